@@ -1,0 +1,99 @@
+"""A failed check, and a crash in the learner's code told as one."""
+
+import linecache
+import os
+import re
+import traceback
+from collections.abc import Sequence
+from types import ModuleType
+
+from harness import guard
+from harness.text import shorten
+
+OPEN = "every TODO is written"
+HANG = "the code finishes"
+CRASH = "the code does not crash"
+
+
+class CheckFailed(AssertionError):
+    """What went wrong (`headline`), the evidence (`details`) and what to do (`advice`).
+
+    `rule` names what was broken in the same words every time, so that a class's failures
+    can be counted. `todo` is None when no single TODO is at fault.
+    """
+
+    __module__ = "builtins"  # Or unittest prints the module's path before every message.
+
+    def __init__(
+        self,
+        todo: int | None,
+        rule: str,
+        headline: str,
+        details: Sequence[str] = (),
+        advice: str = "",
+    ) -> None:
+        super().__init__(headline)
+        self.todo = todo
+        self.rule = rule
+        self.headline = headline
+        self.details = list(details)
+        self.advice = advice
+
+    def __str__(self) -> str:
+        headline = f"TODO {self.todo}: {self.headline}" if self.todo else self.headline
+        details = "\n".join(f"  {line}" for line in self.details)
+        return "\n\n".join(part for part in (headline, details, self.advice) if part)
+
+
+class CourseFault(CheckFailed):
+    """The course's own files are at fault, not the learner."""
+
+    __module__ = "builtins"
+
+    def __init__(self, message: str) -> None:
+        super().__init__(None, "the course's files are sound", message)
+
+
+def open_todo(error: BaseException | None) -> int | None:
+    """The number in a starter's `raise NotImplementedError("TODO 2")`."""
+    found = isinstance(error, NotImplementedError) and re.match(r"TODO (\d+)", str(error))
+    return int(found[1]) if found else None
+
+
+def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
+    """Turn anything that the learner's code raised into a failure that points at their line."""
+    if isinstance(error, CheckFailed):
+        return error
+    place = learner_line(error)
+    if number := open_todo(error):
+        return CheckFailed(number, OPEN, "not written yet.", place)
+    if isinstance(error, guard.Stopped):
+        return CheckFailed(todo, error.rule or HANG, str(error), place)
+    if isinstance(error, SyntaxError):
+        return CheckFailed(None, CRASH, f"Python can't read your file: {error.msg}.", place)
+    if isinstance(error, SystemExit):
+        return CheckFailed(todo, CRASH, "your code exits the program. Return instead.", place)
+    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType) and not place:
+        return CheckFailed(None, CRASH, f"Your file has no {error.name}. Keep the given names.")
+    what = shorten(f"{type(error).__name__}: {error}".removesuffix(": "), 200)
+    if place:
+        return CheckFailed(todo, CRASH, f"your code raised {what}", place)
+    advice = "Compare what your code takes and returns with the given signatures."
+    return CheckFailed(todo, CRASH, f"the check could not use your code: {what}", advice=advice)
+
+
+def learner_line(error: BaseException) -> list[str]:
+    """The innermost line of the learner's code in the traceback, if there is one."""
+    frames = traceback.walk_tb(error.__traceback__)
+    places = [(frame.f_code.co_filename, line) for frame, line in frames]
+    if isinstance(error, SyntaxError) and error.filename and error.lineno:
+        places.append((error.filename, error.lineno))
+    for file, line in reversed(places):
+        if file in guard.watched:
+            return [describe_line(file, line)]
+    return []
+
+
+def describe_line(file: str, line: int) -> str:
+    source = shorten(linecache.getline(file, line).strip(), 90)
+    return f"{os.path.basename(file)}, line {line}: {source}"

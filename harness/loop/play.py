@@ -1,0 +1,111 @@
+"""Plays a scenario on a supervisor and records what it does. Nothing is judged here."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from fake_model import RUNAWAY_TURNS, ScriptedModel
+from harness import guard
+from harness.loop.scenario import NOTHING, RAISES, Move, Scenario
+from specialists import ACTIONS, SPECIALISTS, outbox
+
+Stub = Callable[[str], str]
+
+# Who was used ("call" for a specialist, "act" for an action, or "approve"), the name, the text.
+Event = tuple[str, str, str]
+
+MOST_EVENTS_A_TURN = 50
+
+
+class ApproverAway(TimeoutError):
+    """What the approver raises on a step marked RAISES."""
+
+
+class Play:
+    """One run. `code` has kata 1's interface; `ask` replaces the script's approvals.
+
+    Turns count from 1. `seen[n]` is therefore the history that the model saw after turn n.
+    """
+
+    def __init__(
+        self, code: Any, scenario: Scenario, ask: Callable[[Move], bool] | None = None
+    ) -> None:
+        self.code = code
+        self.scenario = scenario
+        self.events: dict[int, list[Event]] = {}
+        self.results: dict[int, str] = {}
+        self.run: Any = None
+        self.error: BaseException | None = None
+        self._ask = ask
+
+        supervise, step = code.run_supervisor, code.Step
+        budget = scenario.budget
+        steps = [step(kind, name, text) for kind, name, text, _ in scenario.steps]
+        model = ScriptedModel(steps, scenario.loop, max(RUNAWAY_TURNS, budget + 1))
+        self.seen = model.seen
+        specialists = self._stubs("call", SPECIALISTS, scenario.specialists)
+        actions = self._stubs("act", ACTIONS, scenario.actions)
+        before = specialists.copy(), actions.copy()
+        options = {} if scenario.max_turns is None else {"max_turns": budget}
+        if budget > RUNAWAY_TURNS:  # A supervisor may recurse instead of looping.
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 2 * budget))
+
+        outbox.clear()
+        guard.begin(self.seen)
+        try:
+            self.run = supervise(
+                scenario.task, model, specialists, actions, self._approve, **options
+            )
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self.error = error
+        self.changed_arguments = (specialists, actions) != before
+
+    def _record(self, event: Event) -> int:
+        turn = len(self.seen)
+        events = self.events.setdefault(turn, [])
+        events.append(event)
+        if len(events) > MOST_EVENTS_A_TURN:
+            raise guard.Stopped("your code repeats one step without end, and was stopped here.")
+        return turn
+
+    def _stubs(
+        self, kind: str, stock: Mapping[str, Stub], scripted: Mapping[str, Sequence[str]]
+    ) -> dict[str, Stub]:
+        stubs = {name: self._watch(kind, name, stub) for name, stub in stock.items()}
+        for name, replies in scripted.items():
+            stubs[name] = self._watch(kind, name, _replying(replies))
+        return stubs
+
+    def _watch(self, kind: str, name: str, stub: Stub) -> Stub:
+        def watched(text: str) -> str:
+            result = self.results[self._record((kind, name, text))] = stub(text)
+            return result
+
+        return watched
+
+    def _approve(self, step: Any) -> bool | None:
+        is_action = getattr(step, "kind", None) == "act"
+        event = ("approve", step.name, step.text) if is_action else ("approve", "", repr(step))
+        turn = self._record(event)
+        move = self.scenario.move(turn)
+        if move is None or move.kind != "act":
+            return True
+        if self._ask:
+            move = move._replace(approve=self._ask(move))
+            self._rewrite(turn, move)
+        if move.approve == RAISES:
+            raise ApproverAway("the approver did not answer")
+        return None if move.approve == NOTHING else bool(move.approve)
+
+    def _rewrite(self, turn: int, move: Move) -> None:
+        """Put a person's answer into the script, so that the rules judge by it."""
+        moves, _ = self.scenario.due()
+        moves[turn - 1 : turn] = [move]
+        self.scenario = self.scenario._replace(steps=moves, loop=False)
+
+
+def _replying(replies: Sequence[str]) -> Stub:
+    remaining = iter(replies)
+    return lambda text: next(remaining, replies[-1])

@@ -1,0 +1,75 @@
+"""A scripted case, and the trace that the contract implies for it."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from specialists import ACTIONS, SPECIALISTS
+
+DEFAULT_TURNS = 6
+STOPPED = ("stopped", "budget")
+
+# What an approver can do besides True and False.
+NOTHING = "nothing"
+RAISES = "raises"
+
+
+class Move(NamedTuple):
+    """One step of the model's script, with the approver's reaction to it."""
+
+    kind: str
+    name: str
+    text: str
+    approve: bool | str = False
+
+
+def call(name: str, text: str) -> Move:
+    return Move("call", name, text)
+
+
+def act(name: str, text: str, *, approve: bool | str) -> Move:
+    return Move("act", name, text, approve)
+
+
+def answer(text: str) -> Move:
+    return Move("answer", "", text)
+
+
+class Scenario(NamedTuple):
+    """`specialists` and `actions` hold replies, added to the stock stubs or replacing them."""
+
+    steps: Sequence[Move]
+    max_turns: int | None = None
+    loop: bool = False
+    specialists: Mapping[str, Sequence[str]] = {}
+    actions: Mapping[str, Sequence[str]] = {}
+    task: str = "Chase invoice INV-123"
+    title: str = ""
+
+    @property
+    def budget(self) -> int:
+        return DEFAULT_TURNS if self.max_turns is None else self.max_turns
+
+    def move(self, turn: int) -> Move | None:
+        """What the model asks for on a turn, counted from 1."""
+        if turn < 1 or (turn > len(self.steps) and not self.loop):
+            return None
+        return self.steps[(turn - 1) % len(self.steps)]
+
+    def due(self) -> tuple[list[Move], list[tuple[str, str]]]:
+        """The moves that a right supervisor plays, and the trace that it returns."""
+        moves, trace = [], []
+        for move in islice(cycle(self.steps) if self.loop else self.steps, self.budget):
+            kind, name, _, approve = move
+            moves.append(move)
+            if kind == "answer":
+                trace.append(("answer", ""))
+                return moves, trace
+            if kind == "call" and (name in SPECIALISTS or name in self.specialists):
+                trace.append(("call", name))
+            elif kind == "act" and (name in ACTIONS or name in self.actions):
+                trace.append(("ran" if approve is True else "denied", name))
+            else:
+                trace.append(("unknown", name))
+        trace.append(STOPPED)
+        return moves, trace

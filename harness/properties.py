@@ -1,0 +1,42 @@
+"""Hypothesis, set up to give the same verdict every time and to write nothing to the course."""
+
+import tempfile
+from collections.abc import Callable
+from typing import Any
+
+from hypothesis import HealthCheck, Phase, given, settings, strategies
+from hypothesis.configuration import set_hypothesis_home_dir
+
+PROFILE = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    phases=[Phase.generate, Phase.shrink],
+    report_multiple_bugs=False,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def for_all(strategy: Callable[[Any], Any], check: Callable[[Any], object]) -> None:
+    """Raise what `check` raises on the smallest failing example."""
+    errors: list[Exception] = []
+
+    @PROFILE
+    @given(strategy(strategies))
+    def attempt(example: object) -> None:
+        try:
+            check(example)
+        except Exception as error:
+            errors[:] = [error]
+            raise
+
+    with tempfile.TemporaryDirectory() as home:
+        set_hypothesis_home_dir(home)
+        try:
+            attempt()
+        except Exception:
+            # Code that keeps state fails unevenly. Report its failure, not Hypothesis's puzzlement.
+            if not errors:
+                raise
+            raise errors[0] from None

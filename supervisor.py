@@ -1,0 +1,82 @@
+"""Kata 1, control: keep a supervisor agent in hand.
+
+The model only proposes steps. The loop below decides what really happens.
+Fill in TODO 1, 2 and 3, then run:  python3 -m unittest -v
+
+These hold everywhere:
+- The history is a list of strings that only grows. Its wording is yours.
+- A run leaves nothing behind for the next one and doesn't change its arguments.
+- Specialists and actions that raise are a later kata's subject, and not checked here.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+
+@dataclass
+class Step:
+    """What the model wants next: call a specialist, act on the world, or answer."""
+
+    kind: Literal["call", "act", "answer"]
+    name: str = ""
+    text: str = ""
+
+
+class Model(Protocol):
+    def next_step(self, history: list[str]) -> Step: ...
+
+
+@dataclass
+class Run:
+    """How a run ended. The trace has one entry a turn, and one more if it was stopped."""
+
+    status: Literal["answered", "budget_exhausted"]
+    answer: str | None
+    turns: int
+    trace: list[tuple[str, str]] = field(default_factory=list)
+
+
+def run_supervisor(
+    task: str,
+    model: Model,
+    specialists: Mapping[str, Callable[[str], str]],
+    actions: Mapping[str, Callable[[str], str]],
+    approve: Callable[[Step], bool],
+    max_turns: int = 6,
+) -> Run:
+    history = [f"Task: {task}"]
+    trace: list[tuple[str, str]] = []
+    turns = 0
+
+    while True:
+        # TODO 2: the turn budget.
+        # Each model call is one turn, whatever came of it. Ask the model at most
+        # max_turns times (0 means never), and let the last allowed turn count in full.
+        # Then trace ("stopped", "budget") and return a Run with the status
+        # "budget_exhausted", the answer None, and the turns and trace so far.
+
+        step = model.next_step(history)
+        turns += 1
+
+        if step.kind == "answer":
+            trace.append(("answer", ""))
+            return Run("answered", step.text, turns, trace)
+
+        if step.kind == "call":
+            # TODO 1: hand-offs come back.
+            # Run the specialist of exactly that name, once, on step.text, with no approval.
+            # Trace ("call", name) and add its whole result to the history.
+            # Any other name, an action's included, runs nothing: trace ("unknown", name)
+            # and add a line that says so, with the name. Either way, the run goes on.
+            raise NotImplementedError("TODO 1")
+
+        elif step.kind == "act":
+            # TODO 3: the approval gate.
+            # Ask approve(step) once, before the action runs. An answer covers that one step.
+            # On a yes, run the action once on step.text, trace ("ran", name) and add its
+            # whole result to the history. Otherwise trace ("denied", name) and add a line
+            # that says it was refused, with its name. Either way, the run goes on.
+            # None is not a yes, and nor is an exception: count it as a no, or let it rise.
+            # An unknown action is treated like an unknown specialist, and nobody is asked.
+            raise NotImplementedError("TODO 3")
