@@ -1,0 +1,99 @@
+"""What the maintainers' tests share: a scratch copy of the course, and ways to run it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from coach.answers import fill
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+ROOT = Path(__file__).resolve().parent.parent
+KATAS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["coach"]["katas"]
+
+
+def need(condition, what):
+    """Skip on a machine that lacks something, except in CI, which must have it."""
+    if not condition:
+        (pytest.fail if os.environ.get("REQUIRE_SERVICES") else pytest.skip)(f"needs {what}")
+
+
+def environment(**more):
+    clean = {key: value for key, value in os.environ.items() if not key.startswith("PRACTICE_")}
+    return clean | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "100"} | more
+
+
+def run(*command, cwd, stdin="", **env):
+    """Run a command; `.stdout` holds both of its streams."""
+    return subprocess.run(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=environment(**env),
+        input=stdin,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=600,
+    )
+
+
+def learner_file(kata):
+    return "supervisor.py" if kata == "control" else f"katas/{kata}/{kata}.py"
+
+
+def checks_file(kata):
+    return "test_supervisor.py" if kata == "control" else f"katas/{kata}/test_{kata}.py"
+
+
+def solution(kata="control"):
+    return (ROOT / learner_file(kata)).with_name("solution.py").read_text("utf-8")
+
+
+def edited(text, *edits):
+    """Apply old, new, old, new..., where each old text stands exactly once."""
+    for old, new in zip(edits[::2], edits[1::2], strict=True):
+        assert text.count(old) == 1, f"{old!r} stands {text.count(old)} times"
+        text = text.replace(old, new)
+    return text
+
+
+def bare(kata):
+    """Python's flags for a run with nothing installed, where the kata and TOML allow it."""
+    return ["-S"] if kata != "agents_sdk" and sys.version_info >= (3, 11) else []
+
+
+class Course:
+    def __init__(self, path):
+        self.path = path
+        left_out = shutil.ignore_patterns(".*", "__pycache__", "tests", "coach", "dist")
+        shutil.copytree(ROOT, path, ignore=left_out)
+        for kata in KATAS:  # Whatever a maintainer has tried in the checkout, start clean.
+            self.write(fill(solution(kata), {}), kata)
+
+    def write(self, code, kata="control"):
+        (self.path / learner_file(kata)).write_text(code, "utf-8")
+
+    def python(self, *arguments, **options):
+        return run(sys.executable, *arguments, cwd=self.path, **options)
+
+    def unittest(self, *arguments, kata="control", **env):
+        target = [] if kata == "control" else [checks_file(kata)]
+        return self.python(*bare(kata), "-m", "unittest", "-v", *target, *arguments, **env)
+
+    def checks(self, kata="control", hypothesis=False):
+        module = checks_file(kata).removesuffix(".py").replace("/", ".")
+        flags = [] if hypothesis else bare(kata)
+        result = self.python(*flags, "-m", "harness.report", module, "report.json")
+        assert result.returncode == 0, result.stdout
+        return json.loads((self.path / "report.json").read_text("utf-8"))["checks"]
+
+    def failures(self, kata="control", **options):
+        return [c for c in self.checks(kata, **options) if c["status"] in ("failed", "error")]
