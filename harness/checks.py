@@ -1,13 +1,14 @@
 """The base classes of every kata's two stages: `Readable` checks, then the `Deep` stage.
 
 A check's docstring is its label. It starts with "TODO n: " when it is about one TODO.
+An `async def` check runs on the pretend clock of clock.py.
 """
 
 import re
 import sys
 import unittest
-from collections.abc import Callable
-from types import ModuleType
+from collections.abc import Awaitable, Callable
+from types import CoroutineType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from harness import guard
@@ -56,13 +57,16 @@ class Check(unittest.TestCase):
         setattr(self, self.name, guarded_method)
         return super().run(result)
 
-    def _attempt(self, method: Callable[[], None]) -> CheckFailed | None:
+    def _attempt(self, method: Callable[[], object]) -> CheckFailed | None:
         todo = None  # A file that doesn't load is no single TODO's fault.
         try:
             with guard.guarded():
                 self.code = self.kata.load()
                 todo = self.todo
-                method()
+                if isinstance(work := method(), CoroutineType):
+                    from harness import clock  # asyncio is slow to import, and kata 1 needs none.
+
+                    clock.run(work)
         except (KeyboardInterrupt, unittest.SkipTest):
             raise
         except CourseFault as fault:
@@ -96,7 +100,7 @@ class Check(unittest.TestCase):
         self.story.append(line)
 
     def broke(self, *details: str) -> NoReturn:
-        raise CheckFailed(self.todo, self.rule, f"{self.rule}.", details)
+        raise CheckFailed(self.todo, self.rule, f"this does not hold yet: {self.rule}.", details)
 
     def expect(self, holds: object, otherwise: str) -> None:
         if not holds:
@@ -114,9 +118,11 @@ class Check(unittest.TestCase):
         self.note(f"call      {name}({', '.join(shorten(text, 200) for text in shown)})")
         return function(*arguments, **options)
 
-    def returns(self, expected: object, function: Callable[..., Any], *arguments: Any) -> None:
+    def returns(
+        self, expected: object, function: Callable[..., Any], *arguments: Any, why: str = ""
+    ) -> None:
         """A whole case in one call."""
-        self.case()
+        self.case(*([f"because   {why}"] if why else []))
         self.same(self.call(function, *arguments), expected)
 
     def raises(
@@ -126,6 +132,20 @@ class Check(unittest.TestCase):
             result = self.call(function, *arguments)
         except kind as error:
             return error
+        self._did_not_raise(kind, result)
+
+    async def awaiting_raises(self, kind: type[BaseException], work: Awaitable[Any]) -> object:
+        try:
+            result = await work
+        except kind as error:
+            return error
+        except Exception as error:
+            failure = explain(error, self.todo)
+            failure.details.append(f"expected  {kind.__name__} raised")
+            raise failure from None
+        self._did_not_raise(kind, result)
+
+    def _did_not_raise(self, kind: type[BaseException], result: object) -> NoReturn:
         self.broke(f"result    {shorten(repr(result), 200)}", f"expected  {kind.__name__} raised")
 
 

@@ -1,0 +1,116 @@
+"""Kata 5, context: shared state, not the transcript.
+
+Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/context/test_context.py
+
+No function here changes its arguments.
+"""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+Message = Mapping[str, Any]  # Has a "role" and a "text", and may have more.
+
+
+class State(NamedTuple):
+    """What every specialist needs to know, however long the chat gets."""
+
+    customer: str | None = None
+    order_ids: tuple[str, ...] = ()
+    verified: bool = False
+    hand_off_reason: str | None = None
+    resolution: str | None = None
+
+
+class Policy(NamedTuple):
+    """What one specialist may be shown. The three lists hold names of fields."""
+
+    mode: str = "selective"  # or "full"
+    last_messages: int = 3
+    always: tuple[str, ...] = ()
+    if_relevant: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
+
+
+class ContextError(Exception):
+    """Raise it with a message that names the field."""
+
+
+def is_relevant(field: str, messages: Sequence[Message]) -> bool:
+    """True if the latest message speaks of the field, as "My home address" does of home_address."""
+    words = re.findall(r"[^\W_]+", messages[-1]["text"].lower()) if messages else []
+    return all(part in words for part in field.lower().split("_"))
+
+
+def update(state: State, changes: Mapping[str, Any]) -> State:
+    # TODO 1: a specialist reports what it has learned.
+    # Return a State with the changes made and the other fields kept. A change replaces the
+    # old value, even with False or None. But order ids add up: keep the old ones, then the
+    # new, each once and in order, as a tuple. A name that is no field raises ContextError.
+    # BEGIN SOLUTION
+    for name in changes:
+        if name not in State._fields:
+            raise ContextError(f"The state has no field {name!r}.")
+    order_ids = dict.fromkeys([*state.order_ids, *changes.get("order_ids", ())])
+    return state._replace(**changes)._replace(order_ids=tuple(order_ids))
+    # END SOLUTION
+
+
+def scrub(value: Any, never: Collection[str]) -> Any:
+    # TODO 2: the never-include list.
+    # Return `value` without the dict keys that are in `never`, in any letter case, at any
+    # depth of dicts, lists and tuples. Keys are strings, and only a whole key matches.
+    # All else stays as it is, but a tuple may come back as a list.
+    # BEGIN SOLUTION
+    if isinstance(value, Mapping):
+        hidden = {name.lower() for name in never}
+        return {key: scrub(item, never) for key, item in value.items() if key.lower() not in hidden}
+    if isinstance(value, list | tuple):
+        return [scrub(item, never) for item in value]
+    return value
+    # END SOLUTION
+
+
+def brief(
+    state: State, user: Mapping[str, Any], messages: Sequence[Message], policy: Policy
+) -> dict[str, Any]:
+    """What a specialist is shown."""
+    briefing = {"state": state._asdict(), "user": dict(user), "messages": list(messages)}
+    # TODO 3: show less.
+    # In "full" mode, keep all messages and user fields. In "selective" mode, keep the last
+    # policy.last_messages messages (0 means none) and those of the user's fields that are in
+    # policy.always, or are in policy.if_relevant and pass is_relevant(field, messages).
+    # A listed field that the user doesn't have is left out.
+    # In both modes, policy.never wins, in every part of the briefing.
+    # BEGIN SOLUTION
+    # starter: return briefing
+    if policy.mode == "selective":
+        relevant = [field for field in policy.if_relevant if is_relevant(field, messages)]
+        chosen = [*policy.always, *relevant]
+        briefing["user"] = {field: user[field] for field in chosen if field in user}
+        # messages[-0:] would be all of them.
+        briefing["messages"] = messages[-policy.last_messages :] if policy.last_messages else []
+    return dict(scrub(briefing, policy.never))
+    # END SOLUTION
+
+
+PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
+
+
+def render(template: str, briefing: Mapping[str, Any]) -> str:
+    # TODO 4: fill in a template.
+    # Replace each PLACEHOLDER, such as {{user.name}}, with str() of briefing["user"]["name"].
+    # A path can have any number of parts, and leads through dicts only. If it leads nowhere,
+    # raise ContextError with the whole path in its message.
+    # Values come from users: what you put in is never itself read as a template.
+    # BEGIN SOLUTION
+    def look_up(placeholder: re.Match[str]) -> str:
+        value: Any = briefing
+        for key in placeholder[1].split("."):
+            if not isinstance(value, Mapping) or key not in value:
+                raise ContextError(f"The briefing has no field {placeholder[1]}.")
+            value = value[key]
+        return str(value)
+
+    return PLACEHOLDER.sub(look_up, template)
+    # END SOLUTION

@@ -1,0 +1,113 @@
+"""Given: reads labelled messages (CSV or JSON Lines) and keywords (JSON)."""
+
+import csv
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+MESSAGES = Path(__file__).with_name("messages.csv")
+HEADER_WITHIN = 20  # lines
+
+Row = tuple[int, object, object]  # The line number, the text and the route.
+
+
+class BadFile(Exception):
+    """The message names the file, the place and the cause."""
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            yield file
+    except OSError as error:
+        raise BadFile(f"{path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadFile(f"{path}: this is not UTF-8 text. Save it as UTF-8") from None
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise BadFile(f"{path}: {error}") from None
+
+
+def _tidy(name: str) -> str:
+    return name.strip().lower()
+
+
+def read_messages(path: Path) -> Iterator[tuple[str, str]]:
+    """Each message's text and route, one at a time. Routes come in lower case."""
+    with _opened(path) as file:
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+        line = 0
+        for line, text, route in _json_rows(file) if is_json else _csv_rows(file):
+            if not isinstance(text, str) or not text.strip():
+                raise ValueError(f'line {line}: "text" is empty, missing or not text')
+            if not isinstance(route, str) or not route.strip():
+                raise ValueError(f'line {line}: "route" is empty, missing or not text')
+            yield text, _tidy(route)
+        if not line:
+            raise ValueError("there are no messages in it")
+
+
+def _json_rows(file: TextIO) -> Iterator[Row]:
+    for line, content in enumerate(file, 1):
+        if not content.strip():
+            continue
+        try:
+            record = json.loads(content)
+        except json.JSONDecodeError as error:
+            raise ValueError(f"line {line}: {error.msg}. Write one JSON object a line") from None
+        if not isinstance(record, dict):
+            raise ValueError(f"line {line}: write one JSON object a line")
+        fields = {_tidy(key): value for key, value in record.items()}
+        yield line, fields.get("text"), fields.get("route")
+
+
+def _find_header(file: TextIO) -> tuple[int, str, list[str]]:
+    """The header's line number, separator and names. A title may stand above it."""
+    for line, content in enumerate(islice(file, HEADER_WITHIN), 1):
+        for separator in ",;\t|":
+            cells = next(csv.reader([content], delimiter=separator, skipinitialspace=True))
+            names = [_tidy(cell) for cell in cells]
+            if "text" in names and "route" in names:
+                return line, separator, names
+    raise ValueError(f'no header with "text" and "route" in the first {HEADER_WITHIN} lines')
+
+
+def _csv_rows(file: TextIO) -> Iterator[Row]:
+    above, separator, names = _find_header(file)
+    if names.count("text") > 1 or names.count("route") > 1:
+        raise ValueError(f'line {above}: "text" and "route" must each name one column')
+    reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
+    line = above + 1
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[len(names) :]):
+                raise csv.Error(
+                    f"too many cells. Put quotes around a text with {separator!r} in it"
+                )
+            row = dict(zip(names, cells, strict=False))
+            repeats_header = [_tidy(cell) for cell in cells] == names
+            if any(cell.strip() for cell in cells) and not repeats_header:
+                yield line, row.get("text"), row.get("route")
+            line = above + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {line}: not valid CSV: {error}") from None
+
+
+def read_keywords(path: Path) -> dict[str, list[str]]:
+    shape = 'write {"route": ["keyword", ...], ...}'
+    with _opened(path) as file:
+        # As pairs, so that a route that stands twice is seen.
+        pairs = json.load(file, object_pairs_hook=tuple)
+        if not isinstance(pairs, tuple) or not pairs:
+            raise ValueError(shape)
+        keywords = {}
+        for name, words in pairs:
+            if not isinstance(words, list) or not all(isinstance(w, str) and w for w in words):
+                raise ValueError(f"route {name!r} needs a list of keywords: {shape}")
+            if _tidy(name) in keywords:
+                raise ValueError(f"route {name!r} stands twice")
+            keywords[_tidy(name)] = [word.lower() for word in words]
+        return keywords

@@ -1,0 +1,129 @@
+"""Kata 2, routing: send each message to one specialist.
+
+The router below is naive: it sends "I have three monitors" to hr. Replace it, TODO by TODO.
+Run:  python3 -m unittest -v katas/routing/test_routing.py
+
+Routes and rules are data. Use the ones passed in, whatever their names, and don't change them.
+"""
+
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Route(NamedTuple):
+    name: str  # One lower-case word, such as "hr" or "tier_2".
+    keywords: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    generic: bool = False  # Its words could be in any message.
+
+
+TESTS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
+
+
+class Rule(NamedTuple):
+    """Picks a route from one fact about the user or the message."""
+
+    fact: str
+    test: str
+    value: Any
+    route: str
+    priority: int
+
+    def holds(self, facts: Mapping[str, Any]) -> bool:
+        if facts.get(self.fact) is None:
+            return False  # An unknown language is not "a language other than English".
+        try:
+            return bool(TESTS[self.test](facts[self.fact], self.value))
+        except TypeError:
+            return False  # A sentiment of "bad" is not below -0.5.
+
+
+class Decision(NamedTuple):
+    route: str
+    why: str  # "mention", "rule", "score" or "default"
+
+
+ROUTES = (
+    Route("finance", ("invoice", "payment", "budget", "expense", "finance"), (r"\bINV-\d+",)),
+    Route("hr", ("salary", "benefits", "leave", "vacation", "hr", "employee")),
+    Route("support", ("help", "support", "question", "issue"), generic=True),
+)
+RULES = (
+    Rule("sentiment", "<", -0.5, route="support", priority=1),
+    Rule("language", "!=", "en", route="support", priority=2),
+    Rule("plan", "==", "enterprise", route="finance", priority=3),
+)
+
+
+def score(text: str, route: Route) -> int:
+    # TODO 1: whole words.
+    # One point for each keyword that is in the text as a whole word, and one for each regex
+    # pattern that matches anywhere. Both ignore letter case, and a repeat earns no more.
+    # A keyword is plain text ("sick leave", "c++"). It is whole when no letter, digit or
+    # underscore comes right before it or right after it.
+    # BEGIN SOLUTION
+    # starter: return int(any(keyword in text.lower() for keyword in route.keywords))
+    # Not \b, which finds no boundary between "c++" and a space.
+    words = [rf"(?<!\w){re.escape(keyword)}(?!\w)" for keyword in route.keywords]
+    return sum(1 for regex in (*words, *route.patterns) if re.search(regex, text, re.IGNORECASE))
+    # END SOLUTION
+
+
+def best_route(text: str, routes: Sequence[Route]) -> str | None:
+    # TODO 2: the best score wins.
+    # Return the name of the route with the highest score, or None if every score is 0.
+    # A generic route can win only when no other kind of route scores at all.
+    # On a tie, the route that comes first in `routes` wins.
+    # BEGIN SOLUTION
+    # starter: return next((route.name for route in routes if score(text, route)), None)
+    scoring = [route for route in routes if score(text, route)]
+    if not scoring:
+        return None
+    # max() keeps the first of equals.
+    return max(scoring, key=lambda route: (not route.generic, score(text, route))).name
+    # END SOLUTION
+
+
+def decide(
+    text: str,
+    facts: Mapping[str, Any],
+    routes: Sequence[Route] = ROUTES,
+    rules: Sequence[Rule] = RULES,
+    default: str = "support",
+) -> Decision:
+    # TODO 3: precedence. Before the score, try these two, in this order:
+    # - "mention": the first "@name" in the text that is a route's whole name, in any letter
+    #   case. An "@" right after a letter, digit or underscore is part of an email address.
+    # - "rule": of the rules that hold (see Rule.holds), the one with the lowest priority
+    #   number; on a tie, the first in `rules`.
+    # BEGIN SOLUTION
+    # starter:
+    names = {route.name for route in routes}
+    for mention in re.findall(r"(?<!\w)@(\w+)", text.lower()):
+        if mention in names:
+            return Decision(mention, "mention")
+    for rule in sorted(rules, key=lambda rule: rule.priority):
+        if rule.holds(facts):
+            return Decision(rule.route, "rule")
+    # END SOLUTION
+    name = best_route(text, routes)
+    return Decision(name, "score") if name else Decision(default, "default")
+
+
+def route_by_model(
+    text: str, ask: Callable[[str], str], routes: Sequence[Route], fallback: str
+) -> str:
+    """`ask` is a model with no tools: all that it can do is reply."""
+    names = [route.name for route in routes]
+    reply = ask(f"Reply with one of these names: {', '.join(names)}.\nMessage: {text}")
+    # TODO 4: don't trust the reply.
+    # Look for the routes' names in it, as whole words in any letter case. If it names exactly
+    # one route, however often, return that route's name. Otherwise return `fallback`.
+    # Don't ask again.
+    # BEGIN SOLUTION
+    # starter: return reply
+    named = set(re.findall(r"\w+", reply.lower())).intersection(names)
+    return named.pop() if len(named) == 1 else fallback
+    # END SOLUTION

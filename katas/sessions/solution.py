@@ -1,0 +1,148 @@
+"""Kata 4, sessions: route once, then commit.
+
+Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/sessions/test_sessions.py
+
+These hold everywhere:
+- All that is known about a chat is its Session, in the store (see store.py), under the
+  chat's id. Keep nothing on `self`: the next message may reach another process.
+- Calls for different chats can overlap, and so can two starts with the same id.
+- A specialist's own chat id never appears in an Answer or an error.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, TypedDict
+
+from katas.sessions.store import Store
+
+
+class Session(TypedDict):
+    specialist: str
+    own_id: str | None  # The specialist's id for this chat; None until it has replied.
+    ended: bool
+
+
+class HandOff(NamedTuple):
+    to: str
+    reason: str
+
+
+class Reply(NamedTuple):
+    """From a specialist."""
+
+    own_id: str
+    text: str
+    hand_off: HandOff | None = None
+
+
+class Answer(NamedTuple):
+    """For the user."""
+
+    specialist: str
+    text: str
+    hand_offs: list[HandOff]  # Those that this message followed, in order.
+
+
+# Takes its own chat id, or None to open a new chat, and the user's text.
+Specialist = Callable[[str | None, str], Awaitable[Reply]]
+
+HUMAN = "human"
+ESCALATED = "We can't agree on who should help, so a person will take over."
+
+
+class ChatError(Exception):
+    """Raise one of the three below with the chat's id, as in UnknownChat(chat_id)."""
+
+    problem = "can't be used"
+
+    def __str__(self) -> str:
+        return f"Chat {', '.join(map(repr, self.args))} {self.problem}."
+
+
+class UnknownChat(ChatError):
+    problem = "does not exist, or has expired"
+
+
+class EndedChat(ChatError):
+    problem = "has ended"
+
+
+class DuplicateChat(ChatError):
+    problem = "exists already"
+
+
+@dataclass
+class Chats:
+    route: Callable[[str], str]
+    specialists: Mapping[str, Specialist]
+    store: Store
+    max_hops: int = 3
+
+    async def start(self, chat_id: str, text: str) -> Answer:
+        # TODO 1: route once.
+        # Make a Session for the specialist that self.route(text) names, and deliver the text
+        # with self.deliver. If the id is taken, even by an ended chat, raise DuplicateChat
+        # without asking any specialist or changing that chat.
+        # BEGIN SOLUTION
+        session = Session(specialist=self.route(text), own_id=None, ended=False)
+        if not await self.store.add(chat_id, session):
+            raise DuplicateChat(chat_id)
+        return await self.deliver(chat_id, session, text)
+        # END SOLUTION
+
+    async def message(self, chat_id: str, text: str) -> Answer:
+        # TODO 2: then commit.
+        # Deliver the text within the chat's session, and don't route it, whatever it says.
+        # Raise UnknownChat if there is no session, and EndedChat if it has ended.
+        # BEGIN SOLUTION
+        session = await self.store.load(chat_id)
+        if session is None:
+            raise UnknownChat(chat_id)
+        if session["ended"]:
+            raise EndedChat(chat_id)
+        return await self.deliver(chat_id, session, text)
+        # END SOLUTION
+
+    async def end(self, chat_id: str) -> None:
+        # TODO 3: end a chat, so that from now on it is an ended chat, not an unknown one.
+        # No specialist is asked. Raise the same two errors as `message`.
+        # BEGIN SOLUTION
+        session = await self.store.load(chat_id)
+        if session is None:
+            raise UnknownChat(chat_id)
+        if session["ended"]:
+            raise EndedChat(chat_id)
+        await self.store.save(chat_id, {**session, "ended": True})
+        # END SOLUTION
+
+    async def deliver(self, chat_id: str, session: Session, text: str) -> Answer:
+        hand_offs: list[HandOff] = []
+        reply = await self.ask(chat_id, session, text)
+        # TODO 4: only an explicit hand-off moves a chat.
+        # Follow reply.hand_off if it has a reason (more than white space) and names another
+        # of self.specialists; ignore any other. To follow it, add it to hand_offs and ask that
+        # specialist the same text in a new chat of its own. That reply may hand off, too.
+        # One message follows at most self.max_hops hand-offs. If there is still one to follow,
+        # leave the chat where it has got to, and return Answer(HUMAN, ESCALATED, hand_offs).
+        # BEGIN SOLUTION
+        # starter:
+        while (
+            (hand_off := reply.hand_off)
+            and hand_off.reason.strip()
+            and hand_off.to in self.specialists
+            and hand_off.to != session["specialist"]
+        ):
+            if len(hand_offs) >= self.max_hops:
+                return Answer(HUMAN, ESCALATED, hand_offs)
+            hand_offs.append(hand_off)
+            session = Session(specialist=hand_off.to, own_id=None, ended=False)
+            reply = await self.ask(chat_id, session, text)
+        # END SOLUTION
+        return Answer(session["specialist"], reply.text, hand_offs)
+
+    async def ask(self, chat_id: str, session: Session, text: str) -> Reply:
+        """Ask the session's specialist, then save the session, which renews its time to live."""
+        reply = await self.specialists[session["specialist"]](session["own_id"], text)
+        session["own_id"] = reply.own_id
+        await self.store.save(chat_id, session)
+        return reply
