@@ -1,0 +1,64 @@
+"""Kata 10, agents_sdk: kata 1's supervisor on the OpenAI Agents SDK.
+
+Fill in TODO 1 to 3, then run:  python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
+
+The SDK owns the loop, and you set its controls. Let it ask the model, run the tools, count
+the turns and stop for approval: start it once, and again only after an interruption.
+The bridge (bridge.py) writes the history and the trace for you.
+A run leaves nothing behind for the next one and doesn't change its arguments.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents import Agent, MaxTurnsExceeded, RunConfig, Runner, RunResult, RunState, function_tool
+
+from katas.agents_sdk.bridge import Bridge, Model, Step, tool_name
+
+
+@dataclass
+class Run:
+    status: str  # "answered" or "budget_exhausted"
+    answer: str | None
+    turns: int
+    trace: list[tuple[str, str]] = field(default_factory=list)
+
+
+def run_supervisor(
+    task: str,
+    model: Model,
+    specialists: Mapping[str, Callable[[str], str]],
+    actions: Mapping[str, Callable[[str], str]],
+    approve: Callable[[Step], bool],
+    max_turns: int = 6,
+) -> Run:
+    bridge = Bridge(model)
+    agent: Agent[Any] = Agent(name="supervisor", model=bridge)
+    config = RunConfig(tracing_disabled=True)
+
+    # TODO 1: specialists are tools. (The SDK's own hand-offs never come back.)
+    # Add a tool to agent.tools for each specialist: function_tool(bridge.watch(specialist))
+    # with name_override=tool_name("call", name). It needs no approval.
+    # By default, an unknown tool name ends the run with an error. Find the setting on `config`
+    # that tells the model instead, and lets the run go on.
+
+    def run(start: str | RunState[Any]) -> RunResult | None:
+        """Run the SDK, from the task or from a paused state. None: the budget is spent."""
+        # TODO 2: the turn budget.
+        # Have the SDK ask the model at most max_turns times (0 means never), and return None
+        # when it stops for that reason. It keeps count across a pause by itself.
+        return Runner.run_sync(agent, start, run_config=config)
+
+    # TODO 3: the approval gate.
+    # Before the first run, add a tool for each action, named tool_name("act", name), that the
+    # SDK knows to need approval. It then pauses, with the request in result.interruptions.
+    # Ask approve(bridge.step_of(item)) once for each, approve or reject the item on
+    # result.to_state(), and run again from that state. An answer covers that one step.
+    # None is not a yes, and nor is an exception: count it as a no, or let it rise.
+    result = run(task)
+
+    turns = len(bridge.steps)
+    if result is None:
+        return Run("budget_exhausted", None, turns, [*bridge.trace, ("stopped", "budget")])
+    return Run("answered", result.final_output, turns, bridge.trace)

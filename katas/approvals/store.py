@@ -1,0 +1,122 @@
+"""Given: saved runs, as versioned JSON in SQLite. docs/desk.md describes the format."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+VERSION = 1
+STATUSES = ("running", "paused", "outcome_unknown", "answered", "budget_exhausted")
+
+
+class Step(NamedTuple):
+    kind: str  # "call", "act" or "answer"
+    name: str = ""
+    text: str = ""
+
+
+@dataclass
+class SavedRun:
+    id: str
+    max_turns: int
+    history: list[str]
+    status: str = "running"
+    turns: int = 0
+    trace: list[tuple[str, str]] = field(default_factory=list)
+    pending: Step | None = None  # The action that waits, or whose outcome is unknown.
+    answer: str | None = None
+    revision: int = 0  # The store's own: how often the run had been saved when this was read.
+
+
+class Stale(Exception):
+    """The run is not where the caller thinks it is: someone else got there first."""
+
+
+class BadSavedRun(Exception):
+    """The run is missing, damaged or of a newer version. Nothing has been changed."""
+
+
+class Store:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        with self._errors():
+            # No open transactions: each statement below is complete on disk when it returns.
+            self.database = sqlite3.connect(path, isolation_level=None, timeout=30)
+
+    def close(self) -> None:
+        self.database.close()
+
+    def create(self, run: SavedRun) -> None:
+        with self._errors():
+            self.database.execute(
+                "CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, revision INTEGER, run TEXT)"
+            )
+            insert = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?)"
+            if not self.database.execute(insert, (run.id, run.revision, _encode(run))).rowcount:
+                raise Stale(f"There is a run {run.id!r} already.")
+
+    def load(self, run_id: str) -> SavedRun:
+        """A copy. Changing it changes nothing until it is saved."""
+        with self._errors():
+            select = "SELECT revision, run FROM runs WHERE id = ?"
+            row = self.database.execute(select, (run_id,)).fetchone()
+        if row is None:
+            raise BadSavedRun(f"{self.path} has no run {run_id!r}.")
+        try:
+            return _decode(run_id, *row)
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise BadSavedRun(f"The saved run {run_id!r} is damaged: {error}.") from None
+
+    def save(self, run: SavedRun) -> None:
+        """Raises Stale, and saves nothing, if anyone else has saved since this copy was read."""
+        update = "UPDATE runs SET revision = revision + 1, run = ? WHERE id = ? AND revision = ?"
+        with self._errors():
+            if not self.database.execute(update, (_encode(run), run.id, run.revision)).rowcount:
+                raise Stale(f"Someone else has moved the run {run.id!r} on.")
+        run.revision += 1
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            raise BadSavedRun(f"Can't use {self.path} for saved runs: {error}.") from None
+
+
+def _encode(run: SavedRun) -> str:
+    fields = {key: value for key, value in vars(run).items() if key not in ("id", "revision")}
+    return json.dumps({"version": VERSION, **fields})
+
+
+def _texts(value: Any, length: int | None = None) -> bool:
+    is_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    return is_texts and length in (None, len(value))
+
+
+def _decode(run_id: str, revision: int, text: str) -> SavedRun:
+    data = json.loads(text)
+    if type(data["version"]) is int and data["version"] > VERSION:
+        raise BadSavedRun(
+            f"The saved run {run_id!r} has version {data['version']}, and this code reads "
+            f"version {VERSION}. Open it with a newer release."
+        )
+    waiting = data["status"] in ("paused", "outcome_unknown")
+    sound = {
+        "version": data["version"] == VERSION,
+        "status": data["status"] in STATUSES,
+        "max_turns": type(data["max_turns"]) is int,
+        "turns": type(data["turns"]) is int and data["turns"] >= 0,
+        "history": _texts(data["history"]),
+        "trace": isinstance(data["trace"], list) and all(_texts(e, 2) for e in data["trace"]),
+        "pending": _texts(data["pending"], 3) or (data["pending"] is None and not waiting),
+        "answer": isinstance(data["answer"], str | None),
+    }
+    for name, ok in sound.items():
+        if not ok:
+            raise ValueError(f"its {name} is not valid")
+    del data["version"]
+    data["trace"] = [tuple(entry) for entry in data["trace"]]
+    data["pending"] = data["pending"] and Step(*data["pending"])
+    return SavedRun(run_id, revision=revision, **data)

@@ -1,0 +1,83 @@
+"""Kata 9, endpoint: many agents behind one POST /arc.
+
+Skim arc.py and jobs.py, fill in TODO 1 to 4, then run:
+    python3 -m unittest -v katas/endpoint/test_endpoint.py
+
+These hold everywhere:
+- A fault is raised as arc.ArcError(code, message). The message's wording is yours, but it
+  never holds the text of an unexpected exception: that may be a path, a query or a password.
+- The caller's own cancellation (asyncio.CancelledError) is never swallowed.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from katas.endpoint import arc
+from katas.endpoint.arc import ArcError, Json
+from katas.endpoint.jobs import Jobs
+
+Handler = Callable[[Json], Awaitable[Json]]  # From a whole request to its result.
+
+log = logging.getLogger("endpoint")
+
+
+def validate(request: Any) -> None:
+    # TODO 1: the envelope.
+    # Raise arc.INVALID_REQUEST unless the request is a dict that has
+    # - "arc", with any value;
+    # - "id": a string or a number (True and False are not numbers);
+    # - "method", "requestAgent" and "targetAgent": strings;
+    # - "params": a dict;
+    # - "traceId": a string, or None, or no such key. Further keys are allowed.
+    # Only then, raise arc.WRONG_VERSION unless "arc" is the string "1.0".
+    return
+
+
+class Endpoint:
+    def __init__(self) -> None:
+        self.agents: dict[str, dict[str, Handler]] = {}
+
+    def register(self, agent: str, method: str, handler: Handler) -> None:
+        """May be called at any time, also while requests are under way."""
+        self.agents.setdefault(agent, {})[method] = handler
+
+    def discover(self) -> dict[str, list[str]]:
+        return {agent: list(methods) for agent, methods in self.agents.items()}
+
+    async def handle(self, body: bytes) -> Json:
+        request = None
+        # TODO 2: dispatch, and never crash.
+        # arc.decode the body, validate it, and await the handler for its targetAgent and
+        # method, once, with the whole request. Return arc.respond(request, result=...).
+        # On a fault, return arc.respond(request, error=...) with an ArcError:
+        # - arc.AGENT_NOT_FOUND, with the details {"agentId": its name};
+        # - arc.METHOD_NOT_FOUND, if the agent is known but has no such method;
+        # - any ArcError that was raised on the way, as it is;
+        # - arc.INTERNAL_ERROR for any other Exception.
+        raise NotImplementedError("TODO 2")
+
+
+async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str) -> Json:
+    """Handles a request for an agent on another server. `send` posts one and gives the response."""
+    # TODO 3: pass it on.
+    # Send, once, a copy of the request in which requestAgent is `me` and all else is the same,
+    # the traceId above all. Return the response's "result". If its "error" is a dict, raise
+    # that as an ArcError with the same "code", "message" and, if it has them, "details".
+    # Raise arc.AGENT_UNREACHABLE if `send` raises, or if the response is neither a dict with a
+    # dict as its result nor one with an error that has a code and a message.
+    raise NotImplementedError("TODO 3")
+
+
+async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable[str]]) -> Json:
+    """Handles task.create, task.info and task.cancel. Each returns job.describe()."""
+    method, params = request["method"], request["params"]
+    # TODO 4: delegate without waiting.
+    # task.create: start work(text) as an asyncio task, add it to `jobs`, and return at once.
+    #   The text is arc.text_of(params.get("initialMessage")); if that raises, start nothing.
+    # task.info: find the job of params.get("taskId"). Don't wait for it.
+    # task.cancel: find it, cancel its work, and return only when that has really stopped.
+    #   If it had ended before, raise arc.TASK_ALREADY_CANCELED for a cancelled job and
+    #   arc.TASK_ALREADY_COMPLETED for any other.
+    raise NotImplementedError("TODO 4")

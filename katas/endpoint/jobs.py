@@ -1,0 +1,59 @@
+"""Given: the book-keeping for ARC tasks. A Job is an ARC task, and holds an asyncio task."""
+
+import asyncio
+from datetime import datetime, timezone
+from uuid import uuid4
+
+from katas.endpoint.arc import TASK_NOT_FOUND, ArcError, Json, message
+
+
+def _now() -> str:
+    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Job:
+    def __init__(self, task: asyncio.Future[str]) -> None:
+        self.task = task
+        self.id = f"task-{uuid4()}"
+        self.created_at = _now()
+        self.ended_at: str | None = None
+        self.started = False
+
+    def describe(self) -> Json:
+        """The result of all three task methods. The status is read off the asyncio task."""
+        about: Json
+        if not self.task.done():
+            about = {"status": "WORKING" if self.started else "SUBMITTED"}
+        elif self.task.cancelled():
+            about = {"status": "CANCELED", "canceledAt": self.ended_at or _now()}
+        elif self.task.exception():
+            about = {"status": "FAILED"}
+        else:
+            about = {"status": "COMPLETED", "messages": [message("agent", self.task.result())]}
+        return {"type": "task", "task": {"taskId": self.id, "createdAt": self.created_at, **about}}
+
+
+class Jobs:
+    """Holds on to running jobs, and forgets each one `keep` seconds after it has ended."""
+
+    def __init__(self, keep: float = 3600) -> None:
+        self.keep = keep
+        self.by_id: dict[str, Job] = {}
+
+    def add(self, task: asyncio.Future[str]) -> Job:
+        job, loop = Job(task), task.get_loop()
+
+        def ended(_: object) -> None:
+            job.ended_at = _now()
+            loop.call_later(self.keep, self.by_id.pop, job.id)
+
+        self.by_id[job.id] = job
+        loop.call_soon(setattr, job, "started", True)
+        task.add_done_callback(ended)
+        return job
+
+    def find(self, task_id: object) -> Job:
+        """Raises ArcError if there is no such job."""
+        if not isinstance(task_id, str) or task_id not in self.by_id:
+            raise ArcError(TASK_NOT_FOUND, "There is no such task.", {"taskId": task_id})
+        return self.by_id[task_id]

@@ -1,0 +1,137 @@
+"""Kata 9, endpoint: many agents behind one POST /arc.
+
+Skim arc.py and jobs.py, fill in TODO 1 to 4, then run:
+    python3 -m unittest -v katas/endpoint/test_endpoint.py
+
+These hold everywhere:
+- A fault is raised as arc.ArcError(code, message). The message's wording is yours, but it
+  never holds the text of an unexpected exception: that may be a path, a query or a password.
+- The caller's own cancellation (asyncio.CancelledError) is never swallowed.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from katas.endpoint import arc
+from katas.endpoint.arc import ArcError, Json
+from katas.endpoint.jobs import Jobs
+
+Handler = Callable[[Json], Awaitable[Json]]  # From a whole request to its result.
+
+log = logging.getLogger("endpoint")
+
+
+def validate(request: Any) -> None:
+    # TODO 1: the envelope.
+    # Raise arc.INVALID_REQUEST unless the request is a dict that has
+    # - "arc", with any value;
+    # - "id": a string or a number (True and False are not numbers);
+    # - "method", "requestAgent" and "targetAgent": strings;
+    # - "params": a dict;
+    # - "traceId": a string, or None, or no such key. Further keys are allowed.
+    # Only then, raise arc.WRONG_VERSION unless "arc" is the string "1.0".
+    # BEGIN SOLUTION
+    # starter: return
+    if not isinstance(request, dict) or "arc" not in request:
+        raise ArcError(arc.INVALID_REQUEST, 'A request is an object with an "arc" field.')
+    if type(request.get("id")) not in (str, int, float):
+        raise ArcError(arc.INVALID_REQUEST, '"id" must be a string or a number.')
+    for name in ("method", "requestAgent", "targetAgent"):
+        if not isinstance(request.get(name), str):
+            raise ArcError(arc.INVALID_REQUEST, f'"{name}" must be a string.')
+    if not isinstance(request.get("params"), dict):
+        raise ArcError(arc.INVALID_REQUEST, '"params" must be an object.')
+    if not isinstance(request.get("traceId"), str | None):
+        raise ArcError(arc.INVALID_REQUEST, '"traceId" must be a string.')
+    if request["arc"] != "1.0":
+        raise ArcError(arc.WRONG_VERSION, 'This endpoint speaks ARC "1.0".')
+    # END SOLUTION
+
+
+class Endpoint:
+    def __init__(self) -> None:
+        self.agents: dict[str, dict[str, Handler]] = {}
+
+    def register(self, agent: str, method: str, handler: Handler) -> None:
+        """May be called at any time, also while requests are under way."""
+        self.agents.setdefault(agent, {})[method] = handler
+
+    def discover(self) -> dict[str, list[str]]:
+        return {agent: list(methods) for agent, methods in self.agents.items()}
+
+    async def handle(self, body: bytes) -> Json:
+        request = None
+        # TODO 2: dispatch, and never crash.
+        # arc.decode the body, validate it, and await the handler for its targetAgent and
+        # method, once, with the whole request. Return arc.respond(request, result=...).
+        # On a fault, return arc.respond(request, error=...) with an ArcError:
+        # - arc.AGENT_NOT_FOUND, with the details {"agentId": its name};
+        # - arc.METHOD_NOT_FOUND, if the agent is known but has no such method;
+        # - any ArcError that was raised on the way, as it is;
+        # - arc.INTERNAL_ERROR for any other Exception.
+        # BEGIN SOLUTION
+        try:
+            request = arc.decode(body)
+            validate(request)
+            agent, method = request["targetAgent"], request["method"]
+            if agent not in self.agents:
+                raise ArcError(arc.AGENT_NOT_FOUND, "There is no such agent.", {"agentId": agent})
+            if method not in self.agents[agent]:
+                raise ArcError(arc.METHOD_NOT_FOUND, "The agent has no such method.")
+            return arc.respond(request, result=await self.agents[agent][method](request))
+        except ArcError as error:
+            return arc.respond(request, error=error)
+        except Exception:
+            log.exception("A handler failed")
+            return arc.respond(request, error=ArcError(arc.INTERNAL_ERROR, "The agent failed."))
+        # END SOLUTION
+
+
+async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str) -> Json:
+    """Handles a request for an agent on another server. `send` posts one and gives the response."""
+    # TODO 3: pass it on.
+    # Send, once, a copy of the request in which requestAgent is `me` and all else is the same,
+    # the traceId above all. Return the response's "result". If its "error" is a dict, raise
+    # that as an ArcError with the same "code", "message" and, if it has them, "details".
+    # Raise arc.AGENT_UNREACHABLE if `send` raises, or if the response is neither a dict with a
+    # dict as its result nor one with an error that has a code and a message.
+    # BEGIN SOLUTION
+    try:
+        response = await send({**request, "requestAgent": me})
+    except Exception:
+        response = None
+    match response:
+        case {"error": {"code": code, "message": message} as error}:
+            raise ArcError(code, message, error.get("details"))
+        case {"result": dict(result)}:
+            return result
+    raise ArcError(arc.AGENT_UNREACHABLE, "The agent's server gave no usable response.")
+    # END SOLUTION
+
+
+async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable[str]]) -> Json:
+    """Handles task.create, task.info and task.cancel. Each returns job.describe()."""
+    method, params = request["method"], request["params"]
+    # TODO 4: delegate without waiting.
+    # task.create: start work(text) as an asyncio task, add it to `jobs`, and return at once.
+    #   The text is arc.text_of(params.get("initialMessage")); if that raises, start nothing.
+    # task.info: find the job of params.get("taskId"). Don't wait for it.
+    # task.cancel: find it, cancel its work, and return only when that has really stopped.
+    #   If it had ended before, raise arc.TASK_ALREADY_CANCELED for a cancelled job and
+    #   arc.TASK_ALREADY_COMPLETED for any other.
+    # BEGIN SOLUTION
+    if method == "task.create":
+        text = arc.text_of(params.get("initialMessage"))
+        return jobs.add(asyncio.ensure_future(work(text))).describe()
+    job = jobs.find(params.get("taskId"))
+    if method == "task.cancel":
+        if job.task.cancelled():
+            raise ArcError(arc.TASK_ALREADY_CANCELED, "The task was cancelled before.")
+        if job.task.done():
+            raise ArcError(arc.TASK_ALREADY_COMPLETED, "The task has ended.")
+        job.task.cancel()
+        await asyncio.wait([job.task])  # Unlike `await job.task`, this raises nothing of the job's.
+    return job.describe()
+    # END SOLUTION

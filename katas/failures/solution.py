@@ -1,0 +1,164 @@
+"""Kata 6, failures: specialists hang, crash and bluff.
+
+Each wrapper takes a specialist and gives back a safer one, so they compose:
+    validated(Breaker(with_retry(with_timeout(finance, 5), 3, safe_to_repeat=True)))
+
+Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/failures/test_failures.py
+
+These hold everywhere:
+- A failure is any Exception. Unless a TODO says otherwise, a wrapper passes on the text, the
+  reply and the error unchanged.
+- When the caller is cancelled, the call under way is cancelled too, and the CancelledError
+  reaches the caller. It is not a failure, and it is never swallowed.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from katas.records import Attempt
+
+Reply = Mapping[str, Any]
+Specialist = Callable[[str], Awaitable[Reply]]
+Clock = Callable[[], float]
+
+HUMAN = "human"
+HUMAN_REPLY = {"text": "We can't answer this right now, so a person will get back to you."}
+
+
+class TimedOut(Exception):
+    """The specialist took too long."""
+
+
+class CircuitOpen(Exception):
+    """The specialist was not asked, because it has been failing."""
+
+
+class BadReply(Exception):
+    """The specialist replied, but not well enough to show the user."""
+
+
+class Outcome(NamedTuple):
+    handled_by: str
+    reply: Reply
+    attempts: list[Attempt]  # Each is Attempt(specialist=its name, ok, seconds).
+
+
+def validated(
+    specialist: Specialist, required: Sequence[str] = ("text",), least_confidence: float = 0.7
+) -> Specialist:
+    """Given, and the pattern for the others: turns a bluff into a failure, which escalates."""
+
+    async def call(text: str) -> Reply:
+        reply = await specialist(text)
+        for field in required:
+            if reply.get(field) in (None, ""):
+                raise BadReply(f"the reply has no {field}")
+        confidence = reply.get("confidence")
+        # "not >=" rather than "<", so that NaN is refused as well.
+        if not isinstance(confidence, int | float) or not confidence >= least_confidence:
+            raise BadReply(f"the reply's confidence is not at least {least_confidence}")
+        return reply
+
+    return call
+
+
+def with_timeout(specialist: Specialist, seconds: float) -> Specialist:
+    async def call(text: str) -> Reply:
+        # TODO 1: a time-out that cancels.
+        # If the specialist has not replied after `seconds`, cancel its call, wait until that
+        # has stopped, and raise TimedOut. Use asyncio's own timers.
+        # BEGIN SOLUTION
+        try:
+            return await asyncio.wait_for(specialist(text), seconds)
+        except asyncio.TimeoutError:  # Before Python 3.11, this is not the built-in one.
+            raise TimedOut(f"no reply within {seconds} seconds") from None
+        # END SOLUTION
+
+    return call
+
+
+def with_retry(specialist: Specialist, attempts: int, safe_to_repeat: bool) -> Specialist:
+    async def call(text: str) -> Reply:
+        # TODO 2: a bounded retry.
+        # Return the first reply. After a failure try again, up to `attempts` tries in all
+        # (at least 1) for each call, and then raise the last error. If the work is not safe
+        # to repeat, try once only: a call that failed may still have had its effect.
+        # BEGIN SOLUTION
+        retries = attempts - 1 if safe_to_repeat else 0
+        for _ in range(retries):
+            try:
+                return await specialist(text)
+            except Exception:
+                continue
+        return await specialist(text)
+        # END SOLUTION
+
+    return call
+
+
+@dataclass
+class Breaker:
+    """A circuit breaker for one specialist."""
+
+    specialist: Specialist
+    threshold: int = 5
+    cool_down: float = 30.0
+    clock: Clock = time.monotonic
+    # Yours to use:
+    failures: int = 0
+    opened_at: float | None = None
+    trial_running: bool = False
+
+    async def __call__(self, text: str) -> Reply:
+        # TODO 3: stop asking a specialist that is down, and find out when it is back.
+        # Closed: calls go through, side by side. `threshold` failures in a row open it.
+        # Open: raise CircuitOpen at once, without asking. But when `cool_down` or more has
+        # passed on self.clock(), let one trial call through, and refuse others while it runs.
+        # If the trial succeeds, close. If it fails, start a new cool-down from then. If it is
+        # cancelled, the next call is the trial.
+        # (Calls that are already under way when the breaker opens are not checked.)
+        # BEGIN SOLUTION
+        is_trial = self.opened_at is not None
+        if self.opened_at is not None:
+            if self.trial_running or self.clock() - self.opened_at < self.cool_down:
+                raise CircuitOpen("the circuit is open")
+            self.trial_running = True
+        try:
+            reply = await self.specialist(text)
+        except Exception:
+            self.failures += 1
+            if self.failures >= self.threshold:
+                self.opened_at = self.clock()
+            raise
+        finally:
+            if is_trial:
+                self.trial_running = False
+        self.failures, self.opened_at = 0, None
+        return reply
+        # END SOLUTION
+
+
+async def with_fallback(
+    text: str, chain: Sequence[tuple[str, Specialist]], clock: Clock = time.monotonic
+) -> Outcome:
+    """`chain` holds names and specialists: the specialist first, then a generalist."""
+    # TODO 4: the user always gets an answer.
+    # Ask them in order, once each, until one replies, and return its name and reply.
+    # If all fail, the Outcome is HUMAN with HUMAN_REPLY. Record an Attempt for each one that
+    # was asked, with the seconds that it took on `clock`. The human is not an attempt.
+    # BEGIN SOLUTION
+    attempts = []
+    for name, specialist in chain:
+        started = clock()
+        try:
+            reply = await specialist(text)
+        except Exception:
+            attempts.append(Attempt(name, ok=False, seconds=clock() - started))
+        else:
+            attempts.append(Attempt(name, ok=True, seconds=clock() - started))
+            return Outcome(name, reply, attempts)
+    return Outcome(HUMAN, HUMAN_REPLY, attempts)
+    # END SOLUTION

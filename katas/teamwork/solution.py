@@ -1,0 +1,117 @@
+"""Kata 7, teamwork: several specialists on one task.
+
+Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/teamwork/test_teamwork.py
+
+Reach specialists only through `ask`, which pays for each call. Don't change your arguments.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from katas.teamwork.replies import Result
+
+Team = Mapping[str, Callable[[str], Awaitable[str]]]
+
+
+class Link(NamedTuple):
+    """One step of a chain."""
+
+    specialist: str
+    prompt: str  # Such as "Refund {order}", for str.format_map.
+    save_as: str
+
+
+@dataclass
+class Budget:
+    left: int
+
+
+class OutOfBudget(Exception):
+    """A budget in force has no turn left."""
+
+
+# The budgets in force. A ContextVar's value follows a call into all that it awaits and into
+# the tasks that it starts, but never into unrelated tasks.
+BUDGETS: ContextVar[tuple[Budget, ...]] = ContextVar("budgets", default=())
+
+
+async def ask(team: Team, name: str, text: str) -> str:
+    """Ask one specialist. It costs a turn from every budget in force."""
+    if any(budget.left <= 0 for budget in BUDGETS.get()):
+        raise OutOfBudget(f"no turn left to ask {name}")
+    for budget in BUDGETS.get():
+        budget.left -= 1
+    return await team[name](text)
+
+
+async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: int) -> list[Result]:
+    """Each request is a specialist's name and a text."""
+    # TODO 1: really at once.
+    # Ask them side by side, at most `limit` (1 or more) at a time. As soon as one is done,
+    # start the next. Return a Result for each request, in the order of the requests:
+    # Result(name, text=its reply), or Result(name, error=the Exception that asking raised).
+    # One failure stops no other. If the caller is cancelled, so is all of the work.
+    # BEGIN SOLUTION
+    places = asyncio.Semaphore(limit)
+
+    async def one(name: str, text: str) -> Result:
+        async with places:
+            try:
+                return Result(name, text=await ask(team, name, text))
+            except Exception as error:
+                return Result(name, error=error)
+
+    return await asyncio.gather(*(one(name, text) for name, text in requests))
+    # END SOLUTION
+
+
+async def in_sequence(
+    team: Team, links: Sequence[Link], inputs: Mapping[str, str]
+) -> dict[str, str]:
+    # TODO 2: a chain.
+    # Ask each link's specialist in turn. Fill in its prompt, once, from the inputs and all
+    # results so far, and keep its reply under link.save_as, replacing any earlier value.
+    # Return the inputs and the results in one dict. An error ends the chain, and rises.
+    # BEGIN SOLUTION
+    known = dict(inputs)
+    for link in links:
+        known[link.save_as] = await ask(team, link.specialist, link.prompt.format_map(known))
+    return known
+    # END SOLUTION
+
+
+async def by_label(
+    team: Team, text: str, classifier: str, branches: Mapping[str, str], default: str
+) -> Result:
+    """`branches` maps a lower-case label to a specialist's name."""
+    # TODO 3: a conditional chain.
+    # Ask the classifier about the text. Its reply, without white space around it and in lower
+    # case, is the label. Ask that label's specialist, or `default` if there is no such label,
+    # about the same text. Return Result(its name, text=its reply). An error rises.
+    # BEGIN SOLUTION
+    label = await ask(team, classifier, text)
+    name = branches.get(label.strip().lower(), default)
+    return Result(name, text=await ask(team, name, text))
+    # END SOLUTION
+
+
+@contextmanager
+def turn_budget(turns: int) -> Iterator[None]:
+    """Every supervisor does its work inside `with turn_budget(n):`."""
+    # TODO 4: one budget for all levels.
+    # A specialist may itself be a supervisor, and open a budget of its own. Inside the block,
+    # the new budget and every budget around it must hold. However the block ends, the budgets
+    # in force are then the ones from before, less what has been spent.
+    # BEGIN SOLUTION
+    # starter: BUDGETS.set((Budget(turns),))
+    # starter: yield
+    token = BUDGETS.set((*BUDGETS.get(), Budget(turns)))
+    try:
+        yield
+    finally:
+        BUDGETS.reset(token)
+    # END SOLUTION
