@@ -12,7 +12,7 @@ from types import CoroutineType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from harness import guard
-from harness.failure import OPEN, CheckFailed, CourseFault, explain
+from harness.failure import OPEN, CheckFailed, CourseFault, explain, learner_line
 from harness.kata import CHECKED, Kata
 from harness.text import contrast, shorten
 
@@ -67,11 +67,13 @@ class Check(unittest.TestCase):
                     from harness import clock  # asyncio is slow to import, and kata 1 needs none.
 
                     clock.run(work)
-        except (KeyboardInterrupt, unittest.SkipTest):
+        except KeyboardInterrupt:
             raise
         except CourseFault as fault:
             return CourseFault(fault.headline)
         except BaseException as error:
+            if isinstance(error, unittest.SkipTest) and not learner_line(error):
+                raise
             return self._dress(explain(error, todo))
         return None
 

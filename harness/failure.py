@@ -10,7 +10,7 @@ from types import ModuleType
 from harness import guard
 from harness.text import shorten
 
-OPEN = "every TODO is written"
+OPEN = "the TODO is written"
 HANG = "the code finishes"
 CRASH = "the code does not crash"
 

@@ -22,8 +22,9 @@ class Report(unittest.TestResult):
 
     def add(self, test: unittest.TestCase, status: str, **more: object) -> None:
         entry: dict[str, Any] = {"name": str(test), "label": "", "stage": "readable", "todo": None}
+        entry["loaded"] = False
         if isinstance(test, Check):
-            entry |= {"label": test.label, "todo": test.todo}
+            entry |= {"label": test.label, "todo": test.todo, "loaded": hasattr(test, "code")}
         if isinstance(test, Deep) or status == "blocked":
             entry["stage"] = "deep"
         rest = {"status": status, "blames": None, "rule": "", "message": "", "hung": False}

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,40 @@ def edited(text, *edits):
 def bare(kata):
     """Python's flags for a run with nothing installed, where the kata and TOML allow it."""
     return ["-S"] if kata != "agents_sdk" and sys.version_info >= (3, 11) else []
+
+
+def coach(*arguments, cwd, **options):
+    return run(sys.executable, "-m", "coach", *arguments, cwd=cwd, PYTHONPATH=str(ROOT), **options)
+
+
+def start(*command, cwd, **env):
+    """Start a command, with both of its streams on `.stdout`."""
+    return subprocess.Popen(
+        [str(word) for word in command],
+        cwd=cwd,
+        env=environment(PYTHONUNBUFFERED="1", **env),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+    )
+
+
+def eventually(condition):
+    """Wait for something that another process does. The limit only keeps a failure from hanging."""
+    for _ in range(6000):
+        if result := condition():
+            return result
+        time.sleep(0.02)
+    pytest.fail("it never happened")
+
+
+def alive(pid):
+    """Linux only. A zombie that nobody has reaped is not alive."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
 
 
 class Course:

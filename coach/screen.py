@@ -1,0 +1,83 @@
+"""The coach's output. Text from a learner or a file is never read as markup or as an escape."""
+
+import os
+
+from rich.console import Console
+from rich.text import Text
+
+from coach.results import Result
+
+# Left to itself, rich keeps bold and dim under NO_COLOR.
+console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto", soft_wrap=True)
+
+STYLES = {"passed": "green", "skipped": "yellow", "blocked": "yellow"}
+BAR = 30
+
+
+def escape(text: str, keep: str = "\n") -> str:
+    return "".join(c if c.isprintable() or c in keep else repr(c)[1:-1] for c in text)
+
+
+def say(text: str = "", style: str = "") -> None:
+    console.print(Text(escape(text), style))
+
+
+def confirm(question: str) -> bool:
+    try:
+        return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        say()
+        return False
+
+
+def failure(message: str, most_lines: int = 99) -> None:
+    first, *rest = message.splitlines() or [""]
+    if len(rest) >= most_lines:
+        rest[3 : 5 - most_lines] = ["  ... (coach check shows all of it)"]
+    say(first, "bold red")
+    if rest:
+        say("\n".join(rest))
+
+
+def kata_line(result: Result, width: int = 0) -> None:
+    line = Text(f"{result.kata:<{width}}  ")
+    todos = result.done_by_todo()
+    for todo, done in todos.items():
+        line.append(f"[{'x' if done else ' '}] {todo}  ", "green" if done else "")
+    line.append(" " * 7 * (4 - len(todos)) * bool(todos and width))
+    if result.status == "passed":
+        line.append("done", "green")
+    elif result.status == "skipped":
+        line.append(f"skipped: {escape(result.message)}", "yellow")
+    elif result.status == "failed":
+        line.append(f"{sum(todos.values())} of {len(todos)} TODOs")
+    else:
+        line.append(result.status, "red")
+    console.print(line)
+
+
+def progress(results: list[Result]) -> None:
+    todos = [done for result in results for done in result.done_by_todo().values()]
+    filled = BAR * sum(todos) // max(len(todos), 1)
+    katas = sum(result.status == "passed" for result in results)
+    counts = f"] {sum(todos)} of {len(todos)} TODOs, {katas} of {len(results)} katas"
+    console.print(Text.assemble("[", ("#" * filled, "green"), "." * (BAR - filled), counts))
+
+
+def check_lines(result: Result) -> None:
+    """A line for each readable check, and one for the deep stage."""
+    for one in result.checks:
+        if one.stage == "readable" and one.label:
+            _status_line(one.status, one.label)
+    deep = [one for one in result.checks if one.stage == "deep"]
+    if failed := sum(one in deep for one in result.failures):
+        _status_line("failed", f"The deep stage: {failed} of {len(deep)} checks fail.")
+    elif passed := sum(one.status == "passed" for one in deep):
+        _status_line("passed", f"The deep stage: {passed} checks.")
+    for status, why in dict.fromkeys((one.status, one.message) for one in deep):
+        if status == "blocked" or (status == "skipped" and not failed):
+            _status_line(status, why)
+
+
+def _status_line(status: str, label: str) -> None:
+    console.print(Text.assemble((f"  {status:<8}", STYLES.get(status, "red")), escape(label)))

@@ -1,0 +1,121 @@
+"""The learner's commands."""
+
+import json
+import signal
+import sys
+
+import pytest
+
+from coach.answers import answers, fill, starter
+from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
+
+TODO_1_DONE = fill(solution(), {1: answers(solution())[1]})
+
+
+def test_progress_from_any_folder(course):
+    course.write(TODO_1_DONE)
+    course.write(solution("routing"), "routing")
+    output = coach(cwd=course.path / "katas/context").stdout
+    assert f"] 5 of 38 TODOs, 1 of {len(KATAS)} katas" in output
+    assert "control     [x] 1  [ ] 2  [ ] 3" in output
+    assert "TODO 2: the budget is 3" in output
+    assert len(output.splitlines()) <= 25
+    assert "\x1b" not in output
+
+
+def test_check_has_an_exit_status_and_json(course):
+    assert coach("check", "control", cwd=course.path).returncode == 1
+    course.write(edited(solution(), "if approved:", "if approved is not False:"))
+    (kata,) = json.loads(coach("check", "control", "--json", cwd=course.path).stdout)["katas"]
+    assert (kata["status"], kata["todos"]) == ("failed", {"1": True, "2": True, "3": False})
+    course.write(solution())
+    assert coach("check", "control", cwd=course.path).returncode == 0
+
+
+def test_mistakes_get_a_message(course, tmp_path):
+    for cwd, arguments, said in [
+        (tmp_path, (), "not inside a course"),
+        (course.path, ("check", "rooting"), "This course has: control, routing"),
+        (course.path, ("hint", "control", "--todo", "9"), "TODO 9"),
+    ]:
+        result = coach(*arguments, cwd=cwd)
+        assert result.returncode == 2
+        assert said in result.stdout
+
+
+def test_a_learners_text_is_not_markup(course):
+    course.write("raise ValueError('[/bold] [red]:smile: \\x1b[2J')")
+    assert "[/bold] [red]:smile: \\x1b[2J" in coach("check", "control", cwd=course.path).stdout
+
+
+def test_hints_come_one_at_a_time(course):
+    course.write(TODO_1_DONE)
+    nudge = coach("hint", cwd=course.path).stdout
+    assert "control, TODO 2: a nudge" in nudge
+    assert "top of the loop" not in nudge
+    assert "top of the loop" in coach("hint", "--level", "2", cwd=course.path).stdout
+    answer = coach("hint", "--level", "3", cwd=course.path).stdout
+    assert "if turns >= max_turns:" in answer
+    assert "approve" not in answer
+    assert "starter" not in answer
+
+
+def test_reset_asks_first_and_keeps_every_version(course):
+    file = course.path / "supervisor.py"
+    for number, work in enumerate(("first try", "second try"), 1):
+        course.write(work)
+        assert coach("reset", "control", cwd=course.path).returncode == 1
+        assert file.read_text() == work
+        coach("reset", "control", cwd=course.path, stdin="y\n")
+        assert file.read_text() == starter(solution())
+        assert (course.path / f".backups/supervisor.{number}.py").read_text() == work
+    assert (course.path / ".backups/supervisor.1.py").read_text() == "first try"
+
+
+def test_replay_takes_a_path_from_the_current_folder(course):
+    result = coach("replay", "quick_answer.toml", cwd=course.path / "scenarios")
+    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "Verdict: passed.")
+
+
+def test_a_new_kata_needs_only_a_line_in_the_list(course):
+    manual = (ROOT / "docs/adding-a-kata.md").read_text("utf-8")
+    code, checks = (block.partition("```")[0] for block in manual.split("```python\n")[1:])
+    folder = course.path / "katas/greeting"
+    folder.mkdir()
+    for name, text in {"__init__.py": "", "solution.py": code, "test_greeting.py": checks}.items():
+        (folder / name).write_text(text)
+    settings = course.path / "pyproject.toml"
+    settings.write_text(edited(settings.read_text(), '    "control",', '"greeting", "control",'))
+    coach("reset", "greeting", "--yes", cwd=course.path)
+    assert "TODO 1: not written yet" in coach("check", "greeting", cwd=course.path).stdout
+    assert coach("check", "greeting", cwd=course.path, PRACTICE_SOLUTION="1").returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
+def test_watch_follows_saves_and_leaves_no_child(course):
+    def next_screen():
+        return "".join(iter(lambda: watcher.stdout.readline().partition("Watching")[0], ""))
+
+    def save(code):
+        (course.path / "swap").write_text(code)
+        (course.path / "swap").replace(course.path / "supervisor.py")
+
+    command = sys.executable, "-m", "coach", "watch"
+    with start(*command, cwd=course.path, PYTHONPATH=str(ROOT)) as watcher:
+        try:
+            assert "TODO 1: not written yet" in next_screen()
+            for code, said in [
+                ("def (", "Python can't read your file"),
+                ("while True: print('flood')", "kept running"),
+                (solution(), "Checking katas/routing/routing.py"),
+            ]:
+                save(code)
+                assert said in next_screen()
+            pid = course.path / "pid"
+            save("import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(99)")
+            child = eventually(lambda: pid.exists() and pid.read_text())
+            watcher.send_signal(signal.SIGINT)
+            assert watcher.wait(60) == 130
+            assert not alive(child)
+        finally:
+            watcher.kill()
