@@ -12,9 +12,9 @@ from types import CoroutineType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from harness import guard
-from harness.failure import OPEN, CheckFailed, CourseFault, explain, learner_line
+from harness.failure import CRASH, OPEN, CheckFailed, CourseFault, explain, learner_line
 from harness.kata import CHECKED, Kata
-from harness.text import contrast, shorten
+from harness.text import contrast, escape, shorten
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
 
@@ -86,23 +86,31 @@ class Check(unittest.TestCase):
                 headline += f" The goal: {self.rule}."
             elif self.todo:
                 headline += f" This check of TODO {self.todo} needs it."
+        elif cause.rule == CRASH and self.todo and self.story:
+            details.append(f"the goal: {self.rule}")
         if len(details) > 24:
             details[6:-16] = ["..."]
         for line in "".join(guard.printed).splitlines()[-3:]:
             details.append(f"your code printed: {shorten(line, 80)}")
         advice = f"{cause.advice}\n{self.kata.next_step()}".lstrip()
-        return CheckFailed(cause.todo, cause.rule, headline, details, advice)
+        return CheckFailed(cause.raised_under or cause.todo, cause.rule, headline, details, advice)
 
     def case(self, *lines: str) -> None:
         """Start a new case. A failure shows these lines, then those added with `note`."""
         self.story = list(lines)
         guard.begin()
 
+    def about(self, rule: str) -> None:
+        """From here on, a failure names this rule in place of the check's label."""
+        self.rule = rule
+
     def note(self, line: str) -> None:
         self.story.append(line)
 
     def broke(self, *details: str) -> NoReturn:
-        raise CheckFailed(self.todo, self.rule, f"this does not hold yet: {self.rule}.", details)
+        raise CheckFailed(
+            self.todo, self.rule, f"expected that {self.rule[0].lower()}{self.rule[1:]}.", details
+        )
 
     def expect(self, holds: object, otherwise: str) -> None:
         if not holds:
@@ -110,6 +118,8 @@ class Check(unittest.TestCase):
 
     def same(self, result: object, expected: object, what: str = "") -> None:
         if result != expected:
+            if type(expected) is tuple and len(getattr(result, "_fields", "")) == len(expected) > 0:
+                expected = type(result)(*expected)  # To show it with the fields' names.
             self.broke(*([f"look at   {what}"] if what else []), *contrast(result, expected))
 
     def call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
@@ -117,14 +127,16 @@ class Check(unittest.TestCase):
         shown = [repr(value) for value in arguments]
         shown += [f"{name}={value!r}" for name, value in options.items()]
         name = getattr(function, "__name__", "your function")
-        self.note(f"call      {name}({', '.join(shorten(text, 200) for text in shown)})")
+        if sum(map(len, shown)) < 160:
+            self.note(f"call      {name}({escape(', '.join(shown))})")
+        else:
+            self.note(f"call      {name}(")
+            self.story += [f"            {shorten(text, 500)}," for text in shown] + ["          )"]
         return function(*arguments, **options)
 
-    def returns(
-        self, expected: object, function: Callable[..., Any], *arguments: Any, why: str = ""
-    ) -> None:
+    def returns(self, expected: object, function: Callable[..., Any], *arguments: Any) -> None:
         """A whole case in one call."""
-        self.case(*([f"because   {why}"] if why else []))
+        self.case()
         self.same(self.call(function, *arguments), expected)
 
     def raises(

@@ -38,6 +38,7 @@ class CheckFailed(AssertionError):
         self.headline = headline
         self.details = list(details)
         self.advice = advice
+        self.raised_under: int | None = None  # For a crash: the TODO that its line stands under.
 
     def __str__(self) -> str:
         headline = f"TODO {self.todo}: {self.headline}" if self.todo else self.headline
@@ -77,9 +78,23 @@ def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
         return CheckFailed(None, CRASH, f"Your file has no {error.name}. Keep the given names.")
     what = shorten(f"{type(error).__name__}: {error}".removesuffix(": "), 200)
     if place:
-        return CheckFailed(todo, CRASH, f"your code raised {what}", place)
-    advice = "Compare what your code takes and returns with the given signatures."
+        failure = CheckFailed(todo, CRASH, f"your code raised {what}", place)
+        failure.raised_under = _todo_above(error)
+        return failure
+    advice = "Something that your code returned or stored is missing, or is not of the given type."
     return CheckFailed(todo, CRASH, f"the check could not use your code: {what}", advice=advice)
+
+
+def _todo_above(error: BaseException) -> int | None:
+    """The nearest TODO comment above the line that raised, if that line is the learner's."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        file = frame.f_code.co_filename
+        if file not in guard.watched:
+            break
+        above = "".join(linecache.getlines(file)[frame.f_code.co_firstlineno - 1 : line])
+        if numbers := re.findall(r"# TODO (\d+)", above):
+            return int(numbers[-1])
+    return None
 
 
 def learner_line(error: BaseException) -> list[str]:

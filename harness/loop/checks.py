@@ -27,8 +27,13 @@ class LoopCheck(Check):
         """Play the scenario, and fail if it breaks a rule."""
         play = Play(self.supervisor(self.code), scenario)
         if failure := failure_of(play, lambda: self.supervisor(self.kata.load())):
+            self.adjust(failure)
+            failure.raised_under = None  # In one loop, the step says more than the line does.
             raise failure
         return play
+
+    def adjust(self, failure: CheckFailed) -> None:
+        """The rules give kata 1's TODO numbers and advice. Another kata changes them here."""
 
     def play(self, *steps: Move, **options: Any) -> Any:
         """Play and judge these steps, and give back the Run."""

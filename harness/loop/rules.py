@@ -27,7 +27,7 @@ RULES = {
     "an answer ends the run": "Return the answer's text at once, as the starter did.",
     "the budget holds": "Every model call is a turn. Look at the budget before asking the model.",
     "the whole budget can be used": "The model may be asked max_turns times, and 6 by default.",
-    "the run reports what happened": "Return a Run with its status, answer, turns and whole trace.",
+    "the run reports what happened": "Return a Run with the whole trace. A model call is one turn.",
     "arguments are left unchanged": "Read specialists and actions; don't write to them.",
     "a run leaves nothing behind": "Keep a run's state in local variables of run_supervisor.",
 }
@@ -141,7 +141,11 @@ def _check_history(play: Play, turn: int, move: Move) -> None:
     todo = TODO_OF[move.kind]
     added = _added(play.seen[turn], play.seen[turn - 1], todo, turn)
     result = play.results.get(turn)
-    if mentions(added, result) if result is not None else added and mentions(added, move.name):
+    due = move.name if result is None else result
+    if due not in added and _spelled_out(play.seen[turn][len(play.seen[turn - 1]) :], due):
+        headline = "the history gained one entry for each character. Append the line whole."
+        broke(todo, "the history only grows", turn, headline)
+    if (added or result is not None) and mentions(added, due):
         return
     details = [f"history gained  {quote(added, 120) if added else 'nothing'}"]
     if result is None:
@@ -150,6 +154,11 @@ def _check_history(play: Play, turn: int, move: Move) -> None:
     details.insert(0, f"the result was  {quote(result, 120)} ({len(result):,} characters)")
     headline = f"the model did not see the whole result of {shorten(move.name, 40)}."
     broke(todo, "the model sees each result", turn, headline, details)
+
+
+def _spelled_out(lines: list[str], text: str) -> bool:
+    """What `history += text` does. A text's own one-character lines are no sign of it."""
+    return sum(len(line) == 1 for line in lines) > len(text.splitlines()) + 3
 
 
 def _asked_too_often(play: Play, due: int, over_budget: bool) -> NoReturn:

@@ -54,7 +54,7 @@ def run_supervisor(
         """Run the SDK, from the task or from a paused state. None: the budget is spent."""
         # TODO 2: the turn budget.
         # Have the SDK ask the model at most max_turns times (0 means never), and return None
-        # when it stops for that reason. It keeps count across a pause by itself.
+        # when it stops for that reason; any other error rises. It keeps count across a pause.
         # BEGIN SOLUTION
         # starter: return Runner.run_sync(agent, start, run_config=config)
         try:

@@ -12,6 +12,13 @@ from katas.agents_sdk.witness import require_sdk, witnessed
 
 KATA = Kata("katas/agents_sdk/agents_sdk.py")
 
+ADVICE = {
+    1: 'A specialist\'s tool wraps bridge.watch(specialist), and is named tool_name("call", name).',
+    2: "Give the SDK the budget, and catch the error that it raises when that is spent.",
+    3: "An action's tool wraps bridge.watch(action), and tells the SDK that it needs approval.\n"
+    "After each interruption, go on from the state. That run may pause too, or give None.",
+}
+
 
 class OnTheSdk:
     kata = KATA
@@ -23,6 +30,10 @@ class OnTheSdk:
 
     def supervisor(self, code):
         return witnessed(code)
+
+    def adjust(self, failure):
+        failure.todo = failure.raised_under or failure.todo or self.todo
+        failure.advice = ADVICE.get(failure.todo, "")
 
 
 class Checks(OnTheSdk, LoopCheck, Readable):
@@ -67,6 +78,20 @@ class DeepStage(OnTheSdk, LoopSearch):
         self.skip_if_found()
         pairs.nothing_left_behind(self.judged)
 
-    def test_4_random_scripts(self):
+    def test_4_other_errors_rise(self):
+        """TODO 2: only the SDK's turn limit counts as a spent budget."""
+
+        class BrokenModel:
+            def next_step(self, history):
+                raise ConnectionError("the model is down")
+
+        self.case("the model raises ConnectionError")
+        try:
+            run = self.code.run_supervisor("Chase", BrokenModel(), {}, {}, bool)
+        except ConnectionError:
+            return
+        self.broke(f"result    {run}", "expected  ConnectionError raised")
+
+    def test_5_random_scripts(self):
         """Hypothesis looks for a script that the others missed."""
         self.search_at_random(sweep.random_scripts)

@@ -80,7 +80,8 @@ class Supervisor:
         # TODO 2: the answer arrives.
         # Raise Stale, changing nothing, unless the saved run is "paused" at that very turn.
         # On a yes, self.perform the run. Otherwise (None is not a yes), record "denied" with
-        # the action's name, and save. Then carry on, and return the run from there.
+        # the action's name and a few words for the model, and save. Work on the copy that you
+        # checked: a later one may be another process's. Then carry on, and return that run.
         # BEGIN SOLUTION
         run = self.store.load(run_id)
         if run.status != "paused" or run.turns != turn or run.pending is None:

@@ -57,6 +57,12 @@ class Store:
             if not self.database.execute(insert, (run.id, run.revision, _encode(run))).rowcount:
                 raise Stale(f"There is a run {run.id!r} already.")
 
+    def ids(self) -> list[str]:
+        with self._errors():
+            if not self.database.execute("PRAGMA table_info(runs)").fetchone():
+                return []
+            return [row[0] for row in self.database.execute("SELECT id FROM runs ORDER BY rowid")]
+
     def load(self, run_id: str) -> SavedRun:
         """A copy. Changing it changes nothing until it is saved."""
         with self._errors():

@@ -5,7 +5,6 @@ from itertools import count, product
 from types import SimpleNamespace
 
 from harness.checks import Readable
-from harness.failure import CheckFailed
 from harness.kata import Kata
 from harness.loop import sweep
 from harness.loop.checks import LoopSearch, with_scenarios
@@ -33,7 +32,9 @@ class Approvals:
 
     def do(self, method, *arguments):
         run = self.call(getattr(self.world.supervisor(self.code), method), RUN, *arguments)
-        self.same(run, self.world.peek(), "the returned run, beside the saved one")
+        if run != (saved := self.world.peek()):
+            self.about("a run is saved before it is returned")
+            self.broke(f"returned  {run}", f"saved     {saved}")
         return run
 
     def sent(self, *steps):
@@ -80,6 +81,10 @@ class Checks(Approvals, Readable):
         with suppress(Crash):
             supervisor.perform(self.world.peek())
         self.same(self.world.peek().status, "outcome_unknown", "the saved status")
+        self.about("without a crash, the result is saved")
+        self.begin(FIRST, DONE, status="paused")
+        self.call(self.world.supervisor(self.code).perform, self.world.peek())
+        self.same(self.world.peek().trace, [("ran", "send_email")], "the saved trace")
 
     def test_6_a_person_settles_it(self):
         """TODO 4: an action that turns out to have happened is not run again."""
@@ -117,6 +122,7 @@ class DeepStage(Approvals, LoopSearch):
         self.same((run.status, run.pending), ("outcome_unknown", FIRST), "the saved run")
         self.sent(FIRST)
 
+        self.about("of two processes, only one runs the action, and the other gets Stale")
         self.begin(FIRST, DONE, status="paused")
         self.note("          two processes have both loaded it")
         mine, theirs = self.world.peek(), self.world.peek()
@@ -130,6 +136,7 @@ class DeepStage(Approvals, LoopSearch):
             self.begin(FIRST, DONE, status=status)
             self.is_stale("resume", 1, approved)
         for approved in (True, False, None):
+            self.about("only a yes runs the action, and it covers that one step")
             self.begin(FIRST, ASK, SECOND, DONE, status="paused")
             self.same(self.do("resume", 1, approved).pending, SECOND, "the pending step")
             for turn, again in product((1, 2, 4), (True, False)):
@@ -137,6 +144,11 @@ class DeepStage(Approvals, LoopSearch):
             self.do("resume", 3, True)
             self.sent(*[FIRST] * bool(approved), SECOND)
             self.same(self.world.asked, ["model", "finance", "model", "model"], "who was asked")
+        self.about("an error that the action raises reaches the caller")
+        self.begin(FIRST, DONE, status="paused")
+        supervisor = self.world.supervisor(self.code)
+        supervisor.actions = {"send_email": int}  # Raises ValueError on the email's text.
+        self.raises(ValueError, supervisor.resume, RUN, 1, True)
 
     def test_4_settling(self):
         """TODO 4: only that turn's unknown outcome is settled, and settling runs nothing."""
@@ -148,6 +160,26 @@ class DeepStage(Approvals, LoopSearch):
         run = self.do("settle", 1, False)
         self.same((run.status, run.pending, run.turns, run.trace), ("paused", FIRST, 1, []))
         self.sent()
+
+    def test_5_a_save_that_comes_too_late(self):
+        """A Stale error rises, whichever save it comes from."""
+        for self.todo, status, method, arguments in [
+            (1, None, "start", ["Chase"]),
+            (3, "paused", "perform", None),
+            *((2, "paused", "resume", [1, approved]) for approved in (True, False)),
+            *((4, "outcome_unknown", "settle", [1, happened]) for happened in (True, False)),
+        ]:
+            for save in count(1):
+                self.begin(FIRST, DONE, status=status)
+                self.world.overtaken_at = save
+                function = getattr(self.world.supervisor(self.code), method)
+                try:
+                    self.call(function, *([RUN, *arguments] if arguments else [self.world.peek()]))
+                except Stale:
+                    self.expect(self.world.saves >= save, "Stale rose, but no rival had saved")
+                    continue
+                self.expect(self.world.saves < save, "the save raised Stale, and it was swallowed")
+                break
 
     def next_move(self, answers):
         """Whatever the saved run needs next, from an approver or from a person who looks."""
@@ -185,8 +217,8 @@ class DeepStage(Approvals, LoopSearch):
         self.same(world.peek().trace, [*trace, ("answer", "")], "the saved trace")
         return world.points >= max(at)
 
-    def test_5_a_crash_or_a_rival_at_every_point(self):
-        """TODO 3: wherever a process dies or meets another, each approved action runs once."""
+    def test_6_a_crash_or_a_rival_at_every_point(self):
+        """TODO 2: wherever a process dies or meets another, just the approved actions run, once."""
         for answers in ([True], [False], [True, True], [False, True], [True, False]):
             for rival in (False, True):
                 for point in count(1):
@@ -206,22 +238,18 @@ class DeepStage(Approvals, LoopSearch):
 
         return SimpleNamespace(Step=Step, Run=SavedRun, run_supervisor=run_supervisor)
 
-    def judged(self, scenario):
-        try:
-            return super().judged(scenario)
-        except CheckFailed as failure:
-            # Kata 1's numbers and advice don't fit here. What an answer leads to is TODO 2's.
-            failure.todo = 3 if failure.rule == "the model sees each result" else 2
-            failure.advice = ""
-            raise
+    def adjust(self, failure):
+        """Of what kata 1's rules look at, all but an action's result goes through TODO 2."""
+        failure.todo = 3 if failure.rule == "the model sees each result" else 2
+        failure.advice = ""
 
-    def test_6_kata_1s_scripts(self):
+    def test_7_kata_1s_scripts(self):
         """With a pause at each action, kata 1's rules still hold."""
         self.search(sweep.short_scripts(depth=2))
         self.search(sweep.odd_scripts(longest=30))
 
-    def test_7_random_crashes(self):
-        """TODO 3: several crashes in one run still repeat no action."""
+    def test_8_random_crashes(self):
+        """TODO 2: several crashes in one run still repeat no action."""
         self.for_all(
             lambda st: st.tuples(
                 st.lists(st.booleans(), max_size=4), st.sets(st.integers(1, 40), min_size=1)

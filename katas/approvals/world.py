@@ -25,6 +25,8 @@ class World(Store):
         self.at = 0
         self.then: Callable[[], object] = self.crash
         self.dead = False
+        self.saves = 0
+        self.overtaken_at = 0  # The number of the save that comes too late.
 
     def point(self, what: str) -> None:
         if self.dead:  # A dead process runs no `except` or `finally` to any effect.
@@ -42,8 +44,20 @@ class World(Store):
     def peek(self) -> SavedRun:
         return super().load(RUN)
 
+    def load(self, run_id: str) -> SavedRun:
+        run = super().load(run_id)
+        self.point(f"just after a load as {run.status}")
+        return run
+
+    def overtake(self) -> None:
+        self.note("  another process saves the run")
+        super().save(self.peek())
+
     def save(self, run: SavedRun) -> None:
         self.point(f"just before a save as {run.status}")
+        self.saves += 1
+        if self.saves == self.overtaken_at:
+            self.overtake()
         super().save(run)
         self.point(f"just after a save as {run.status}")
 

@@ -46,7 +46,8 @@ def update(state: State, changes: Mapping[str, Any]) -> State:
     # TODO 1: a specialist reports what it has learned.
     # Return a State with the changes made and the other fields kept. A change replaces the
     # old value, even with False or None. But order ids add up: keep the old ones, then the
-    # new, each once and in order, as a tuple. A name that is no field raises ContextError.
+    # new, each once and in order, as a tuple. The new ones come as a list or a tuple.
+    # A name that is no field raises ContextError.
     # BEGIN SOLUTION
     for name in changes:
         if name not in State._fields:

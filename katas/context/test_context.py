@@ -145,6 +145,8 @@ class DeepStage(Context, Deep):
             self.same(briefing["user"], {"wallet": [{}]}, "its user")
             self.same(briefing["messages"][0]["form"], {}, "its message's form")
             self.expect("customer" not in briefing["state"], "the state still has its customer")
+        briefing = self.briefing({"hi": 1}, messages, if_relevant=("hi",), never=("text",))
+        self.same(briefing["user"], {"hi": 1}, "its user, chosen before the text was scrubbed")
 
     def verbatim(self, text):
         briefing = {"a": text, "b": "secret", "c": text}

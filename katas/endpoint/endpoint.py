@@ -63,10 +63,10 @@ async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str
     """Handles a request for an agent on another server. `send` posts one and gives the response."""
     # TODO 3: pass it on.
     # Send, once, a copy of the request in which requestAgent is `me` and all else is the same,
-    # the traceId above all. Return the response's "result". If its "error" is a dict, raise
-    # that as an ArcError with the same "code", "message" and, if it has them, "details".
-    # Raise arc.AGENT_UNREACHABLE if `send` raises, or if the response is neither a dict with a
-    # dict as its result nor one with an error that has a code and a message.
+    # the traceId above all. Return the response's "result". But if its "error" is a dict with
+    # a "code" and a "message", raise an ArcError with those, and its "details" if it has any.
+    # Raise arc.AGENT_UNREACHABLE if `send` raises any Exception, or if the response has
+    # neither such an error nor a dict as its result.
     raise NotImplementedError("TODO 3")
 
 

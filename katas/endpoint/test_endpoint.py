@@ -73,14 +73,14 @@ class Endpoints:
         return error
 
     def new_jobs(self):
-        self.case("work      takes 60 s, or 2 s to stop; it fails on 'fail'")
+        self.case("work      takes 600 s, or 200 s to stop; it fails on 'fail'")
         self.jobs, self.events = Jobs(), []
 
     async def work(self, text):
         try:
-            await asyncio.sleep(60)
+            await asyncio.sleep(600)
         except asyncio.CancelledError:
-            await asyncio.sleep(2)
+            await asyncio.sleep(200)
             self.events.append(f"stopped {text}")
             raise
         if text == "fail":
@@ -96,6 +96,7 @@ class Endpoints:
         return (await self.code.handle_task(call, self.jobs, self.work))["task"]
 
     async def cancelled(self, work):
+        self.about("the caller's own cancellation is never swallowed")
         task = asyncio.ensure_future(work)
         await asyncio.sleep(0.5)
         self.note("          the caller is cancelled")
@@ -201,15 +202,18 @@ class DeepStage(Endpoints, Deep):
         endpoint.register("late", "chat.start", replying({"new": True}))
         responses = await asyncio.gather(first, self.post(endpoint, calls[1]))
         self.same(responses, [arc.respond(calls[0], {}), arc.respond(calls[1], {"new": True})])
-        self.same(heard, calls[:1], "what hr's handler was given")
         self.same(clock.now(), 1.5, "the seconds that two overlapping requests took")
+        self.about("a handler is called once, with the whole request")
+        self.same(heard, calls[:1], "what hr's handler was given")
         await self.cancelled(self.post(endpoint, request()))
 
     async def test_4_forwarding(self):
         """TODO 3: the far side's result or error comes back, and anything else is unreachable."""
 
         def forward(outcome, call=None, sent=None):
-            self.case(f"send      gives {outcome!r}")
+            self.case(
+                f"send      {'raises' if isinstance(outcome, Exception) else 'gives'} {outcome!r}"
+            )
             return self.code.forward(call or request(), replying(outcome, sent), "me")
 
         for trace_id in ("t-9", ABSENT):
@@ -217,13 +221,18 @@ class DeepStage(Endpoints, Deep):
             self.same(await forward({"result": {}}, call := request(**changes), sent := []), {})
             self.same(sent, [request(**changes, requestAgent="me")], "what was sent")
             self.same(call, request(**changes), "the request, after the call")
-        for more, result in product(({}, {"details": {"chatId": "c"}}), (None, {})):
-            far = {"result": result, "error": {"code": -43001, "message": "Gone", **more}}
+        for more, result in product(({}, {"details": {"chatId": "c"}, "hint": 1}), (None, {})):
+            far = {
+                "result": result,
+                "error": {"code": -43001, "message": "Gone" * bool(more), **more},
+            }
             error = await self.faults(-43001, forward(far))
-            self.same((error.message, error.details), ("Gone", more.get("details", {})))
+            self.same(
+                (error.message, error.details), (far["error"]["message"], more.get("details", {}))
+            )
         broken = [None, "<html>", [], {}, {"result": "ok"}, {"result": None, "error": None}]
         broken += [{"error": "boom"}, {"error": {"message": "No code"}}, {"error": {"code": 1}}]
-        for outcome in (OSError(SECRET), ValueError(SECRET), *broken):
+        for outcome in (OSError(SECRET), ValueError(SECRET), ArcError(1, SECRET), *broken):
             await self.faults(arc.AGENT_UNREACHABLE, forward(outcome, sent=(sent := [])))
             self.same(len(sent), 1, "how often it was sent")
         await self.cancelled(forward({"result": {}}))
@@ -238,8 +247,8 @@ class DeepStage(Endpoints, Deep):
         self.same(clock.now(), 0, "the seconds that create and info took")
         await asyncio.sleep(1)
         await self.task("cancel", ids["b"])
-        self.same(clock.now(), 3, "the time at which cancel returned")
-        await asyncio.sleep(100)
+        self.same(clock.now(), 201, "the time at which cancel returned")
+        await asyncio.sleep(1000)
         for text, status, code in [
             ("a", "COMPLETED", arc.TASK_ALREADY_COMPLETED),
             ("b", "CANCELED", arc.TASK_ALREADY_CANCELED),

@@ -1,5 +1,6 @@
 """Kata 3's checks. Run them with:  python3 -m unittest -v katas/evaluation/test_evaluation.py"""
 
+from copy import deepcopy
 from itertools import product
 
 from harness.checks import Deep, Readable
@@ -16,7 +17,7 @@ def rounded(value):
     if isinstance(value, dict):
         return {key: rounded(item) for key, item in value.items()}
     if isinstance(value, tuple):
-        return tuple(map(rounded, value))
+        return getattr(value, "_make", tuple)(map(rounded, value))
     return round(value, 9) if isinstance(value, float) else value
 
 
@@ -37,7 +38,11 @@ class Evaluation:
 
     def gives(self, expected, function, *arguments):
         self.case()
-        self.same(rounded(self.call(function, *arguments)), rounded(expected))
+        before = deepcopy(arguments)
+        self.same(rounded(result := self.call(function, *arguments)), rounded(expected))
+        self.same(arguments, before, "the arguments, after the call")
+        for value in result.values() if isinstance(result, dict) else [result]:
+            self.expect(type(value) is not tuple, "it gave a plain tuple, not a Score or Metrics")
 
 
 class Checks(Evaluation, Readable):
@@ -62,7 +67,7 @@ class Checks(Evaluation, Readable):
         self.gives({("finance", "hr"): 2, ("hr", "hr"): 1}, self.code.confusion, cases)
 
     def test_5_a_specialists_own_accuracy(self):
-        """TODO 3: a specialist is not blamed for the router's mistakes."""
+        """TODO 3: a specialist is scored on the good and bad answers to its own cases."""
         cases = self.cases(("hr", "hr", True), ("hr", "hr", False), ("finance", "hr", False))
         self.gives({"hr": (1, 2, 0.5)}, self.code.specialist_scores, cases, ["hr"])
 
@@ -105,7 +110,7 @@ class DeepStage(Evaluation, Deep):
             self.gives(expected, self.code.specialist_scores, self.cases(*rows), ["a", "b"])
 
     def test_4_metrics(self):
-        """TODO 4: every figure but the delegation rate is about delegated requests."""
+        """TODO 4: each figure follows its definition, also with nothing to divide by."""
         kinds = [[], tried(True, seconds=0.25), tried(False), tried(False, False, True)]
         for requests, (alone, quick, failed, rescued) in self.mixes(*kinds):
             count = quick + failed + rescued
@@ -117,14 +122,14 @@ class DeepStage(Evaluation, Deep):
             self.gives(expected, self.code.delegation_metrics, requests)
 
     def test_5_the_alert(self):
-        """TODO 4: the alert is for a fallback rate above the threshold, not at it."""
+        """TODO 4: the alert is for a fallback rate above alert_above, not at it."""
         for good, threshold, alert in [
             (4, (), False),
             (3, (), True),
             (1, (0.5,), False),
             (9, (0.0,), True),
         ]:
-            self.case()
+            self.case(f"given     1 fallback in {good + 1} requests")
             requests = [tried(False, True), *[tried(True)] * good]
             metrics = self.call(self.code.delegation_metrics, requests, *threshold)
             self.same(metrics.alert, alert, "alert")

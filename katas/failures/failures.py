@@ -70,6 +70,7 @@ def with_timeout(specialist: Specialist, seconds: float) -> Specialist:
         # TODO 1: a time-out that cancels.
         # If the specialist has not replied after `seconds`, cancel its call, wait until that
         # has stopped, and raise TimedOut. Use asyncio's own timers.
+        # (A TimeoutError of the specialist's own may rise as it is, or as TimedOut.)
         raise NotImplementedError("TODO 1")
 
     return call
@@ -79,8 +80,9 @@ def with_retry(specialist: Specialist, attempts: int, safe_to_repeat: bool) -> S
     async def call(text: str) -> Reply:
         # TODO 2: a bounded retry.
         # Return the first reply. After a failure try again, up to `attempts` tries in all
-        # (at least 1) for each call, and then raise the last error. If the work is not safe
-        # to repeat, try once only: a call that failed may still have had its effect.
+        # for each call, and then raise the last error. `attempts` is always 1 or more.
+        # If the work is not safe to repeat, try once only: a call that failed, even by
+        # timing out, may still have had its effect.
         raise NotImplementedError("TODO 2")
 
     return call

@@ -9,6 +9,7 @@ from itertools import product
 from harness import clock
 from harness.checks import Deep, Readable
 from harness.kata import Kata
+from katas.records import Attempt
 
 KATA = Kata("katas/failures/failures.py")
 
@@ -66,6 +67,8 @@ class Failures:
 
     async def cancel(self, work, stub):
         """Cancel the caller a quarter of a second in."""
+        rule = self.rule
+        self.about("the caller's cancellation stops the call, and reaches the caller")
         asked, finished = stub.calls + 1, stub.finished
         task = asyncio.ensure_future(work)
         await asyncio.sleep(0.25)
@@ -75,6 +78,7 @@ class Failures:
         await asyncio.sleep(2)
         self.same(stub.calls, asked, "how often the specialist was asked")
         self.expect((stub.running, stub.finished) == (0, finished), "the specialist's call ran on")
+        self.about(rule)
 
 
 class Checks(Failures, Readable):
@@ -110,6 +114,7 @@ class Checks(Failures, Readable):
         breaker = self.breaker(Stub(self, Down(), GOOD), threshold=1)
         await self.fails(breaker)
         await asyncio.sleep(31)
+        self.note(f"{clock.now():4g} s    on self.clock(): a call, which should be the trial")
         self.same([await breaker(TEXT), await breaker(TEXT)], [GOOD, GOOD])
 
     async def test_6_the_fallback_chain(self):
@@ -138,10 +143,10 @@ class DeepStage(Failures, Deep):
 
     async def test_2_retries(self):
         """TODO 2: each call gets `attempts` tries in all if it is safe, and otherwise one."""
-        kinds = [Down, self.code.TimedOut, OSError, self.code.BadReply, KeyError]
-        for attempts, failures, safe in product(range(1, 6), range(6), (True, False)):
+        kinds = [Down, self.code.TimedOut, OSError, self.code.BadReply, self.code.CircuitOpen]
+        for attempts, failures, safe, kind in product(range(1, 5), range(5), (True, False), kinds):
             self.case(f"with_retry(specialist, {attempts}, safe_to_repeat={safe})")
-            outcomes = [kinds[(number + attempts) % 5](number) for number in range(failures)]
+            outcomes = [kind(number) for number in range(failures)]
             stub = Stub(self, *outcomes, {})
             retrying = self.code.with_retry(stub, attempts, safe)
             tries = min(failures + 1, attempts if safe else 1)
@@ -182,11 +187,17 @@ class DeepStage(Failures, Deep):
             await asyncio.sleep(9.75)
             await self.is_open(breaker)
             await asyncio.sleep(0.25)
+            self.note(
+                f"{clock.now():4g} s    the cool-down is over: a call, which should be the trial"
+            )
             trial = asyncio.gather(breaker(TEXT), return_exceptions=True)
-            for pause in (0.25, 0.25, 15):
+            await asyncio.sleep(0.25)
+            self.expect(stub.running, "it did not reach the specialist")
+            for pause in (0, 0.25, 15):
                 await asyncio.sleep(pause)
                 await self.is_open(breaker)
             self.same(await trial, [outcome], "the trial's outcome")
+        self.about("a good trial closes the breaker and starts the count over")
         await self.fails(breaker)  # Closed again, so one failure is not enough.
         started = clock.now()
         self.same(await asyncio.gather(breaker(TEXT), breaker(TEXT)), [GOOD, GOOD])
@@ -224,7 +235,8 @@ class DeepStage(Failures, Deep):
                     break
             outcome = await self.code.with_fallback(TEXT, chain, clock.now)
             self.same(outcome, (*expected, attempts))
-            self.same([one.ok for one in outcome.attempts], [ok for _, ok, _ in attempts])
+            named = all(isinstance(one, Attempt) for one in outcome.attempts)
+            self.expect(named, "an attempt is a plain tuple, not an Attempt")
             self.same(sum(stub.calls for stub in stubs), len(attempts), "how many were asked")
         self.case()
         chain = [("hr", stub := Stub(self, GOOD)), ("support", stub)]

@@ -67,7 +67,7 @@ class Checks(Routing, Readable):
 
 class DeepStage(Routing, Deep):
     def test_1_what_stands_next_to_a_keyword(self):
-        """TODO 1: a keyword is plain text, and counts only as a whole word."""
+        """TODO 1: a keyword is plain text, and counts as a whole word in any letter case."""
         apart, touching = ["", " ", "\n", ",", "'", "-", "("], ["x", "7", "_", "é"]
         for keyword in ("hr", "PTO", "sick leave", "c++", ".net", "größe", "401(k)"):
             route = self.code.Route("any", (keyword,))
@@ -119,6 +119,7 @@ class DeepStage(Routing, Deep):
         self.routes_to("finance", "@finance or @hr", "mention")
         for text in ("@hrs", "@h", "me@finance.example", "7@support", "@ finance", "@hr_2", "@"):
             self.routes_to("finance", f"{text} invoice payment", "score")
+        self.about("decide uses the routes, rules and default that it is given")
         routes = [self.code.Route("tier_2")]
         self.returns(("tier_2", "mention"), self.code.decide, "@Tier_2", {}, routes, [])
         self.returns(("x", "default"), self.code.decide, "@hr", {"language": "de"}, routes, [], "x")
@@ -130,7 +131,7 @@ class DeepStage(Routing, Deep):
             self.code.Rule("plan", "==", "free", "finance", 2),
             self.code.Rule("mood", "<", 1, "hr", 10),
         ]
-        routes = [self.code.Route(rule.route) for rule in rules]
+        routes = []  # A rule may name anyone, such as a person who has no keywords.
         for facts, route in [
             ({"size": 9, "mood": 0}, "hr"),
             ({"plan": "free", "mood": 0}, "finance"),
@@ -140,8 +141,10 @@ class DeepStage(Routing, Deep):
                 listed = list(order)
                 self.returns((route, "rule"), self.code.decide, "Hi", facts, routes, listed)
                 self.same(listed, list(order), "rules, after the call")
+        self.about("of rules with the same priority, the first decides")
         for tied in permutations(rule._replace(priority=1) for rule in rules):
             self.returns((tied[0].route, "rule"), self.code.decide, "Hi", facts, routes, tied)
+        self.about("the score decides when no rule holds")
         self.routes_to("hr", "My salary", "score", sentiment=-0.5, language="en", plan="free")
         self.routes_to("support", "Hello", "default", sentiment="bad", language=None)
 

@@ -104,7 +104,8 @@ class Chats:
         # END SOLUTION
 
     async def end(self, chat_id: str) -> None:
-        # TODO 3: end a chat, so that from now on it is an ended chat, not an unknown one.
+        # TODO 3: end a chat.
+        # Keep its session, marked as ended, so that it is not taken for an unknown one.
         # No specialist is asked. Raise the same two errors as `message`.
         # BEGIN SOLUTION
         session = await self.store.load(chat_id)

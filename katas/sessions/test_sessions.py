@@ -44,19 +44,30 @@ class Sessions:
 
     def specialist(self, name):
         async def reply(own_id, text):
-            own_id = own_id or f"{name}#{len(self.heard) + 1}"
+            own_id = f"{name}#{len(self.heard) + 1}" if own_id is None else own_id
             self.heard.setdefault(own_id, []).append(text)
             hand_off = self.hand_offs.get(name) and self.code.HandOff(*self.hand_offs[name])
             self.note(f"  {name} is asked in {own_id}" + (f", says {hand_off}" if hand_off else ""))
-            self.expect(own_id.startswith(name), f"{name} was given another specialist's chat id")
+            self.expect(
+                own_id.startswith(name), f"{own_id!r} is neither None nor an id of {name}'s"
+            )
             self.expect(len(self.heard) < 50, "the hand-offs never end")
             await asyncio.sleep(1)
             return self.code.Reply(own_id, f"{name} on {text}", hand_off)
 
         return reply
 
-    def do(self, method, *arguments):
-        return self.call(getattr(self.chats(), method), *arguments)
+    async def do(self, method, *arguments):
+        chats = self.chats()
+        before = dict(vars(chats))
+        try:
+            return await self.call(getattr(chats, method), *arguments)
+        finally:
+            if kept := [
+                name for name, value in vars(chats).items() if before.get(name) is not value
+            ]:
+                self.about("nothing is kept on self")
+                self.broke(f"but       {method} set self.{kept[0]}")
 
     async def stored(self, chat_id, specialist, ended=False):
         """A chat that is there already, so that a check needs no other TODO."""
@@ -66,11 +77,14 @@ class Sessions:
 
     async def refuses(self, error, method, *arguments):
         session, heard = await self.store.load(arguments[0]), deepcopy(self.heard)
+        rule = self.rule
+        self.about(f"{error.__name__}(chat_id) is raised here, and nothing changes")
         raised = await self.awaiting_raises(error, self.do(method, *arguments))
         self.expect(arguments[0] in str(raised), "the error doesn't name the chat's id")
         self.expect("#" not in str(raised), "the error shows the specialist's own id")
         self.same(await self.store.load(arguments[0]), session, "the stored session")
         self.same(self.heard, heard, "who heard what")
+        self.about(rule)
 
     async def deliver(self, specialist):
         session = {"specialist": specialist, "own_id": None, "ended": False}
@@ -132,14 +146,15 @@ class DeepStage(Sessions, Deep):
             await self.refuses(self.code.DuplicateChat, "start", "chat-7", "finance")
         self.set_up()
         both = self.do("start", "a", "hr"), self.do("start", "a", "finance")
-        kinds = {type(one).__name__ for one in await asyncio.gather(*both, return_exceptions=True)}
+        kinds = [type(one).__name__ for one in await asyncio.gather(*both, return_exceptions=True)]
         self.same(sorted(kinds), ["Answer", "DuplicateChat"], "two starts at the same time")
         self.same(len(self.heard), 1, "how many specialists were asked")
-        self.set_up(finance=("hr", "payroll"))
-        self.same((await self.do("start", "A ", " finance Now")).specialist, "hr")
-        self.same(self.routed, [" finance Now"], "what was routed")
-        self.same(self.heard, {"finance#1": self.routed, "hr#2": self.routed}, "who heard what")
-        session = {"specialist": "hr", "own_id": "hr#2", "ended": False}
+        self.about("the text is routed once and delivered as it is, in a new session")
+        self.set_up()
+        await self.do("start", "A ", " hr Now")
+        self.same(self.routed, [" hr Now"], "what was routed")
+        self.same(self.heard, {"hr#1": [" hr Now"]}, "who heard what")
+        session = {"specialist": "hr", "own_id": "hr#1", "ended": False}
         self.same(await self.store.load("A "), session, "the stored session")
 
     async def test_2_messages(self):
@@ -153,8 +168,6 @@ class DeepStage(Sessions, Deep):
                 await self.do("message", "chat-7", text), ("support", f"support on {text}", [])
             )
         self.same(self.routed, [], "what was routed")
-        self.hand_offs["support"] = ("hr", "payroll")
-        self.same((await self.do("message", "chat-7", "Hi")).specialist, "hr")
         await asyncio.sleep(3600)
         self.note("          an hour passes")
         await self.refuses(self.code.UnknownChat, "message", "chat-7", "Still there?")
@@ -169,6 +182,8 @@ class DeepStage(Sessions, Deep):
         await self.stored("chat-8", "hr")
         await self.do("end", "chat-7")
         self.same(self.heard, {}, "who was asked")
+        session = {"specialist": "hr", "own_id": "hr#0", "ended": True}
+        self.same(await self.store.load("chat-7"), session, "the stored session")
         await self.refuses(self.code.EndedChat, "message", "chat-7", "Hello?")
         await self.refuses(self.code.EndedChat, "end", "chat-7")
         await self.do("end", "chat-8")
@@ -194,6 +209,7 @@ class DeepStage(Sessions, Deep):
             for _ in range(2):  # The second message has its own hops.
                 self.heard.clear()
                 answer = await self.deliver("finance")
+                self.same(self.routed, [], "what was routed")
                 visited = path[: max_hops + 1]
                 last, own_ids = visited[-1], [f"{name}#{n}" for n, name in enumerate(visited, 1)]
                 self.same(self.heard, {own_id: ["Hi"] for own_id in own_ids}, "who heard what")
@@ -203,6 +219,13 @@ class DeepStage(Sessions, Deep):
                 self.same(answer, (*said, [hand_offs[name] for name in visited[:-1]]))
                 session = {"specialist": last, "own_id": own_ids[-1], "ended": False}
                 self.same(await self.store.load("a"), session, "the stored session")
+
+    async def test_6_through_deliver(self):
+        """Start and message go through `deliver`, so that a hand-off is followed."""
+        for self.todo, method, chat_id in (1, "start", "new"), (2, "message", "a"):
+            self.set_up(finance=("hr", "payroll"))
+            await self.stored("a", "finance")
+            self.same((await self.do(method, chat_id, "finance")).specialist, "hr")
 
     async def interleave(self, order):
         self.set_up()
@@ -218,13 +241,13 @@ class DeepStage(Sessions, Deep):
         await asyncio.gather(*(say(number, chat) for number, chat in enumerate(order)))
         self.same(sorted(self.heard.values()), sorted(said.values()), "the specialist's chats")
 
-    async def test_6_interleaved_chats(self):
+    async def test_7_interleaved_chats(self):
         """TODO 2: chats never mix, even when their messages overlap."""
         for length in range(1, 5):
             for order in product("abc", repeat=length):
                 await self.interleave(order)
 
-    def test_7_random_interleavings(self):
+    def test_8_random_interleavings(self):
         """TODO 2: many chats never mix."""
         self.for_all(
             lambda st: st.lists(st.sampled_from("abcdefg"), max_size=20),

@@ -129,6 +129,11 @@ class DeepStage(Teamwork, Deep):
         self.same([one[:2] for one in results], [requests[0], ("legal", None), *requests[2:]])
         self.expect(isinstance(results[1].error, KeyError), "legal's result has no KeyError")
         self.same(len(self.asked), 3, "how often hr was asked")
+        self.about("running out of budget is one request's failure, like any other")
+        self.case("a budget of 1, and two requests")
+        self.code.BUDGETS.set((self.code.Budget(1),))
+        first, second = await self.code.in_parallel(team, [("hr", "a"), ("hr", "b")], 1)
+        self.same((first, type(second.error)), (Result("hr", "a"), self.code.OutOfBudget))
 
     async def test_2_cancelling_a_fan_out(self):
         """TODO 1: when the caller is cancelled, no work goes on and no more starts."""
@@ -143,7 +148,7 @@ class DeepStage(Teamwork, Deep):
     async def test_3_chains(self):
         """TODO 2: each step sees all that came before it, and an error ends the chain."""
         link = self.code.Link
-        team = self.team(hr=(1, "<{}>"), support=(1, ""), finance=(1, Down()))
+        team = self.team(hr=(1, "<{}>"), support=(1, ""), pad=(1, " A\n"), finance=(1, Down()))
         self.same(await self.code.in_sequence(team, [], {"x": "1"}), {"x": "1"})
         inputs = {"x": "{y} {a}", "y": "2"}
         links = [
@@ -151,10 +156,11 @@ class DeepStage(Teamwork, Deep):
             link("support", "{y}", "b"),
             link("hr", "{a}{b}", "y"),
             link("hr", "{y}", "c"),
+            link("pad", "", "d"),
         ]
         known = await self.code.in_sequence(team, links, inputs)
         results = {"a": "<{y} {a}>", "b": "", "y": "<<{y} {a}>>", "c": "<<<{y} {a}>>>"}
-        self.same(known, {"x": "{y} {a}", **results})
+        self.same(known, {"x": "{y} {a}", **results, "d": " A\n"})
         self.same(inputs, {"x": "{y} {a}", "y": "2"}, "the inputs, after the call")
         for error, bad in (Down, link("finance", "Pay", "a")), (KeyError, link("hr", "{no}", "a")):
             self.asked.clear()
@@ -200,12 +206,14 @@ class DeepStage(Teamwork, Deep):
             self.same(spent, expected, "the turns taken at each level, from the inside out")
             self.same(self.code.BUDGETS.get(), (), "the budgets in force afterwards")
 
-        async def crash():
+        async def end_with(error):
             with budget(1):
-                raise Down
+                raise error
 
-        self.case("an error is raised inside the block")
-        await self.awaiting_raises(Down, crash())
+        for error in (Down, asyncio.CancelledError):
+            self.case(f"{error.__name__} is raised inside the block")
+            await self.awaiting_raises(error, end_with(error))
+            self.same(self.code.BUDGETS.get(), (), "the budgets in force afterwards")
 
     async def test_6_supervisors_side_by_side(self):
         """TODO 4: nested supervisors share their parent's budget, and unrelated ones don't."""
