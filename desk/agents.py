@@ -1,0 +1,103 @@
+"""The desk's ARC agents, registered on kata 9's endpoint."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from desk import mail
+from desk.core import Desk, Turn
+from desk.staff import NAMES
+from katas.endpoint import arc
+from katas.endpoint.arc import ArcError, Json
+from katas.endpoint.jobs import Jobs
+
+LONGEST_ID = 200
+
+
+class Agent:
+    """`supervisor` routes. The others start each chat with their own specialist."""
+
+    def __init__(self, desk: Desk, specialist: str | None, keep: float) -> None:
+        self.desk = desk
+        self.specialist = specialist
+        self.name = f"{specialist}-agent" if specialist else "supervisor"
+        self.jobs = Jobs(keep)
+
+    async def start(self, request: Json) -> Json:
+        params = request["params"]
+        text = arc.text_of(params.get("initialMessage"))
+        chat_id = f"chat-{uuid4()}" if params.get("chatId") is None else params["chatId"]
+        with self._chat(chat_id) as key:
+            return self._result(chat_id, await self._start(key, request, text))
+
+    async def message(self, request: Json) -> Json:
+        params = request["params"]
+        text = arc.text_of(params.get("message"))
+        with self._chat(chat_id := params.get("chatId")) as key:
+            return self._result(chat_id, await self.desk.message(key, text, _trace_id(request)))
+
+    async def end(self, request: Json) -> Json:
+        with self._chat(chat_id := request["params"].get("chatId")) as key:
+            await self.desk.end(key)
+        return {"type": "chat", "chat": {"chatId": chat_id, "status": "CLOSED"}}
+
+    async def task(self, request: Json) -> Json:
+        async def work(text: str) -> str:
+            return self._reply(await self._start(f"task:{uuid4()}", request, text))
+
+        result: Json = await self.desk.code.endpoint.handle_task(request, self.jobs, work)
+        return result
+
+    async def _start(self, key: str, request: Json, text: str) -> Turn:
+        user = request["params"].get("metadata") or {}
+        if not isinstance(user, dict):
+            raise ArcError(arc.INVALID_PARAMS, '"metadata" must be an object.')
+        return await self.desk.start(key, text, _trace_id(request), user, self.specialist)
+
+    @contextmanager
+    def _chat(self, chat_id: object) -> Iterator[str]:
+        """Gives the chat's key, and turns the sessions kata's errors into ARC's."""
+        if not (
+            isinstance(chat_id, str) and 0 < len(chat_id) <= LONGEST_ID and chat_id.isprintable()
+        ):
+            problem = f'"chatId" must be 1 to {LONGEST_ID} printable characters.'
+            raise ArcError(arc.INVALID_PARAMS, problem)
+        sessions = self.desk.code.sessions
+        try:
+            yield f"{self.name}:{chat_id}"
+        except sessions.ChatError as error:
+            code = {
+                sessions.UnknownChat: arc.CHAT_NOT_FOUND,
+                sessions.EndedChat: arc.CHAT_ALREADY_CLOSED,
+            }.get(type(error), arc.INVALID_PARAMS)
+            raise ArcError(code, str(type(error)(chat_id)), {"chatId": chat_id}) from None
+
+    def _reply(self, turn: Turn) -> str:
+        text = f"{turn.agent}{'-agent' if turn.agent in NAMES else ''}: {turn.text}"
+        # The caller is the customer, not an approver, so here the gate always hears no.
+        if turn.email and not mail.send_now(self.desk.code, turn.email, lambda step: False):
+            text += " (No email was sent: that needs a person's approval.)"
+        return text
+
+    def _result(self, chat_id: object, turn: Turn) -> Json:
+        message = arc.message("agent", self._reply(turn))
+        return {"type": "chat", "chat": {"chatId": chat_id, "status": "ACTIVE", "message": message}}
+
+
+def _trace_id(request: Json) -> str:
+    return request.get("traceId") or str(uuid4())
+
+
+def endpoint_for(desk: Desk, keep: float) -> Any:
+    endpoint = desk.code.endpoint.Endpoint()
+    for specialist in (None, *NAMES):
+        agent = Agent(desk, specialist, keep)
+        register = partial(endpoint.register, agent.name)
+        register("chat.start", agent.start)
+        register("chat.message", agent.message)
+        register("chat.end", agent.end)
+        for method in ("task.create", "task.info", "task.cancel"):
+            register(method, agent.task)
+    return endpoint

@@ -1,0 +1,39 @@
+"""Loads the learner's katas, or the solutions, once their readable checks pass."""
+
+import io
+import unittest
+from collections.abc import Iterable
+from contextlib import redirect_stderr
+from importlib import import_module
+from types import SimpleNamespace
+
+from harness.report import Report
+
+
+class NotReady(Exception):
+    """The desk can't start. The message says why."""
+
+
+def load(names: Iterable[str]) -> SimpleNamespace:
+    """The katas' modules, by name.
+
+    The checks run because some starters raise nothing, and because a fallback would take a
+    NotImplementedError for one more failing specialist.
+    """
+    code, open_work = SimpleNamespace(), []
+    for name in names:
+        checks = import_module(
+            "test_supervisor" if name == "control" else f"katas.{name}.test_{name}"
+        )
+        report = Report()
+        with redirect_stderr(io.StringIO()):
+            unittest.defaultTestLoader.loadTestsFromTestCase(checks.Checks).run(report)
+        if failed := [check for check in report.checks if check["status"] != "passed"]:
+            todos = sorted({check["blames"] for check in failed} - {None})
+            what = f"TODO {', '.join(map(str, todos))}" if todos else failed[0]["message"]
+            open_work.append(f"  {checks.KATA.file}: {what.splitlines()[0]}")
+        else:
+            setattr(code, name, checks.KATA.load())
+    if open_work:
+        raise NotReady("\n".join(["The desk runs on your code, and still needs:", *open_work]))
+    return code

@@ -1,0 +1,82 @@
+"""HTTP around kata 9's endpoint."""
+
+import hmac
+import json
+from contextlib import suppress
+from typing import Any
+
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from desk.limits import read_body
+from katas.endpoint import arc
+from katas.endpoint.arc import ArcError, Json
+
+# Every other error goes out as 200, because arc-sdk's client reads an error's code only then.
+STATUSES = {
+    arc.PARSE_ERROR: 400,
+    arc.INVALID_REQUEST: 400,
+    arc.WRONG_VERSION: 400,
+    arc.AUTHENTICATION_FAILED: 401,
+    arc.MESSAGE_TOO_LARGE: 413,
+}
+
+
+def app_for(endpoint: Any, api_key: str = "") -> Starlette:
+    def authenticate(request: Request) -> None:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        matches = hmac.compare_digest(given.encode("latin-1"), api_key.encode())
+        if api_key and not (matches and scheme.lower() == "bearer"):
+            raise ArcError(arc.AUTHENTICATION_FAILED, "Send the API key as a Bearer token.")
+
+    async def post(request: Request) -> Response:
+        try:
+            authenticate(request)
+            body = await read_body(request.stream())
+        except ArcError as error:
+            return _send(arc.respond(None, error=error))
+        except ClientDisconnect:
+            return Response(status_code=400)
+        return _send(_refuse_streaming(body) or await endpoint.handle(body))
+
+    async def agent_info(request: Request) -> Response:
+        try:
+            authenticate(request)
+        except ArcError as error:
+            return _send(arc.respond(None, error=error))
+        agents = {
+            name: {"supportedMethods": methods, "status": "active"}
+            for name, methods in endpoint.discover().items()
+        }
+        about = {"server": "desk", "status": "active", "endpoints": {"arc": "/arc"}}
+        return JSONResponse({**about, "registeredAgents": agents, "totalAgents": len(agents)})
+
+    async def health(request: Request) -> Response:
+        return JSONResponse({"status": "ok", "server": "desk", "agents": len(endpoint.discover())})
+
+    return Starlette(
+        routes=[
+            Route("/arc", post, methods=["POST"]),
+            Route("/agent-info", agent_info),
+            Route("/health", health),
+        ]
+    )
+
+
+def _refuse_streaming(body: bytes) -> Json | None:
+    """As a 400: given a 200 that isn't a stream, arc-sdk's client ends without a word."""
+    if b'"stream"' in body:
+        with suppress(ArcError):  # The endpoint reports a body that can't be decoded.
+            match request := arc.decode(body):
+                case {"params": {"stream": True}}:
+                    problem = "Streaming is not supported. Send the request without it."
+                    return arc.respond(request, error=ArcError(arc.INVALID_REQUEST, problem))
+    return None
+
+
+def _send(response: Json) -> Response:
+    status = STATUSES.get(response["error"]["code"], 200) if response["error"] else 200
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return Response(json.dumps(response), status, headers, "application/arc+json")

@@ -1,0 +1,70 @@
+"""The desk in a terminal, with nothing installed."""
+
+import re
+
+from coach.answers import answers, fill
+from tests.support import KATAS, solution
+
+
+def chat(course, *lines, options=(), flag="1"):
+    typed = "\n".join(lines) + "\n"
+    return course.python("-S", "-m", "desk", *options, stdin=typed, PRACTICE_SOLUTION=flag).stdout
+
+
+def speakers(output):
+    return re.findall(r"^(?!you)(\w+)> ", output, re.MULTILINE)
+
+
+def test_it_says_which_todos_are_open_and_then_runs_on_the_learners_code(course):
+    assert "supervisor.py: TODO 1, 2, 3" in chat(course, flag="0")
+    for kata in KATAS:
+        course.write(solution(kata), kata)
+    done = {todo: code for todo, code in answers(solution("routing")).items() if todo != 3}
+    course.write(fill(solution("routing"), done), "routing")
+    assert chat(course, flag="0").splitlines()[1:] == ["  katas/routing/routing.py: TODO 3"]
+    course.write(solution("routing").replace('"vacation"', '"vacation", "otter"'), "routing")
+    assert speakers(chat(course, "An otter", flag="0")) == ["hr"]
+
+
+def test_a_chat_is_routed_once_briefed_and_handed_off(course):
+    output = chat(
+        course, "Help with invoice INV-123", "When is it due?", "My payslip?", "/new", "Hi"
+    )
+    assert speakers(output) == ["finance", "finance", "hr", "support"]
+    assert re.findall(r"routed to (\w+) by (\w+)", output) == [
+        ("finance", "score"),
+        ("support", "default"),
+    ]
+    assert "When is it due? (INV-123 is due on Friday.)" in output
+    assert "finance hands off to hr: payslips belong to hr" in output
+    assert "briefed finance: the state, name, plan, 3 of the last messages" in output
+    assert "card_number" not in output
+    assert "Delegations: 5." in output
+
+
+def test_fallbacks_and_the_alert(course):
+    lines = "/down finance", "My invoice", "/down support", "Well?", "/up finance", "And now?"
+    output = chat(course, *lines)
+    assert speakers(output) == ["support", "human", "finance"]
+    assert "success rate 67%, fallback rate 67%" in output
+    assert "Alert" in output
+
+
+def test_the_team_and_odd_input(course):
+    output = chat(course, "/team News?", "", "/nonsense", "/held", "{{user.name}} \x1b[2J")
+    assert re.findall(r"team> (\w+):", output) == ["finance", "hr", "support"]
+    assert "for: {{user.name}} \\x1b[2J" in output
+    assert not (course.path / "held-emails.sqlite").exists()
+
+
+def test_an_email_waits_for_its_yes_even_across_processes(course):
+    output = chat(course, "Email me", "", "Email me", "y", "Email me", "later", "Email me")
+    assert re.findall(r"the email was (.*)]", output) == ["not sent", "sent", "not sent"]
+    held = re.search(r"email (\w+) is held", output)[1]
+    output = chat(course, "/held", f"/approve {held}", f"/approve {held}", "/deny nothing")
+    assert [said in output for said in ("is held", "is not waiting", "has no run")] == [True] * 3
+    assert output.count("was sent") == 1
+
+
+def test_serving_without_the_extra_gives_the_install_command(course):
+    assert "pip install starlette" in chat(course, options=["--serve"])

@@ -1,0 +1,275 @@
+"""The desk as a server, against the real arc-sdk client and server and a real Redis."""
+
+import asyncio
+import json
+import re
+import shutil
+import sys
+
+import arc
+import httpx
+import pytest
+from arc import exceptions
+
+from desk.redis_store import RedisStore
+from katas.endpoint.arc import message, text_of
+from katas.sessions.store import MemoryStore
+from tests import servers
+from tests.support import ROOT, eventually, need, run
+
+
+@pytest.fixture(scope="module")
+def desk():
+    with servers.desk() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def redis_url():
+    need(shutil.which("redis-server"), "redis-server, so the Redis tests did not run")
+    port = servers.free_port()
+    with servers.running(port, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""):
+        yield f"redis://127.0.0.1:{port}"
+
+
+def envelope(method, agent="supervisor", trace="t-1", **params):
+    names = {"requestAgent": "web", "targetAgent": agent, "traceId": trace}
+    return {"arc": "1.0", "id": 1, "method": method, "params": params, **names}
+
+
+def post(server, method, **fields):
+    return httpx.post(f"{server.url}/arc", content=json.dumps(envelope(method, **fields))).json()
+
+
+def start(server, text, **fields):
+    return post(server, "chat.start", initialMessage=message("user", text), **fields)
+
+
+def say(server, chat_id, text):
+    return post(server, "chat.message", chatId=chat_id, message=message("user", text))
+
+
+def said(response):
+    return text_of(response["result"]["chat"]["message"])
+
+
+def with_client(server, work, **options):
+    async def main():
+        client = arc.Client(f"{server.url}/arc", **options)
+        try:
+            return await work(client)
+        finally:
+            await client.close()
+
+    return asyncio.run(main())
+
+
+def test_chats_through_the_real_client(desk):
+    async def work(client):
+        for text, agent in [
+            ("Question about my salary", "hr-agent"),
+            ("General question", "support-agent"),
+            ("I need help with invoice INV-123", "finance-agent"),
+        ]:
+            response = await client.chat.start("supervisor", message("user", text))
+            assert said(response).startswith(f"{agent}: ")
+        chat_id = response["result"]["chat"]["chatId"]
+        follow_up = "supervisor", chat_id, message("user", "When is it due?")
+        assert re.match("finance-agent: .*INV-123", said(await client.chat.message(*follow_up)))
+        assert (await client.chat.end("supervisor", chat_id))["result"]["chat"][
+            "status"
+        ] == "CLOSED"
+        with pytest.raises(exceptions.ARCChatError, match="has ended"):
+            await client.chat.message(*follow_up)
+        with pytest.raises(exceptions.ChatNotFoundError):
+            await client.chat.message("hr-agent", *follow_up[1:])
+        with pytest.raises(exceptions.AgentNotFoundError):
+            await client.chat.start("legal-agent", message("user", "Hi"))
+        with pytest.raises(exceptions.TaskNotFoundError):
+            await client.task.info("supervisor", "nothing")
+        with pytest.raises(exceptions.ConnectionError, match="400"):
+            async for _ in await client.chat.start(
+                "supervisor", message("user", "Hi"), stream=True
+            ):
+                pass
+
+    with_client(desk, work)
+
+
+def test_rules_direct_agents_and_email(desk):
+    assert said(start(desk, "Hello", metadata={"plan": "enterprise"})).startswith("finance-agent")
+    assert said(start(desk, "My invoice", agent="hr-agent")).startswith("hr-agent")
+    assert "No email was sent" in said(start(desk, "Email me"))
+    start(desk, "Hello", chatId="mine")
+    assert start(desk, "Hello", chatId="mine")["error"]["message"] == "Chat 'mine' exists already."
+
+
+def test_discovery(desk):
+    assert httpx.get(f"{desk.url}/health").json()["status"] == "ok"
+    agents = httpx.get(f"{desk.url}/agent-info").json()["registeredAgents"]
+    assert list(agents) == ["supervisor", "finance-agent", "hr-agent", "support-agent"]
+    assert len(agents["hr-agent"]["supportedMethods"]) == 6
+
+
+def test_one_log_line_with_the_trace_id_and_without_the_text(desk):
+    start(desk, "My salary is confidential", trace="t-9\nforged")
+    (line,) = [line for line in desk.log().splitlines() if "t-9" in line or "forged" in line]
+    assert 'trace="t-9\\nforged" to=hr handled_by=hr' in line
+    assert "confidential" not in desk.log()
+
+
+def test_bad_input_gets_a_clear_error_and_the_server_goes_on(desk):
+    def starting(first, **params):
+        return json.dumps(envelope("chat.start", initialMessage=first, **params))
+
+    hello = message("user", "Hello")
+    for body, status, words in [
+        ("{", 400, "not JSON"),
+        (b'"\xff"', 400, "UTF-8"),
+        ("[" * 100_000, 400, "nested"),
+        ("[" * 70 + "]" * 70, 400, "nested"),
+        ('{"id": 1e999}', 400, "infinity"),
+        ("[]", 400, "an object"),
+        (b" " * 3_000_000, 413, "1 MB"),
+        (starting({"parts": []}), 200, "one or more parts"),
+        (starting(message("user", " ")), 200, "empty"),
+        (starting({"parts": [{"type": "ImagePart"}]}), 200, "TextPart"),
+        (starting(hello, chatId=["x"]), 200, "chatId"),
+        (starting(hello, metadata=7), 200, "metadata"),
+        (starting(hello, stream=True), 400, "Streaming"),
+    ]:
+        response = httpx.post(f"{desk.url}/arc", content=body)
+        assert (response.status_code, words in response.json()["error"]["message"]) == (
+            status,
+            True,
+        )
+    assert said(start(desk, "Half a \ud83d")).endswith("\ud83d")
+    assert "Traceback" not in desk.log()
+
+
+def test_a_cancel_stops_a_task():
+    async def work(client):
+        created = await client.task.create("supervisor", message("user", "Audit the budget"))
+        task_id = created["result"]["task"]["taskId"]
+        info = await client.task.info("supervisor", task_id)
+        cancelled = await client.task.cancel("supervisor", task_id)
+        return [one["result"]["task"]["status"] for one in (created, info, cancelled)]
+
+    with servers.desk("--delay", "600", "--timeout", "600") as server:
+        assert with_client(server, work) == ["SUBMITTED", "WORKING", "CANCELED"]
+
+
+def test_a_task_completes(desk):
+    created = post(desk, "task.create", initialMessage=message("user", "Audit the budget"))
+
+    def result():
+        info = post(desk, "task.info", taskId=created["result"]["task"]["taskId"])
+        return info["result"]["task"].get("messages")
+
+    assert text_of(eventually(result)[0]).startswith("finance-agent")
+
+
+def test_ended_tasks_and_idle_chats_are_forgotten():
+    with servers.desk("--ttl", "0.2") as server:
+        start(server, "Hello", chatId="idle")
+        task = post(server, "task.create", initialMessage=message("user", "Hi"))["result"]["task"]
+        error = eventually(lambda: post(server, "task.info", taskId=task["taskId"])["error"])
+        assert (error["code"], say(server, "idle", "Hi")["error"]["code"]) == (-42001, -43001)
+
+
+def test_the_api_key():
+    command = sys.executable, "-m", "desk", "--serve", "--host", "127.0.0.2"
+    refused = run(*command, cwd=ROOT, DESK_API_KEY="")
+    assert (refused.returncode, "DESK_API_KEY" in refused.stdout) == (2, True)
+
+    def hello(client):
+        return client.chat.start("supervisor", message("user", "Hi"))
+
+    with servers.desk(DESK_API_KEY="sesame") as server:
+        assert said(with_client(server, hello, token="sesame")).startswith("support-agent")
+        for token in (None, "wrong"):
+            with pytest.raises(exceptions.AuthenticationError):
+                with_client(server, hello, token=token)
+        statuses = [
+            httpx.get(f"{server.url}/{path}").status_code for path in ("agent-info", "health")
+        ]
+        assert statuses == [401, 200]
+
+
+def test_the_breaker_opens_and_closes_with_a_real_far_server():
+    port = servers.free_port()
+    with servers.desk("--remote", f"finance=http://127.0.0.1:{port}", "--cool-down", "3") as server:
+        with servers.echo("sdk", port):
+            first = start(server, "My invoice", chatId="c", trace="t-7")
+            assert said(first) == "finance-agent: far: My invoice [t-7]"
+            assert "far-1" not in json.dumps(first)
+            assert said(say(server, "c", "Due?")).endswith("[same chat]")
+
+        def is_open():
+            assert said(say(server, "c", "Hello?")).startswith("support-agent")
+            return "finance:CircuitOpen" in server.log()
+
+        eventually(is_open)
+        assert server.log().count("finance:ArcError") >= 5
+        with servers.echo("sdk", port):
+            eventually(lambda: said(say(server, "c", "Back?")).startswith("finance-agent"))
+            assert said(say(server, "c", "Good")).endswith("far: Good [same chat]")
+
+
+@pytest.mark.parametrize("kind", ["memory", "redis"])
+def test_the_store_contract(request, kind):
+    url = kind == "redis" and request.getfixturevalue("redis_url")
+
+    async def main():
+        store, brief = (RedisStore(url, ttl) if url else MemoryStore(ttl) for ttl in (600, 0.05))
+        assert await store.load("a") is None
+        added = await asyncio.gather(*(store.add("a", {"n": n}) for n in range(9)))
+        assert added.count(True) == 1
+        (await store.load("a"))["n"] = "changed"
+        assert await store.load("a") == {"n": added.index(True)}
+        await store.save("a", {"text": "Größe", "list": [None]})
+        assert await store.load("a") == {"text": "Größe", "list": [None]}
+        with pytest.raises(TypeError):
+            await store.save("a", {"client": object()})
+        await brief.add("b", {})
+        await brief.save("c", {})
+        await asyncio.sleep(0.1)
+        assert (await brief.load("c"), await brief.add("b", {})) == (None, True)
+        if url:
+            await asyncio.gather(store.client.aclose(), brief.client.aclose())
+
+    asyncio.run(main())
+
+
+def test_with_redis_a_chat_outlives_a_desk_and_moves_between_desks(redis_url):
+    with servers.desk("--sessions", redis_url) as one:
+        start(one, "Invoice INV-7", chatId="moving")
+    with (
+        servers.desk("--sessions", redis_url) as two,
+        servers.desk("--sessions", redis_url) as three,
+    ):
+        assert re.match("finance-agent: .*INV-7", said(say(two, "moving", "When is it due?")))
+        say(three, "moving", "My payslip?")
+        assert said(say(two, "moving", "Thanks")).startswith("hr-agent")
+
+
+@pytest.mark.parametrize("kind", ["memory", "redis"])
+def test_200_chats_at_once_never_mix(request, kind):
+    options = ["--sessions", request.getfixturevalue("redis_url")] if kind == "redis" else []
+
+    async def one_chat(client, number):
+        async def call(method, **params):
+            return (await client.post("/arc", json=envelope(method, **params))).json()
+
+        first = await call("chat.start", initialMessage=message("user", f"Invoice INV-{number}"))
+        chat_id = first["result"]["chat"]["chatId"]
+        later = await call("chat.message", chatId=chat_id, message=message("user", "Due?"))
+        return set(re.findall(r"INV-(\d+)", said(first))), re.findall(r"INV-(\d+)", said(later))
+
+    async def main():
+        limits = httpx.Limits(max_connections=200, max_keepalive_connections=0)
+        async with httpx.AsyncClient(base_url=server.url, limits=limits, timeout=120) as client:
+            return await asyncio.gather(*(one_chat(client, number) for number in range(200)))
+
+    with servers.desk("--delay", "0.2", *options) as server:
+        assert asyncio.run(main()) == [({str(n)}, [str(n)]) for n in range(200)]
