@@ -1,0 +1,106 @@
+"""`coach init`, from the checkout and from each kind of install."""
+
+import re
+import shutil
+import sys
+import venv
+import zipfile
+
+import pytest
+
+from coach.answers import answers, starter
+from tests.support import KATAS, ROOT, coach, run, solution
+
+
+def texts(folder):
+    return {path: path.read_text("utf-8") for path in folder.rglob("*") if path.is_file()}
+
+
+def dead_links(folder):
+    return [
+        (page.name, target)
+        for page in (*folder.glob("*.md"), *folder.glob("[dk]*/**/*.md"))
+        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+        if not (page.parent / target).exists()
+    ]
+
+
+def test_the_checkouts_links_lead_somewhere():
+    assert dead_links(ROOT) == []
+
+
+def test_no_solutions_means_no_answer_anywhere(course, tmp_path):
+    for kata in KATAS:
+        course.write(solution(kata), kata)  # The instructor has solved their own copy.
+    coach("init", out := tmp_path / "out", "--no-solutions", cwd=course.path)
+    everything = " ".join(" ".join(texts(out).values()).split())
+    for kata in KATAS:
+        for answer in answers(solution(kata)).values():
+            assert " ".join(answer.split()) not in everything
+    assert "BEGIN SOLUTION" not in everything
+    assert "PRACTICE_SOLUTION" not in (out / "README.md").read_text("utf-8")
+    assert dead_links(out) == []
+    assert "failures=5" in run(sys.executable, "-S", "-m", "unittest", cwd=out).stdout
+    assert "without solutions" in coach("hint", "--level", "3", cwd=out).stdout
+    (out / "supervisor.py").write_text("my work")
+    coach("reset", "control", "--yes", cwd=out)
+    assert (out / "supervisor.py").read_text() == starter(solution())
+
+
+@pytest.mark.parametrize("kata", ["evaluation", "approvals"])
+def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
+    (mine := tmp_path / "mine").mkdir()
+    shutil.copy(ROOT / "scenarios/nagging.toml", mine)
+    coach("init", "out", "--katas", kata, "--scenarios", "mine", cwd=tmp_path)
+    out = tmp_path / "out"
+    assert [path.name for path in (out / "scenarios").iterdir()] == ["nagging.toml"]
+    assert not (out / "supervisor.py").exists()
+    assert dead_links(out) == []
+    assert coach("check", cwd=out, PRACTICE_SOLUTION="1").returncode == 0
+
+
+def test_init_writes_nothing_over_a_file_or_from_a_bad_scenario(tmp_path):
+    (tmp_path / "supervisor.py").write_text("my work")
+    assert "in the way" in coach("init", ".", cwd=tmp_path).stdout
+    assert texts(tmp_path) == {tmp_path / "supervisor.py": "my work"}
+    (tmp_path / "bad.toml").write_text("task =")
+    assert "bad.toml" in coach("init", "out", "--scenarios", ".", cwd=tmp_path).stdout
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_coach_writes_a_working_course(tmp_path, source):
+    project = tmp_path / "project"
+    shutil.copytree(ROOT, project, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    if source == "wheel":
+        assert run(sys.executable, "-m", "build", cwd=project).returncode == 0
+        (target,) = project.glob("dist/*.whl")
+        with zipfile.ZipFile(target) as wheel:
+            assert {re.split("[/-]", name)[0] for name in wheel.namelist()} == {
+                "coach",
+                "supervisor_kata",  # Its dist-info.
+            }
+    else:
+        who = "-c", "user.name=test", "-c", "user.email=test@example.org"
+        for command in ("init",), ("add", "."), (*who, "commit", "-m", "Course"):
+            run("git", *command, cwd=project)
+        target = f"git+{project.as_uri()}"
+    venv.create(tmp_path / "env", with_pip=True)
+    scripts = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")
+    installed = run(scripts / "python", "-m", "pip", "install", target, cwd=tmp_path)
+    assert installed.returncode == 0, installed.stdout
+    assert re.fullmatch(r"coach \d\S+\n", run(scripts / "coach", "--version", cwd=tmp_path).stdout)
+
+    run(scripts / "coach", "init", "out", cwd=tmp_path)
+    out = tmp_path / "out"
+    assert dead_links(out) == []
+    assert list(out.rglob("*.pyc")) == []
+    assert "failures=5" in run(sys.executable, "-S", "-m", "unittest", cwd=out).stdout
+    solved = run(scripts / "coach", "check", cwd=out, PRACTICE_SOLUTION="1")
+    assert f"{len(KATAS) - 1} of {len(KATAS)} katas" in solved.stdout
+    assert 'skipped: this kata needs: pip install "openai-agents' in solved.stdout
+    assert solved.returncode == 1
+    chat = run(
+        sys.executable, "-S", "-m", "desk", cwd=out, stdin="My salary\n", PRACTICE_SOLUTION="1"
+    )
+    assert "hr>" in chat.stdout

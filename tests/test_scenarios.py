@@ -1,0 +1,144 @@
+"""Scenario files: the format, swapping them in, and replay."""
+
+import re
+
+import pytest
+
+from harness.failure import CourseFault
+from harness.loop import files, sweep
+from tests.support import ROOT, edited, solution
+
+GOOD = 'task = "t"\nsteps = [{ call = "finance", text = "Paid?" }, { answer = "Yes" }]\n'
+BAD = {
+    "task = \n": "not valid TOML: Invalid value (at line 1",
+    GOOD + "Max_Turns = 3": 'unknown key "Max_Turns". Did you mean "max_turns"?',
+    GOOD.replace("text", "txt"): 'step 1: unknown key "txt". Did you mean "text"?',
+    GOOD + "max_turns = true": "max_turns: should be a whole number",
+    GOOD + "max_turns = 1001": "limit of 1,000",
+    GOOD + "max_turns = -1": "from 0",
+    GOOD + "[expect]\nloop = true": "belongs at the top",
+    GOOD + "[expect]\nturns = 3": "scenario is at fault. These steps give 2",
+    GOOD + '[expect]\ntrace = [["answer", ""]]': "scenario is at fault",
+    GOOD + "[specialists]\nhr = []": "at least one reply",
+    GOOD + "[actions]\nrefund = 3": '[actions] "refund": should be text',
+    GOOD.replace("text =", "act ="): "step 1: needs exactly one of call, act and answer, but has",
+    GOOD.replace('call = "finance", ', ""): "but has none",
+    GOOD.replace("call", "act"): "an act must state approve",
+    GOOD.replace("call =", 'approve = "yes", act ='): "step 1, approve: should be true or false",
+    GOOD.replace(', { answer = "Yes" }', ""): "run out after 1 of 6 turns",
+    'task = "t"\nloop = true\nsteps = []': "a loop needs at least one",
+    'task = "t"': '"steps" is missing',
+    GOOD + "#" * 1_000_000: "limit of 1 MB",
+    "task = " + "[" * 5000: "nested",
+    GOOD + '"\\u001b[2J" = 1': '"\\x1b[2J"',
+}
+
+
+def replay(course, *arguments, **options):
+    return course.python("-m", "harness.replay", *arguments, **options)
+
+
+@pytest.mark.parametrize(("text", "said"), BAD.items(), ids=list(BAD.values()))
+def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said):
+    path = tmp_path / "case.toml"
+    path.write_text(text, "utf-8")
+    with pytest.raises(CourseFault) as raised:
+        files.read(str(path))
+    assert "case.toml" in str(raised.value)
+    assert said in str(raised.value)
+
+
+def test_files_as_people_save_them(tmp_path):
+    path = tmp_path / "case.TOML"
+    path.write_text(GOOD)
+    clean = files.read(str(path))
+    tables = 'task = "t"\n[[steps]]\ncall = "finance"\ntext = "Paid?"\n[[steps]]\nanswer = "Yes"'
+    path.write_text(tables, "utf-8-sig", newline="\r\n")
+    assert files.read(str(path)) == clean
+    path.write_text(GOOD + "# für", "latin-1")
+    with pytest.raises(CourseFault, match="line 3: this is not UTF-8"):
+        files.read(str(path))
+
+
+def test_every_odd_script_survives_being_saved(tmp_path):
+    path = tmp_path / "kept.toml"
+    for scenario in sweep.odd_scripts():
+        path.write_text(files.to_toml(scenario), "utf-8")
+        assert files.read(str(path)) == scenario
+
+
+def test_a_dropped_file_is_a_check_and_a_bad_one_hides_no_other(course):
+    course.write(solution())
+    (course.path / "scenarios/my case.TOML").write_text(GOOD)
+    (course.path / "scenarios/broken.toml").write_text("task =")
+    output = course.unittest().stdout
+    assert "test_scenario_my_case ... ok" in output
+    assert "test_scenario_broken ... FAIL" in output
+    assert "TODO" not in output
+    assert "Traceback" not in output
+    assert "Ran 1 test " in course.unittest("-k", "my_case").stdout
+    assert "1 passed" in course.python("-m", "pytest", "-k", "my_case").stdout
+
+
+def test_another_path_replaces_the_scenarios(course, tmp_path):
+    (tmp_path / "mine").mkdir()
+    for path in tmp_path / "mine", tmp_path / "absent":
+        result = course.unittest(PRACTICE_SOLUTION="1", PRACTICE_SCENARIOS=str(path))
+        assert result.returncode == 1
+        assert str(path) in result.stdout
+    (tmp_path / "mine/only.toml").write_text(GOOD)
+    result = course.python("-m", "pytest", "-v", "--solution", f"--scenarios={tmp_path / 'mine'}")
+    assert re.findall(r"test_scenario_(\w+) PASSED", result.stdout) == ["only"]
+
+
+def test_a_thousand_turns_pass(course):
+    (course.path / "long.toml").write_text(
+        'task = "t"\nmax_turns = 1000\nloop = true\nsteps = [{ call = "hr" }]'
+    )
+    result = replay(course, "long.toml", PRACTICE_SOLUTION="1")
+    assert result.returncode == 0
+    assert "budget_exhausted after 1000 turns" in result.stdout
+
+
+def test_replay_exit_statuses(course):
+    assert replay(course, "scenarios/quick_answer.toml").returncode == 0
+    assert replay(course, "scenarios/nagging.toml").returncode == 1
+    assert replay(course, "absent.toml").returncode == 2
+    assert replay(course, "--validate").returncode == 0
+
+
+@pytest.mark.parametrize(("typed", "sent"), [("n\ny\n", 1), ("Y\nyes\ny\n", 3), ("", 0)])
+def test_the_person_at_the_terminal_decides(course, typed, sent):
+    result = replay(course, "scenarios/nagging.toml", "--ask", stdin=typed, PRACTICE_SOLUTION="1")
+    assert result.returncode == 0
+    assert result.stdout.split("Outbox:")[1].count("Big sale!") == sent
+
+
+def test_a_scenarios_text_stays_text(course):
+    hostile = GOOD.replace("Paid?", "\\u001b[2J;\\nA->>B: <b>#")
+    (course.path / "odd.toml").write_text(hostile)
+    plain = replay(course, "odd.toml", PRACTICE_SOLUTION="1").stdout
+    assert "\x1b" not in plain
+    assert "\\x1b[2J" in plain
+    diagram = replay(course, "odd.toml", "--mermaid", PRACTICE_SOLUTION="1").stdout
+    assert "A->>B" not in diagram
+    assert "<b>" not in diagram
+
+
+def test_the_smallest_failing_run_can_be_kept(course):
+    course.write(edited(solution(), "if approved:", "if approved is not False:"))
+    assert replay(course, "--smallest", "kept.toml").returncode == 1
+    assert len(files.read(str(course.path / "kept.toml")).steps) == 2
+    assert replay(course, "kept.toml").returncode == 1
+    assert replay(course, "kept.toml", PRACTICE_SOLUTION="1").returncode == 0
+    assert "Can't create kept.toml" in replay(course, "--smallest", "kept.toml").stdout
+
+
+def test_the_docs_show_what_replay_really_prints(course):
+    manual = (ROOT / "docs/scenarios.md").read_text("utf-8")
+    example = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]
+    (course.path / "refund.toml").write_text(example, "utf-8")
+    assert replay(course, "refund.toml", PRACTICE_SOLUTION="1").stdout in manual
+    drawn = replay(course, "scenarios/refused_email.toml", "--mermaid", PRACTICE_SOLUTION="1")
+    diagram = drawn.stdout.replace("Verdict: passed.\n", "")
+    assert diagram in (ROOT / "README.md").read_text("utf-8")
