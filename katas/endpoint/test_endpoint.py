@@ -55,6 +55,8 @@ class Endpoints:
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         response = await self.call(endpoint.handle, body)
         self.expect(SECRET not in json.dumps(response), f"the response leaks {SECRET}")
+        if response["error"]:
+            self.has_text(response["error"]["message"])
         return response
 
     async def error_of(self, endpoint, body):
@@ -62,13 +64,19 @@ class Endpoints:
         self.expect(response["error"], f"the response has no error: {response}")
         return response["error"]
 
+    def has_text(self, message):
+        self.expect(isinstance(message, str), f"the error's message is {message!r}, not a string")
+
     def invalid(self, code, value):
         self.case()
-        self.same(self.raises(ArcError, self.code.validate, value).code, code, "the error's code")
+        error = self.raises(ArcError, self.code.validate, value)
+        self.same(error.code, code, "the error's code")
+        self.has_text(error.message)
 
     async def faults(self, code, work):
         error = await self.awaiting_raises(ArcError, work)
         self.same(error.code, code, "the error's code")
+        self.has_text(error.message)
         self.expect(SECRET not in f"{error} {error.details}", f"the error leaks {SECRET}")
         return error
 

@@ -80,7 +80,7 @@ class Chats:
 
     async def start(self, chat_id: str, text: str) -> Answer:
         # TODO 1: route once.
-        # Make a Session for the specialist that self.route(text) names, and deliver the text
+        # Store a Session for the specialist that self.route(text) names, then deliver the text
         # with self.deliver. If the id is taken, even by an ended chat, raise DuplicateChat
         # without asking any specialist or changing that chat.
         raise NotImplementedError("TODO 1")

@@ -151,11 +151,15 @@ class DeepStage(Sessions, Deep):
         self.same(len(self.heard), 1, "how many specialists were asked")
         self.about("the text is routed once and delivered as it is, in a new session")
         self.set_up()
-        await self.do("start", "A ", " hr Now")
+        starting = asyncio.ensure_future(self.do("start", "A ", " hr Now"))
+        await asyncio.sleep(0.5)  # The specialist has not replied yet, and may never.
+        early = await self.store.load("A ")
+        await starting
+        session = {"specialist": "hr", "own_id": None, "ended": False}
+        self.same(early, session, "the stored session, before the specialist replied")
         self.same(self.routed, [" hr Now"], "what was routed")
         self.same(self.heard, {"hr#1": [" hr Now"]}, "who heard what")
-        session = {"specialist": "hr", "own_id": "hr#1", "ended": False}
-        self.same(await self.store.load("A "), session, "the stored session")
+        self.same(await self.store.load("A "), session | {"own_id": "hr#1"}, "the stored session")
 
     async def test_2_messages(self):
         """TODO 2: a message is never routed, and keeps its chat alive."""
