@@ -1,0 +1,26 @@
+# `make test` needs only Python 3.10 or later. It installs the rest into .venv.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+VENV_PYTHON := .venv/Scripts/python
+else
+PYTHON ?= python3
+VENV_PYTHON := .venv/bin/python
+endif
+
+.PHONY: test lint benchmark
+
+test: .venv/installed
+	$(VENV_PYTHON) -m pytest tests -q -n auto --dist worksteal -rfEs
+
+lint: .venv/installed
+	$(VENV_PYTHON) -m ruff check .
+	$(VENV_PYTHON) -m ruff format --check .
+	$(VENV_PYTHON) -m mypy
+
+benchmark: .venv/installed
+	$(VENV_PYTHON) -m tests.benchmark
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(VENV_PYTHON) -m pip install --quiet --disable-pip-version-check --editable ".[agents,desk,dev]"
+	touch $@
