@@ -52,6 +52,14 @@ def test_bad_keywords(tmp_path, text):
         read_keywords(tmp_path / "routes.json")
 
 
+def test_both_ways_to_save_an_accent_read_alike(tmp_path):
+    word = "cafe\u0301"
+    (tmp_path / "a.csv").write_text(f"text,route\n{word},{word}", "utf-8")
+    (tmp_path / "routes.json").write_text(f'{{"{word}": ["{word}"]}}', "utf-8")
+    assert list(read_messages(tmp_path / "a.csv")) == [("caf\xe9", "caf\xe9")]
+    assert read_keywords(tmp_path / "routes.json") == {"caf\xe9": ["caf\xe9"]}
+
+
 def test_the_readme_shows_the_real_report(course):
     report = evaluate(course).stdout
     table, confusions = report.split("\nWorst confusions:\n")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 MESSAGES = Path(__file__).with_name("messages.csv")
 HEADER_WITHIN = 20  # lines
@@ -27,12 +28,19 @@ def _opened(path: Path) -> Iterator[TextIO]:
         raise BadFile(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise BadFile(f"{path}: this is not UTF-8 text. Save it as UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise BadFile(f"{path}: not valid JSON: {error}") from None
     except (ValueError, RecursionError, csv.Error) as error:
         raise BadFile(f"{path}: {error}") from None
 
 
+def _composed(text: str) -> str:
+    """An accented letter can be saved as one character or as two, which look the same."""
+    return normalize("NFC", text)
+
+
 def _tidy(name: str) -> str:
-    return name.strip().lower()
+    return _composed(name).strip().lower()
 
 
 def read_messages(path: Path) -> Iterator[tuple[str, str]]:
@@ -45,7 +53,7 @@ def read_messages(path: Path) -> Iterator[tuple[str, str]]:
                 raise ValueError(f'line {line}: "text" is empty, missing or not text')
             if not isinstance(route, str) or not route.strip():
                 raise ValueError(f'line {line}: "route" is empty, missing or not text')
-            yield text, _tidy(route)
+            yield _composed(text), _tidy(route)
         if not line:
             raise ValueError("there are no messages in it")
 
@@ -109,5 +117,5 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
                 raise ValueError(f"route {name!r} needs a list of keywords: {shape}")
             if _tidy(name) in keywords:
                 raise ValueError(f"route {name!r} stands twice")
-            keywords[_tidy(name)] = [word.lower() for word in words]
+            keywords[_tidy(name)] = [_composed(word).lower() for word in words]
         return keywords
