@@ -15,7 +15,9 @@ test: .venv/installed
 lint: .venv/installed
 	$(VENV_PYTHON) -m ruff check .
 	$(VENV_PYTHON) -m ruff format --check .
-	$(VENV_PYTHON) -m mypy
+	$(VENV_PYTHON) -m mypy --platform linux
+	$(VENV_PYTHON) -m mypy --platform darwin
+	$(VENV_PYTHON) -m mypy --platform win32
 
 benchmark: .venv/installed
 	$(VENV_PYTHON) -m tests.benchmark

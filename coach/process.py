@@ -44,9 +44,8 @@ def _limit(child: subprocess.Popen[bytes]) -> None:
         import resource
 
         for limit, most in (resource.RLIMIT_AS, MOST_MEMORY), (resource.RLIMIT_FSIZE, MOST_FILE):
-            with suppress(
-                ProcessLookupError, PermissionError, ValueError
-            ):  # Gone, or lower already.
+            # The child may be gone, or its limit lower already.
+            with suppress(ProcessLookupError, PermissionError, ValueError):
                 resource.prlimit(child.pid, limit, (most, most))
 
 
@@ -95,7 +94,9 @@ def run_python(arguments: list[str], folder: Path, env: Mapping[str, str], secon
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def side_by_side(work: Callable[[T], R], items: Iterable[T], jobs: int) -> Generator[R, None, None]:
