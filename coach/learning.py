@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import textwrap
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from coach.results import Result
 
 HINT = re.compile(r"<summary>\s*TODO (\d+)\b.*?</summary>(.*?)</details>", re.DOTALL)
 LEVELS = ("a nudge", "the approach", "the answer")
+OWN_PYTHON = f"Install it for the coach's own Python (see docs/coach.md): {sys.executable}"
 
 
 def check_all(katas: list[Kata]) -> list[Result]:
@@ -39,6 +41,7 @@ def overview(found: list[Result]) -> None:
         screen.say("Every kata is green.", "green")
     else:
         screen.say("All that can run here is green.", "green")
+        screen.say(OWN_PYTHON)
 
 
 def show(result: Result) -> None:
@@ -49,6 +52,8 @@ def show(result: Result) -> None:
     if is_open(result):
         screen.say()
         screen.failure(result.message)
+    elif result.status == "skipped":
+        screen.say(OWN_PYTHON)
 
 
 def check(course: Course, name: str | None, as_json: bool) -> int:
@@ -84,9 +89,17 @@ def hint(course: Course, name: str | None, todo: int | None, level: int) -> None
     _reveal(kata, todo, level)
 
 
+def _fitted(hint: str) -> str:
+    """A plain paragraph is wrapped to the terminal. A list or a code block keeps its lines."""
+    if re.search(r"\n(\s|[-*] |\d+\. )|```", hint := hint.strip()):
+        return hint
+    width = min(screen.console.width, 100)
+    return textwrap.fill(hint, width, break_long_words=False, break_on_hyphens=False)
+
+
 def _reveal(kata: Kata, todo: int, first_level: int) -> None:
     readme = read_text(kata.root / kata.readme)
-    texts = [text.strip() for number, text in HINT.findall(readme) if int(number) == todo][:2]
+    texts = [_fitted(text) for number, text in HINT.findall(readme) if int(number) == todo][:2]
     if len(texts) < 2:
         raise Problem(f"{kata.readme} has no two hints for TODO {todo}.")
     if (kata.root / kata.solution).exists():

@@ -60,6 +60,14 @@ def test_hints_come_one_at_a_time(course):
     assert "starter" not in answer
 
 
+def test_a_hint_fits_the_terminal_and_its_code_keeps_its_lines(course):
+    narrow = coach("hint", "--level", "2", cwd=course.path, COLUMNS="60").stdout
+    assert max(map(len, narrow.splitlines())) <= 60
+    code = "```\nfirst\nsecond\n```"
+    (course.path / "README.md").write_text(f"<summary>TODO 1</summary>\n{code}</details>" * 2)
+    assert code in coach("hint", cwd=course.path).stdout
+
+
 def test_reset_asks_first_and_keeps_every_version(course):
     file = course.path / "supervisor.py"
     for number, work in enumerate(("first try", "second try"), 1):

@@ -99,6 +99,7 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
     solved = run(scripts / "coach", "check", cwd=out, PRACTICE_SOLUTION="1")
     assert f"{len(KATAS) - 1} of {len(KATAS)} katas" in solved.stdout
     assert 'skipped: this kata needs: pip install "openai-agents' in solved.stdout
+    assert f"own Python (see docs/coach.md): {scripts}" in solved.stdout
     assert solved.returncode == 1
     chat = run(
         sys.executable, "-S", "-m", "desk", cwd=out, stdin="My salary\n", PRACTICE_SOLUTION="1"
