@@ -91,7 +91,7 @@ def test_a_new_kata_needs_only_a_line_in_the_list(course):
     folder = course.path / "katas/greeting"
     folder.mkdir()
     for name, text in {"__init__.py": "", "solution.py": code, "test_greeting.py": checks}.items():
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8")
     settings = course.path / "pyproject.toml"
     settings.write_text(edited(settings.read_text(), '    "control",', '"greeting", "control",'))
     coach("reset", "greeting", "--yes", cwd=course.path)

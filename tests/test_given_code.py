@@ -156,7 +156,8 @@ print("verdict:", result.wasSuccessful(), len(result.skipped), seen)
 
 
 def test_the_endpoints_checks_open_no_socket(course):
-    result = course.python("-c", AUDITED, checks_file("endpoint"), "socket.", PRACTICE_SOLUTION="1")
+    opens = "socket.__new__"  # The audit event of every new socket.
+    result = course.python("-c", AUDITED, checks_file("endpoint"), opens, PRACTICE_SOLUTION="1")
     assert "verdict: True 0 []" in result.stdout
 
 
