@@ -91,15 +91,8 @@ def grade_class(grader: Grader, path: Path, csv: Path | None, jobs: int) -> None
 
 def grade_one(grader: Grader, path: Path, csv: Path | None, gradescope: Path) -> None:
     with entries_of(path, grader.template) as entries:
-        submission = one_learner(path.resolve().name, entries, grader.template)
-        grade = grader.grade(
-            submission._replace(candidates=entries) if _is_py(path) else submission
-        )
+        grade = grader.grade(one_learner(path, entries, grader.template))
     gradebook.write_gradescope(grade, gradescope)
     with gradebook.opened(csv, grader.todos) as book:
         book.add(grade)
     screen.say(book.summary())
-
-
-def _is_py(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() == ".py"

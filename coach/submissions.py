@@ -87,13 +87,17 @@ def _without_wrapper(entries: list[Entry], kata: Kata) -> list[Entry]:
     return inner if wrapped and not own_file else entries
 
 
+def _is_lone_file(path: Path) -> bool:
+    return path.suffix.lower() == ".py" and not path.is_dir()
+
+
 @contextmanager
 def entries_of(path: Path, kata: Kata) -> Iterator[list[Entry]]:
     if path.is_dir():
         yield list(_folder_entries(path))
     elif path.stat().st_size > MOST_ZIP_BYTES:
         raise Problem(f"{path} is over the limit of 500 MB.")
-    elif path.suffix.lower() == ".py":
+    elif _is_lone_file(path):
         yield [Entry((path.name,), partial(io.FileIO, path))]
     else:
         try:
@@ -109,10 +113,15 @@ def _file_name(kata: Kata) -> str:
     return rf"(?i:{re.escape(kata.learner.stem)}(?:[-_ ]?\(?\d+\)?)?\.py)"
 
 
-def one_learner(name: str, entries: list[Entry], kata: Kata) -> Submission:
+def _named(entries: list[Entry], kata: Kata) -> list[Entry]:
     files = [entry for entry in entries if entry.open]
-    named = [entry for entry in files if re.fullmatch(_file_name(kata), entry.parts[-1])]
-    return Submission(name, named)
+    return [entry for entry in files if re.fullmatch(_file_name(kata), entry.parts[-1])]
+
+
+def one_learner(path: Path, entries: list[Entry], kata: Kata) -> Submission:
+    """A lone file is the submission whatever its name."""
+    candidates = entries if _is_lone_file(path) else _named(entries, kata)
+    return Submission(path.resolve().name, candidates)
 
 
 def whole_class(entries: list[Entry], kata: Kata) -> tuple[list[Submission], list[str]]:
@@ -123,7 +132,7 @@ def whole_class(entries: list[Entry], kata: Kata) -> tuple[list[Submission], lis
     for entry in entries:
         name = entry.parts[0]
         if len(entry.parts) > 1 or not entry.open:
-            found.setdefault(name, []).extend(one_learner(name, [entry], kata).candidates)
+            found.setdefault(name, []).extend(_named([entry], kata))
         elif not name.lower().endswith(".py"):
             left_out.append(name)
         else:

@@ -148,3 +148,9 @@ def test_gradescope(tmp_path, name, scores):
     assert [test["name"] for test in tests] == ["TODO 1", "TODO 2", "TODO 3", "Deep stage"]
     assert (tests[2]["status"], tests[2]["max_score"]) == ("failed", 1)
     assert tests[2]["output"].startswith(("TODO 3", "There is no supervisor.py"))
+
+
+def test_gradescope_takes_a_lone_file_of_any_name(tmp_path):
+    lay_out(tmp_path, {"Mine.PY": fill(solution(), {1: answers(solution())[1]})})
+    coach("grade", "Mine.PY", "--gradescope", "results.json", cwd=tmp_path)
+    assert json.loads((tmp_path / "results.json").read_text())["score"] == 1
