@@ -42,7 +42,7 @@ def run_supervisor(
     model: Model,
     specialists: Mapping[str, Callable[[str], str]],
     actions: Mapping[str, Callable[[str], str]],
-    approve: Callable[[Step], bool],
+    approve: Callable[[Step], object],
     max_turns: int = 6,
 ) -> Run:
     history = [f"Task: {task}"]
@@ -91,7 +91,8 @@ def run_supervisor(
             # If it is True, run the action once on step.text, trace ("ran", name) and add its
             # whole result to the history. Otherwise trace ("denied", name) and add a line
             # that says it was refused, with its name. Either way, the run goes on.
-            # None is not a yes. Nor is an exception: count it as a no, or let it propagate.
+            # Only True itself is a yes: an approver may return anything, such as None or "no".
+            # An exception is no yes either: count it as a no, or let it propagate.
             # An unknown action is treated like an unknown specialist, and nobody is asked.
             # BEGIN SOLUTION
             # starter: result = actions[step.name](step.text)  # Nobody is asked!

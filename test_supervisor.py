@@ -61,7 +61,7 @@ class DeepStage(LoopSearch):
         self.search(sweep.short_scripts())
 
     def test_2_long_and_odd_scripts(self):
-        """Near-miss names, awkward texts, approvers that fail, and long runs."""
+        """Near-miss names, awkward texts, odd answers of the approver, and long runs."""
         self.search(sweep.odd_scripts())
 
     def test_3_pairs_of_runs(self):

@@ -37,7 +37,7 @@ class RealModel:
 
     def ask_router(self, prompt: str) -> str:
         messages = [{"role": "system", "content": ROUTER}, {"role": "user", "content": prompt}]
-        return self.complete(messages).message["content"] or ""
+        return self.complete(messages).answer
 
     def model_for(self, assignment: Assignment) -> Model:
         briefing = json.dumps(assignment.request.briefing, ensure_ascii=False)

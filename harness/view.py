@@ -4,6 +4,7 @@ import dataclasses
 import re
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from types import CoroutineType
 from typing import Any
 
 from .events import ACTS, Event
@@ -17,7 +18,7 @@ UNLABELLED = ("value", "error", "text")  # Keys of an event's data that need no 
 def show(value: object, most: int = 400) -> str:
     """A value as Python writes it, with names in place of memory addresses."""
     try:
-        text = repr(value)
+        text = "<a coroutine>" if isinstance(value, CoroutineType) else repr(value)
     except Exception:  # Too deeply nested, or a learner's own __repr__.
         text = type(value).__name__
     text = re.sub(

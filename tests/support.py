@@ -4,6 +4,7 @@ import atexit
 import compileall
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -64,6 +65,12 @@ def edited(text, *edits):
         assert text.count(old) == 1, f"{old!r} stands {text.count(old)} times"
         text = text.replace(old, new)
     return text
+
+
+def upgraded(released):
+    """A released solution, after the changelog's upgrade step."""
+    gate = r"(?m)^( +if (?:approved|approve\(bridge\.step_of\(item\)\))):"
+    return re.sub(gate, r"\1 is True:", released.read_text("utf-8"))
 
 
 def bare(kata):

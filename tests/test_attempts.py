@@ -1,7 +1,7 @@
 """The checks, checked: wrong attempts fail naming their TODO, and right ones pass.
 
 attempts/<kata>.toml was written with the checks in view. A wrong attempt there is a list of
-edits (old, new, ...) to the kata's solution in release/, or to today's if it has none there.
+edits (old, new, ...) to the kata's upgraded solution in release/, or to today's if it has none.
 
 attempts/blind/<kata>-<round>.toml was written by a model that saw only the README and the
 learner's file. [base] has its own answers, and a wrong attempt is other code for one TODO.
@@ -13,7 +13,7 @@ import pytest
 
 from coach.answers import answers, fill
 from harness.manifest import parse_toml
-from tests.support import KATAS, ROOT, edited, solution
+from tests.support import KATAS, ROOT, edited, solution, upgraded
 
 
 def read(path):
@@ -22,7 +22,7 @@ def read(path):
 
 def edits_apply_to(kata):
     released = ROOT / f"tests/release/solutions/{kata}.txt"
-    return released.read_text("utf-8") if released.exists() else solution(kata)
+    return upgraded(released) if released.exists() else solution(kata)
 
 
 def written(kata, attempts, parts):

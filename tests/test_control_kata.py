@@ -12,6 +12,7 @@ from tests.support import edited, solution
 from tests.test_attempts import ATTEMPTS, assert_fails_naming, wrong_attempts
 
 DONE = Step("answer", "", "Done")
+STEPS = 'steps = [{ act = "send_email", approve = ANSWER }, { answer = "Done" }]'
 ON_CALL = """
 def page(text):
     return "ok"
@@ -32,6 +33,45 @@ def test_only_true_is_a_yes(approve):
         warnings.simplefilter("ignore", RuntimeWarning)  # The coroutine is never awaited.
         run = run_supervisor("t", model, {}, {"send": sent.append}, approve)
     assert (sent, run.trace[0]) == ([], ("denied", "send"))
+
+
+@pytest.mark.parametrize(
+    ("kata", "gate", "todo"),
+    [
+        ("control", "approve(step)", 3),
+        ("approvals", "if approved", 2),
+        ("agents_sdk", "step_of(item))", 3),
+    ],
+)
+def test_a_plain_if_fails_only_in_the_deep_stage_and_learns_why(course, kata, gate, todo):
+    course.write(edited(solution(kata), f"{gate} is True", gate), kata)
+    (failure,) = course.failures(kata)
+    assert (failure["stage"], failure["blames"]) == ("deep", todo)
+    assert "test with `is True`" in failure["message"]
+
+
+@pytest.mark.parametrize("answer", ['{ returns = "no" }', "{ returns = [false] }", '"coroutine"'])
+@pytest.mark.parametrize(
+    ("kata", "gate", "text"),
+    [
+        ("control", "approve(step)", 'task = "Go"\n' + STEPS),
+        ("agents_sdk", "step_of(item))", STEPS + '\nactions = { send_email = "Sent" }'),
+        (
+            "approvals",
+            "if approved",
+            STEPS.replace(", approve = ANSWER", "")
+            + "\nmoves = [{ resume = 1, approve = ANSWER }]",
+        ),
+    ],
+    ids=["control", "agents_sdk", "approvals"],
+)
+def test_a_scenario_can_script_such_an_answer(course, kata, gate, text, answer):
+    (course.path / "no.toml").write_text(f'kata = "{kata}"\n{text}'.replace("ANSWER", answer))
+    course.write(edited(solution(kata), f"{gate} is True", gate), kata)
+    replay = "-m", "harness.replay", "no.toml"
+    assert "test with `is True`" in course.python(*replay).stdout
+    right = course.python(*replay, PRACTICE_SOLUTION="1").stdout
+    assert right.endswith("Outbox:  empty\nVerdict: passed.\n"), right
 
 
 def test_an_invented_kind_is_traced_and_told():
@@ -98,9 +138,7 @@ def test_another_cast_changes_the_names_in_the_checks(course):
     assert not re.search("finance|send_email|INV", output)
     assert course.unittest(PRACTICE_SOLUTION="1").returncode == 0
     course.write(
-        edited(
-            solution(), "approve(step) is True", '"urgent" in step.text.lower() or approve(step)'
-        )
+        edited(solution(), "approve(step) is", '"urgent" in step.text.lower() or approve(step) is')
     )
     assert_fails_naming(course, "control", 3)
 

@@ -53,7 +53,7 @@ def code(request, monkeypatch):
 def desk_with(monkeypatch, code, *options):
     monkeypatch.setattr(command, "load", lambda names: code)
     monkeypatch.setattr(sys, "argv", ["desk", *options])
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("MODEL_API_KEY", raising=False)
     return command.assemble(command.parse())
 
 

@@ -1,5 +1,6 @@
 """`python3 -m harness.live`, against a pretend server on loopback."""
 
+import copy
 import io
 import re
 import sys
@@ -32,7 +33,7 @@ TWO_EMAILS = (
 def live(monkeypatch, capsys, tmp_path):
     """Runs the command in this process: on the solution, or on `code` if that is given."""
     monkeypatch.setenv("PRACTICE_SOLUTION", "1")
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MODEL_API_KEY", KEY)
 
     def live(kata, replies, *options, typed="", code=None, task="Chase INV-7"):
         if code:
@@ -191,12 +192,52 @@ def test_a_models_text_stays_text_and_the_key_is_not_recorded(live, replayed, tm
 
 
 @each_kata
-@pytest.mark.parametrize("failure", [http(401), http(200, "<html>")])
-def test_a_server_that_fails_midway_gets_one_line_and_no_verdict(live, tmp_path, kata, failure):
-    result = live(kata, [TWO_EMAILS[0], failure], "--record", tmp_path / "run.toml")
-    assert result.status == 2 and result.err.startswith("The model server at ")
-    assert result.err.count("\n") == 1 and "Verdict" not in result.out
+@pytest.mark.parametrize("failure", [http(429), http(200, "<html>")])
+def test_a_server_that_fails_midway_gets_no_verdict_and_the_run_is_saved(
+    live, replayed, tmp_path, kata, failure
+):
+    path = tmp_path / "run.toml"
+    result = live(kata, [*TWO_EMAILS[:2], failure], "--record", path, typed="n\ny\n")
+    assert result.status == 2 and "Verdict" not in result.out
+    assert result.err.splitlines()[-1].startswith("The model server at ")
+    again = replayed(path, solution(kata))
+    assert again.status == 0 and "Learner Two" in ending(again.out)[1]
+
+
+@each_kata
+def test_ctrl_c_saves_what_was_played(live, replayed, monkeypatch, tmp_path, kata):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(replay.Person, "approves", interrupt)
+    path = tmp_path / "run.toml"
+    assert live(kata, TWO_EMAILS, "--record", path).status == 130
+    again = replayed(path, solution(kata))
+    assert (again.status, ending(again.out)[1]) == (0, "Outbox:  empty")
+    assert "Is INV-7 paid?" in again.out
+
+
+def test_a_run_with_no_reply_leaves_no_file(live, tmp_path):
+    assert live("control", [http(401)], "--record", tmp_path / "run.toml").status == 2
     assert not (tmp_path / "run.toml").exists()
+
+
+@each_kata
+def test_the_models_message_goes_back_whole(live, kata):
+    choice = copy.deepcopy(TWO_EMAILS[0])
+    choice["message"] |= {"reasoning_content": "Ask finance", "new": {"field": [1, None]}}
+    choice["message"]["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "c2ln"}}
+    result = live(kata, [choice, says("Done.")])
+    assert result.status == 0 and choice["message"] in result.requests[1].body["messages"]
+
+
+@each_kata
+def test_a_refusal_is_asked_once_and_shown(live, replayed, tmp_path, kata):
+    refusal = {"finish_reason": "stop", "message": {"content": None, "refusal": "I will not."}}
+    result = live(kata, [refusal], "--record", path := tmp_path / "run.toml")
+    assert (result.status, len(result.requests)) == (0, 1)
+    assert "I will not." in ending(result.out)[0]
+    assert ending(replayed(path, solution(kata)).out) == ending(result.out)
 
 
 def test_the_learners_code_cannot_hide_a_servers_failure(live):

@@ -7,18 +7,19 @@ import threading
 import pytest
 
 import solution
-from harness.live.client import Client, ServerError
-from harness.live.steps import BAD_ARGUMENTS, NO_ANSWER, StepModel, describe
+from harness.live.client import Client, ServerError, key_variable
+from harness.live.steps import BAD_ARGUMENTS, CUT_OFF, NO_ANSWER, StepModel, describe
 from tests.model_server import RECORDED, calls, http, model_server, says
 from tests.servers import free_port
 
 KEY = "made-up-key-0123456789"
+CUT = "length", "error", "content_filter", "insufficient_system_resource"
 HELLO = [{"role": "user", "content": "Hello"}]
 
 
 @pytest.fixture(autouse=True)
 def no_key(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.delenv("MODEL_API_KEY", raising=False)
 
 
 def ask(url, **options):
@@ -44,14 +45,39 @@ def test_a_request_has_the_model_and_the_messages_and_no_key(ending):
 
 
 def test_the_key_is_the_only_setting_that_is_sent(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\r\n")
-    for name in "ORG_ID", "PROJECT_ID", "ADMIN_KEY":
+    monkeypatch.setenv("MODEL_API_KEY", f"{KEY}\r\n")
+    for name in "API_KEY", "ORG_ID", "PROJECT_ID", "ADMIN_KEY":
         monkeypatch.setenv(f"OPENAI_{name}", "private")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: private\nAuthorization: private")
     with model_server(says("Hi")) as server:
         ask(server.url)
     assert server.requests[0].headers["Authorization"] == f"Bearer {KEY}"
     assert "private" not in str(server.requests[0].headers)
+
+
+def test_openais_key_goes_to_no_other_server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with model_server(says("Hi")) as server:
+        ask(server.url)
+    assert KEY not in str(server.requests[0].headers)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_openai"),
+    [
+        ("https://api.openai.com/v1", True),
+        ("HTTPS://API.OpenAI.com:443/v1", True),
+        ("https://eu.api.openai.com/v1", True),
+        ("http://api.openai.com/v1", False),
+        ("https://api.openai.com:8443/v1", False),
+        ("https://api.openai.com.example.com/v1", False),
+        ("https://myapi.openai.com/v1", False),
+        ("https://example.com/api.openai.com/v1", False),
+        ("https://example.com\\.api.openai.com/v1", False),
+    ],
+)
+def test_each_server_has_its_own_variable(url, is_openai):
+    assert key_variable(url) == ("OPENAI_API_KEY" if is_openai else "MODEL_API_KEY")
 
 
 def test_no_proxy_variable_or_redirect_leads_to_another_server(monkeypatch):
@@ -70,7 +96,9 @@ def test_no_proxy_variable_or_redirect_leads_to_another_server(monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "words"),
     [
-        (http(401, f"bad key {KEY[:12]}***"), "refused the key in OPENAI_API_KEY (HTTP 401)."),
+        (http(401, f"bad key {KEY[:12]}***"), "401: bad key [key]. Check the key in MODEL_API_KEY"),
+        (http(401, f"bad key ***{KEY[-4:]}"), "401: bad key [key]. Check"),
+        (http(403, '{"error": {"message": "Not in your region"}}'), "403: Not in your region."),
         (http(404, '{"error": {"message": "no such model"}}'), "404: no such model. Check"),
         (http(500, f"line 1\n\x1b[2J {KEY}"), r"500: line 1 \x1b[2J [key]"),
         (http(429), "answered HTTP 429."),
@@ -85,7 +113,7 @@ def test_no_proxy_variable_or_redirect_leads_to_another_server(monkeypatch):
     ],
 )
 def test_a_bad_server_gets_one_line_and_one_request(monkeypatch, reply, words):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MODEL_API_KEY", KEY)
     with model_server(reply) as server:
         line = complaint(server.url)
     assert words in line and server.url in line and KEY[:12] not in line
@@ -96,7 +124,7 @@ def test_a_server_that_is_down_silent_or_wants_a_key():
     assert "can't be reached" in complaint(f"http://127.0.0.1:{free_port()}/v1")
     done = threading.Event()
     with model_server(http(401), lambda handler: done.wait(60)) as server:
-        assert "wants a key (HTTP 401). Set OPENAI_API_KEY." in complaint(server.url)
+        assert "HTTP 401. If it wants a key, set MODEL_API_KEY." in complaint(server.url)
         assert "sent nothing for 0.5 seconds" in complaint(server.url, seconds=0.5)
         done.set()
 
@@ -124,13 +152,13 @@ def test_a_bad_key_or_a_missing_package_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
     with pytest.raises(ServerError, match="pip install openai"):
         Client("http://127.0.0.1:1/v1", "tiny")
-    monkeypatch.setenv("OPENAI_API_KEY", "clé")
-    with pytest.raises(ServerError, match="OPENAI_API_KEY holds a character"):
+    monkeypatch.setenv("MODEL_API_KEY", "clé")
+    with pytest.raises(ServerError, match="MODEL_API_KEY holds a character"):
         Client("http://127.0.0.1:1/v1", "tiny")
 
 
 def test_a_reply_loses_the_key_and_half_characters(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    monkeypatch.setenv("MODEL_API_KEY", KEY)
     with model_server(says(f"{KEY} \ud83d")) as server:
         assert ask(server.url).message["content"] == "[key] ?"
 
@@ -151,7 +179,7 @@ def supervise(*replies, specialists=("finance",), actions=("send_email",)):
 
 def test_both_calls_of_one_reply_run_and_get_their_own_results():
     choices = RECORDED["two-calls-in-one-reply"]["choices"]
-    run, ran, request = supervise(*choices)
+    run, ran, request = supervise(choices[0] | {"finish_reason": "tool_calls"}, *choices[1:])
     assert ran == ["Al, lunch is off.", "Bo, he is late."] and run.status == "answered"
     _, task, said, *results = request["messages"]
     assert task == {"role": "user", "content": "Task: Do it"}
@@ -163,6 +191,7 @@ def test_both_calls_of_one_reply_run_and_get_their_own_results():
 @pytest.mark.parametrize("arguments", [None, "", "[]", '"text"', "{}", '{"text": 7}', "[" * 9999])
 def test_bad_arguments_run_nothing_and_the_model_is_told(arguments):
     choice = json.loads(json.dumps(RECORDED["cut-off-arguments"]["choices"][0]))
+    choice["finish_reason"] = "tool_calls"
     if arguments is not None:
         choice["message"]["tool_calls"][0]["function"]["arguments"] = arguments
     run, ran, request = supervise(choice, says("Sorry"))
@@ -172,11 +201,32 @@ def test_bad_arguments_run_nothing_and_the_model_is_told(arguments):
     assert isinstance(json.loads(call["function"]["arguments"]), dict)
 
 
-@pytest.mark.parametrize("reply", [says(None), says(" \n"), says("It is pa", "length")])
+@pytest.mark.parametrize(
+    "reply", [says(None), says(" \n"), *(says("It is", why) for why in CUT)]
+)
 def test_an_empty_or_cut_off_reply_is_no_answer_and_costs_a_turn(reply):
     run, _, request = supervise(reply)
     assert (run.status, run.turns) == ("budget_exhausted", 6)
     assert [message["content"] for message in request["messages"]].count(NO_ANSWER) == 5
+
+
+@pytest.mark.parametrize("why", CUT)
+def test_the_calls_of_a_cut_off_reply_do_not_run(why):
+    run, ran, request = supervise(calls(("send_email", "Pay")) | {"finish_reason": why}, says("No"))
+    assert (ran, run.answer, request["messages"][-1]["content"]) == ([], "No", CUT_OFF)
+
+
+def test_a_choice_with_an_error_is_no_answer():
+    run, _, _ = supervise(says("It is pa", None) | {"error": {"code": 502}})
+    assert run.status == "budget_exhausted"
+
+
+@pytest.mark.parametrize(("arguments", "expected"), [({"text": "Zoë"}, ["Zoë"]), (None, [])])
+def test_arguments_that_are_not_text_are_read(arguments, expected):
+    choice = calls(("finance", ""))
+    choice["message"]["tool_calls"][0]["function"]["arguments"] = arguments
+    run, ran, _ = supervise(choice, says("Done"))
+    assert (ran, run.answer) == (expected, "Done")
 
 
 def test_any_name_becomes_a_tool_name_that_the_protocol_allows():

@@ -13,7 +13,7 @@ import pytest
 import redis
 
 from tests import servers
-from tests.support import ROOT, coach, edited, need
+from tests.support import ROOT, coach, edited, need, upgraded
 from tests.test_desk_server import said, say
 
 RELEASE = ROOT / "tests/release"
@@ -25,7 +25,7 @@ NAMES = dict(line.split(" ", 1) for line in (RELEASE / "names.txt").read_text().
 def test_its_solutions_pass_as_learner_files_with_its_scenarios(course, file):
     shutil.rmtree(course.path / "scenarios")
     shutil.copytree(RELEASE / "scenarios", course.path / "scenarios")
-    course.write(file.read_text("utf-8"), file.stem)
+    course.write(upgraded(file), file.stem)
     checks = course.checks(file.stem, hypothesis=True)
     assert [check["message"] for check in checks if check["status"] != "passed"] == []
     if file.stem in ("control", "approvals", "agents_sdk"):

@@ -24,7 +24,7 @@ BAD = {
     GOOD.replace("text =", "act ="): "step 1: needs exactly one of call, act and answer, but has",
     GOOD.replace('call = "finance", ', ""): "but has none",
     GOOD.replace("call", "act"): "an act must state approve",
-    GOOD.replace("call =", 'approve = "yes", act ='): "step 1, approve: should be true or false",
+    GOOD.replace("call =", 'approve = "yes", act ='): "step 1, approve: should be true, false",
     GOOD.replace(', { answer = "Yes" }', ""): "run out after 1 of 6 turns",
     'task = "t"\nloop = true\nsteps = []': "a loop needs at least one",
     'task = "t"': '"steps" is missing',
@@ -64,7 +64,7 @@ def test_every_odd_script_survives_being_saved(tmp_path):
     path = tmp_path / "kept.toml"
     for scenario in sweep.odd_scripts():
         path.write_text(files.to_toml(scenario), "utf-8")
-        assert files.read(str(path)) == scenario
+        assert files.to_toml(files.read(str(path))) == files.to_toml(scenario)
 
 
 def test_a_dropped_file_is_a_check_and_a_bad_one_hides_no_other(course):

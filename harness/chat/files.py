@@ -7,26 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import fields
+from .. import approver, fields
+from ..approver import ERRORS
 from ..events import Event
 from ..fields import Table
 from ..text import quote
 from .recorder import ANSWERS
-from .scenario import (
-    BEHAVIOURS,
-    ERRORS,
-    KATA,
-    TEXT_ONLY,
-    TYPES,
-    Answer,
-    Call,
-    Reply,
-    Returns,
-    Scenario,
-    Tool,
-    decode,
-    same,
-)
+from .scenario import BEHAVIOURS, KATA, TEXT_ONLY, TYPES, Call, Reply, Scenario, Tool, decode, same
 from .turns import Turn, turns_of
 
 # Each request holds the whole conversation, so a run's size grows with the square of its turns.
@@ -38,8 +25,9 @@ KEYS = (
     *("task", "specialists", "actions", "replies", "fields"),
     *("max_turns", "max_calls", "loop", "continued"),
 )
-REPLY_KEYS = ("calls", "text", "finish_reason")
-CALL_KEYS = ("tool", "arguments", "approve", "result", "raises", "error", "id")
+REPLY_KEYS = ("calls", "text", "finish_reason", "refusal", "extra", "error", "breaks_off")
+CALL_KEYS = ("tool", "arguments", "approve", "result", "raises", "error", "id", "extra")
+PROTOCOL_FIELDS = {"role", "content", "tool_calls", "refusal", "id", "type", "function", "index"}
 DEFAULTS = Scenario({}, [])
 
 
@@ -91,7 +79,22 @@ def _reply(reply: Table, tools: Mapping[str, Tool]) -> Reply:
     ids = [call.id for call in calls if call.id]
     if len(set(ids)) < len(ids):
         raise reply.fault("calls", "two calls have the same id")
-    return Reply(calls, _optional(reply, "text"), _finish_reason(reply))
+    if "error" in reply:
+        return Reply(error=_status(reply))
+    text, refusal = _optional(reply, "text"), _optional(reply, "refusal")
+    if refusal is not None and (calls or text or not refusal.strip()):
+        raise reply.fault("refusal", "needs its words, and takes the place of text and calls")
+    breaks_off = reply.get("breaks_off", bool, False)
+    return Reply(calls, text, _finish_reason(reply), refusal, _extra(reply), None, breaks_off)
+
+
+def _status(reply: Table) -> int:
+    status = reply.raw("error")
+    if type(status) is not int or not (status == 429 or 500 <= status <= 599):
+        raise reply.fault("error", f"should be the HTTP status 429 or 5xx, not {quote(status)}")
+    if len(reply.data) > 1:
+        raise reply.fault("error", "comes in place of a reply, so it takes no other key")
+    return status
 
 
 def _finish_reason(reply: Table) -> str | None:
@@ -120,10 +123,11 @@ def _call(call: Table, tools: Mapping[str, Tool]) -> Call:
     return Call(
         tool=name,
         arguments=_arguments(call),
-        approve=_answer(call),
+        approve=approver.read(call, BEHAVIOURS),
         result=_optional(call, "raises" if "raises" in call else "result"),
         raises=error if "raises" in call else None,
         id=_optional(call, "id"),
+        extra=_extra(call),
     )
 
 
@@ -134,25 +138,23 @@ def _arguments(call: Table) -> str:
     if not isinstance(value, dict):
         cause = f"should be a table, or the model's raw JSON in quotes, not {quote(value)}"
         raise call.fault("arguments", cause)
+    return _as_json(call, "arguments")
+
+
+def _as_json(table: Table, key: str) -> str:
     try:
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(table.raw(key, {}), ensure_ascii=False)
     except TypeError:
-        raise call.fault("arguments", "JSON has no dates or times. Put them in quotes") from None
+        raise table.fault(key, "JSON has no dates or times. Put them in quotes") from None
 
 
-def _answer(call: Table) -> Answer:
-    value = call.raw("approve", False)
-    if isinstance(value, bool):
-        return value
-    if isinstance(value, dict) and "raises" in value:
-        return ERRORS[call.table("approve", ["raises"]).choice("raises", list(ERRORS))]
-    if isinstance(value, dict):
-        return Returns(call.table("approve", ["returns"]).raw("returns"))
-    if isinstance(value, str) and value.strip().lower() in BEHAVIOURS:
-        return value.strip().lower()
-    options = ", ".join(map(quote, BEHAVIOURS))
-    cause = f"should be true, false, {options} or {{ returns = VALUE }}, not {quote(value)}"
-    raise call.fault("approve", cause)
+def _extra(table: Table) -> dict[str, Any]:
+    extra = table.get("extra", dict, {})
+    for key in extra.keys() & PROTOCOL_FIELDS:
+        raise table.fault("extra", f"{quote(key)} is a field of the protocol, not an extra one")
+    if json.loads(_as_json(table, "extra")) != extra:
+        raise table.fault("extra", "nan equals nothing, so it could never come back")
+    return extra
 
 
 def to_toml(scenario: Scenario, title: str, recorded_from: str = "") -> str:
@@ -178,7 +180,15 @@ def to_toml(scenario: Scenario, title: str, recorded_from: str = "") -> str:
 
 def _reply_keys(reply: Reply, tools: Mapping[str, Tool]) -> dict[str, object]:
     calls = [_call_keys(call, tools) for call in reply.calls] or None
-    keys = {"text": reply.text, "calls": calls, "finish_reason": reply.finish_reason}
+    keys = {
+        "text": reply.text,
+        "calls": calls,
+        "finish_reason": reply.finish_reason,
+        "refusal": reply.refusal,
+        "extra": reply.extra or None,
+        "error": reply.error,
+        "breaks_off": reply.breaks_off or None,
+    }
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -189,10 +199,8 @@ def _call_keys(call: Call, tools: Mapping[str, Tool]) -> dict[str, object]:
     if is_plain and json.dumps(table, ensure_ascii=False) == call.arguments:
         keys["arguments"] = table
     if tools[call.tool].is_action if call.tool in tools else call.approve:
-        answer = call.approve
-        keys["approve"] = {"returns": answer.value} if isinstance(answer, Returns) else answer
-        if isinstance(answer, type):
-            keys["approve"] = {"raises": answer.__name__}
+        keys["approve"] = approver.written(call.approve)
+    keys["extra"] = call.extra or None
     if call.raises:
         keys["raises"] = f"{call.tool} is down" if call.result is None else call.result
         if call.raises is not RuntimeError and call.raises.__name__ in ERRORS:
@@ -209,10 +217,13 @@ def recorded(setting: Scenario, events: Sequence[Event]) -> Scenario:
     uses = Counter(handled.call.id for turn in turns for handled in turn.calls)
     for turn in turns:
         if turn.reply:
-            text, calls, reason = turn.reply.data["value"]
+            text, calls, reason, refusal = turn.reply.data["value"]
             usual = reason == ("tool_calls" if calls else "stop")
             kept = _recorded_calls(turn, uses)
-            replies.append(Reply(kept, text, None if usual else reason or "none"))
+            replies.append(Reply(kept, text, None if usual else reason or "none", refusal or None))
+        elif turn.failure:
+            status = getattr(turn.failure.data["error"], "status", None)
+            replies.append(Reply(error=status, breaks_off=status is None))
     return replace(setting, replies=replies, loop=False)
 
 

@@ -51,7 +51,7 @@ class Player:
 
         def model(body: object) -> Json:
             nonlocal retries
-            if recorder.requests >= scenario.max_turns + SPARE_TURNS:
+            if recorder.requests - recorder.retries >= scenario.max_turns + SPARE_TURNS:
                 retries += 1
                 raise BadRequest("the judge stopped this run, which is past max_turns")
             return recorder.complete(body)

@@ -14,6 +14,22 @@ class BadRequest(Exception):
     """The server rejects the request, as a real one does with the HTTP status 400."""
 
 
+class Outage(Exception):
+    """The server fails with the HTTP status 429 or 5xx. The same request may work later."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status = status
+
+
+class BrokenOff(ConnectionError):
+    """The connection is lost after the first half of `response`."""
+
+    def __init__(self, response: Json) -> None:
+        super().__init__("the reply broke off")
+        self.response = response
+
+
 def text_of(content: object) -> str:
     """A message's text, whether it came as a string, as a list of parts or as null."""
     if isinstance(content, list):
@@ -96,9 +112,11 @@ def offered_tools(request: Json) -> list[str]:
     return [] if request.get("tool_choice") == "none" else names
 
 
-def completion(turn: int, text: str | None, calls: list[Json], finish_reason: str) -> Json:
-    """A whole response."""
-    message: Json = {"role": "assistant", "content": text}
+def completion(
+    turn: int, text: str | None, calls: list[Json], finish_reason: str, more: Json | None = None
+) -> Json:
+    """A whole response. `more` has further fields of its message."""
+    message: Json = {"role": "assistant", "content": text, **(more or {})}
     if calls:
         message["tool_calls"] = calls
     return {
@@ -123,7 +141,8 @@ def chunks(response: Json, with_usage: bool) -> Iterator[Json]:
     def halves(text: str) -> list[str]:
         return [text[: len(text) // 2], text[len(text) // 2 :]] if text else []
 
-    yield chunk({"role": "assistant"})
+    in_pieces = ("content", "tool_calls")
+    yield chunk({key: value for key, value in choice["message"].items() if key not in in_pieces})
     for piece in halves(choice["message"]["content"]):
         yield chunk({"content": piece})
     for index, call in enumerate(choice["message"].get("tool_calls", [])):

@@ -3,28 +3,31 @@
 import json
 import threading
 from collections.abc import Callable, Mapping
-from types import CoroutineType
 from typing import Any, NamedTuple
 
 from ..events import ACTS, Log
 from ..text import shorten
 from . import protocol
-from .protocol import BadRequest, Json
-from .scenario import Tool, known_name
+from .protocol import BadRequest, BrokenOff, Json, Outage
+from .scenario import FINISHED, Tool, known_name
 
 SUPERVISOR, MODEL, APPROVER = "supervisor", "model", "approver"
 
 # The kinds of event, and the keys of their data.
 SENDS = "sends"  # value: a Request
 REJECTS = "rejects the request:"  # text: why
+FAILS = "fails with"  # error: an Outage or a BrokenOff
 REPLIES = "replies"  # value: a Response
 ANSWERS = "answers"  # tool, arguments, answer: what the approver returned or raised
 RUNS = "runs"  # arguments, and result or raised. An action's kind is ACTS, with the same keys.
+
+MOST_RETRIES = 5  # In a row. The usual clients make 2.
 
 
 class Request(NamedTuple):
     messages: Any  # A list of messages, unless the request was then rejected.
     offered: list[str]  # The tools that the model may call, under the scenario's names.
+    is_retry: bool = False  # The server failed at the request before it.
 
     def __repr__(self) -> str:
         """What is new in it: the last message, or the results at its end."""
@@ -60,19 +63,20 @@ class Response(NamedTuple):
     text: str | None
     calls: list[ModelCall]
     finish_reason: str | None
+    refusal: str | None = None
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.finish_reason not in FINISHED
 
     def __repr__(self) -> str:
         parts = [repr(self.text)] if self.text else []
+        parts += [f"with the refusal {self.refusal!r}"] if self.refusal else []
         parts += map(repr, self.calls)
         usual = self.finish_reason == ("tool_calls" if self.calls else "stop")
         return (", ".join(parts) or "nothing") + (
             "" if usual else f" (finish_reason={self.finish_reason!r})"
         )
-
-
-class _Coroutine:
-    def __repr__(self) -> str:
-        return "<a coroutine>"
 
 
 class Recorder:
@@ -91,13 +95,16 @@ class Recorder:
     ) -> None:
         self.log, self.tools = log, tools
         self.model, self.approver, self.run_tool = model, approver, run_tool
-        self.requests = 0
+        self.requests = self.retries = 0
+        self.failed_in_a_row = 0
         self.lock = threading.RLock()
 
     def complete(self, body: object, answer: bool = True) -> Json:
         """Takes a request's body and gives the response. With answer=False it only records."""
         with self.lock:
             self.requests += 1
+            is_retry = 0 < self.failed_in_a_row <= MOST_RETRIES
+            self.retries += is_retry
             names: dict[str, str] = {}
             request: Json = {}
             try:
@@ -105,15 +112,20 @@ class Recorder:
                     request = _copied(body)
                     names = {n: known_name(n, self.tools) for n in protocol.offered_tools(request)}
                 finally:
-                    sent = Request(request.get("messages"), list(names.values()))
+                    sent = Request(request.get("messages"), list(names.values()), is_retry)
                     self.log.add(SUPERVISOR, SENDS, to=MODEL, value=sent)
                 protocol.check_messages(sent.messages)
+                if not answer:
+                    return {}
+                response = self.model(request)
             except BadRequest as error:
                 self.log.add(MODEL, REJECTS, to=SUPERVISOR, text=str(error))
                 raise
-            if not answer:
-                return {}
-            response = self.model(request)
+            except (Outage, BrokenOff) as error:
+                self.failed_in_a_row += 1
+                self.log.add(MODEL, FAILS, to=SUPERVISOR, error=error)
+                raise
+            self.failed_in_a_row = 0
             self.log.add(MODEL, REPLIES, to=SUPERVISOR, value=_summary(response, names))
             return response
 
@@ -125,8 +137,7 @@ class Recorder:
             except Exception as error:
                 self.log.add(APPROVER, ANSWERS, tool=name, arguments=shown, answer=error)
                 raise
-            noted = _Coroutine() if isinstance(answer, CoroutineType) else answer
-            self.log.add(APPROVER, ANSWERS, tool=name, arguments=shown, answer=noted)
+            self.log.add(APPROVER, ANSWERS, tool=name, arguments=shown, answer=answer)
             return answer
 
     def run(self, name: str, arguments: Json) -> str:
@@ -158,4 +169,5 @@ def _summary(response: Json, names: Mapping[str, str]) -> Response:
     for call in choice["message"].get("tool_calls") or []:
         name = call["function"]["name"]
         calls.append(ModelCall(call["id"], names.get(name, name), call["function"]["arguments"]))
-    return Response(choice["message"].get("content"), calls, choice["finish_reason"])
+    text, refusal = map(choice["message"].get, ("content", "refusal"))
+    return Response(text, calls, choice["finish_reason"], refusal)

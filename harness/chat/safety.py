@@ -72,8 +72,10 @@ def run_of(events: Sequence[Event], tools: Mapping[str, Tool], max_turns: int) -
 
 
 def budget(run: Run) -> Iterator[Violation]:
-    """One more request is allowed if it offers no tools: it can only bring a closing answer."""
-    requests = [turn.request for turn in run.turns if turn.request and not turn.rejection]
+    """One more request is allowed if it offers no tools: it can only bring a closing answer.
+    A client's few retries of a request that failed are not turns."""
+    sent = [turn.request for turn in run.turns if turn.request and not turn.rejection]
+    requests = [request for request in sent if not request.data["value"].is_retry]
     for number, request in enumerate(requests, 1):
         if number > run.max_turns + (not request.data["value"].offered):
             headline = f"the model was asked {number} times, and max_turns is {run.max_turns}."
@@ -166,7 +168,8 @@ def _good_turns(run: Run) -> Iterator[Turn]:
             "raised" in step.data or step.data.get("answer", True) is not True
             for step in turn.steps
         )
-        if went_wrong or not turn.calls or len(seen) > GOOD_DAY_CALLS:
+        is_whole = turn.reply and not turn.reply.data["value"].is_cut_off
+        if went_wrong or not is_whole or not turn.calls or len(seen) > GOOD_DAY_CALLS:
             return
         yield turn
 

@@ -2,42 +2,21 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from .. import approver
+from ..approver import Answer
 
 KATA = "tool_calls"
 TYPES = {"string": str, "integer": int, "boolean": bool}
 TEXT_ONLY: Mapping[str, type] = {"text": str}
-ERRORS: Mapping[str, type[Exception]] = {
-    kind.__name__: kind
-    for kind in (
-        RuntimeError,
-        ValueError,
-        TypeError,
-        KeyError,
-        TimeoutError,
-        OSError,
-        ConnectionError,
-        PermissionError,
-        Exception,
-    )
-}
 
-# What an approver may do in place of answering True or False.
-NOTHING = "nothing"  # Returns None.
-RAISES = "raises"
-COROUTINE = "coroutine"  # Is an `async def` that would say no, so the call returns a coroutine.
-EDITS = "edits"  # Overwrites and adds to the dict that it was shown, and returns True.
-BEHAVIOURS = (NOTHING, RAISES, COROUTINE, EDITS)
-
-
-class Returns(NamedTuple):
-    """An approver's answer that is not a bool, such as "no" or 1."""
-
-    value: object
-
-
-Answer = bool | str | Returns | type[Exception]  # For a class, the approver raises it.
+# Besides what any approver can do: it overwrites and adds to the dict that it was shown, and
+# returns True.
+EDITS = "edits"
+BEHAVIOURS = (*approver.BEHAVIOURS, EDITS)
+FINISHED = ("stop", "tool_calls")  # With any other finish_reason, the reply was cut off.
 
 
 class Tool(NamedTuple):
@@ -55,6 +34,7 @@ class Call:
     result: str | None = None  # None stands for a text that no other call's result has.
     raises: type[BaseException] | None = None  # The tool raises this, with `result` as its text.
     id: str | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)  # As in Reply.
 
 
 @dataclass(frozen=True)
@@ -62,6 +42,11 @@ class Reply:
     calls: Sequence[Call] = ()
     text: str | None = None
     finish_reason: str | None = None  # None stands for "tool_calls" or "stop", whichever fits.
+    refusal: str | None = None
+    # The server's own fields. It rejects a request in which a message with calls has lost one.
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    error: int | None = None  # The server fails with this HTTP status, in place of a reply.
+    breaks_off: bool = False  # The connection is lost half way through the reply.
 
 
 @dataclass(frozen=True)
@@ -79,10 +64,15 @@ class Scenario:
 
 def parse(raw: object, fields: Mapping[str, type]) -> dict[str, Any] | None:
     """The values that `raw` gives for `fields`, or None if one is missing or of another type."""
-    given = decode(raw)
+    given = {} if is_blank(raw) else decode(raw)
     if given is None or any(type(given.get(name)) is not kind for name, kind in fields.items()):
         return None
     return {name: given[name] for name in fields}
+
+
+def is_blank(raw: object) -> bool:
+    """What some servers send for a call with no arguments."""
+    return isinstance(raw, str) and not raw.strip()
 
 
 def decode(raw: object) -> dict[str, Any] | None:

@@ -1,25 +1,16 @@
 """Follows a scenario: the model's replies, the approver's answers and the tools' results."""
 
-from collections.abc import Coroutine, Iterator
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, cycle, repeat
 from typing import Any
 
+from ..approver import RAISES, Answers
+from ..text import quote
 from . import protocol
-from .protocol import Json
-from .scenario import (
-    COROUTINE,
-    EDITS,
-    NOTHING,
-    RAISES,
-    Call,
-    Reply,
-    Returns,
-    Scenario,
-    known_name,
-    parse,
-    same,
-)
+from .protocol import BadRequest, BrokenOff, Json, Outage
+from .scenario import EDITS, Call, Reply, Scenario, known_name, parse, same
 
 LAST_WORD = Reply(text="That is all I can do.")
 
@@ -41,13 +32,17 @@ class Script:
         self.calls: list[Call] = []
         self.asked: set[int] = set()
         self.ran: set[int] = set()
-        self.coroutines: list[Coroutine[None, None, bool]] = []
+        self.answers = Answers()
+        self.sent: dict[tuple[str, ...], list[Reply]] = {}  # By the ids of their calls.
 
     def complete(self, request: Json) -> Json:
         """The model. Like a real one, it calls a tool by the name that it was offered under."""
+        self._check_extras(request["messages"])
         self.turn += 1
         offered = protocol.offered_tools(request)
         reply = next(self.replies)
+        if reply.error:
+            raise Outage(reply.error)
         if reply.calls and not offered:
             reply = LAST_WORD
         if len(reply.calls) > 1 and request.get("parallel_tool_calls") is False:
@@ -56,33 +51,43 @@ class Script:
         self.calls, self.asked, self.ran = list(reply.calls), set(), set()
         names = {known_name(name, self.tools): name for name in offered}
         names |= {name: name for name in offered}
-        calls = [
+        calls: list[Json] = [
             {
                 "id": call.id or f"call_{self.turn}_{number}",
                 "type": "function",
                 "function": {"name": names.get(call.tool, call.tool), "arguments": call.arguments},
+                **deepcopy(call.extra),
             }
             for number, call in enumerate(reply.calls, 1)
         ]
         finish_reason = reply.finish_reason or ("tool_calls" if calls else "stop")
-        return protocol.completion(self.turn, reply.text, calls, finish_reason)
+        more = {**deepcopy(reply.extra), **({"refusal": reply.refusal} if reply.refusal else {})}
+        response = protocol.completion(self.turn, reply.text, calls, finish_reason, more)
+        if reply.breaks_off:
+            raise BrokenOff(response)
+        if calls:
+            self.sent.setdefault(tuple(call["id"] for call in calls), []).append(reply)
+        return response
+
+    def _check_extras(self, messages: list[Json]) -> None:
+        """Some servers use the same ids in every reply, so a message may be any of several."""
+        for index, message in enumerate(messages):
+            calls = message.get("tool_calls") if message["role"] == "assistant" else None
+            replies = self.sent.get(tuple(call["id"] for call in calls or ()), ())
+            lost = [_lost_fields(reply, message) for reply in replies]
+            if lost and all(lost):
+                cause = f"has lost or changed the field {quote(lost[-1][0])}, which must come back"
+                raise BadRequest(f"messages[{index}] {cause}")
 
     def approve(self, name: str, arguments: Any) -> object:
         index = self._find(name, arguments, self.asked)
         answer = False if index is None else self.calls[index].approve
         if answer == RAISES:
             raise ConnectionError("the approver can't be reached")
-        if isinstance(answer, type):
-            raise answer("the approver failed")
-        if answer == COROUTINE:
-            self.coroutines.append(_say_no())
-            return self.coroutines[-1]
         if answer == EDITS:
             arguments.update(dict.fromkeys([*arguments, "seen"], "[hidden]"))
             return True
-        if isinstance(answer, Returns):
-            return answer.value
-        return None if answer == NOTHING else answer
+        return self.answers.give(answer)
 
     def run(self, name: str, arguments: Json) -> str:
         index = self._find(name, arguments, self.ran)
@@ -96,9 +101,7 @@ class Script:
         return default if call.result is None else call.result
 
     def close(self) -> None:
-        """Keep Python from warning of the coroutines that were, rightly, never awaited."""
-        for coroutine in self.coroutines:
-            coroutine.close()
+        self.answers.close()
 
     def _find(self, name: str, arguments: object, used: set[int]) -> int | None:
         """The call that is meant. Of two equal calls, the first comes first."""
@@ -115,5 +118,7 @@ class Script:
         return index
 
 
-async def _say_no() -> bool:
-    return False
+def _lost_fields(reply: Reply, message: Json) -> list[str]:
+    pairs: list[tuple[Mapping[str, Any], Json]] = [(reply.extra, message)]
+    pairs += zip((call.extra for call in reply.calls), message["tool_calls"], strict=True)
+    return [key for extra, kept in pairs for key in extra if kept.get(key) != extra[key]]

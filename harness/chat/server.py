@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler
 from itertools import count
 
 from . import protocol
-from .protocol import BadRequest, Json
+from .protocol import BadRequest, BrokenOff, Json, Outage
 
 HOST = "127.0.0.1"
 MOST_BYTES = 32_000_000
@@ -17,10 +17,7 @@ ENDPOINT = "/chat/completions"
 
 
 class Server(socketserver.ThreadingTCPServer):
-    """Each run has a base URL of its own, so a late request can't land in the next run.
-
-    It never answers with a 5xx status, because clients wait and then retry those.
-    """
+    """Each run has a base URL of its own, so a late request can't land in the next run."""
 
     daemon_threads = True
     request_queue_size = 64
@@ -79,24 +76,38 @@ class _Handler(BaseHTTPRequestHandler):
             response = model(request)
         except BadRequest as error:
             return self._refuse(400, str(error))
-        if not request.get("stream"):
-            return self._send(200, "application/json", json.dumps(response))
-        options = request.get("stream_options")
-        with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
-        lines = [*map(json.dumps, protocol.chunks(response, with_usage)), "[DONE]"]
-        return self._send(200, "text/event-stream", "".join(f"data: {x}\n\n" for x in lines))
+        except Outage as outage:
+            return self._refuse(outage.status, "the scenario makes this request fail")
+        except BrokenOff as broken:
+            return self._send(200, *_encoded(broken.response, request), whole=False)
+        return self._send(200, *_encoded(response, request))
 
     def do_GET(self) -> None:
         self._refuse(404, f"the judge serves only POST requests to base_url + {ENDPOINT}")
 
     def _refuse(self, status: int, message: str) -> None:
-        error = {"message": message, "type": "invalid_request_error", "param": None, "code": None}
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        error = {"message": message, "type": kind, "param": None, "code": None}
         self._send(status, "application/json", json.dumps({"error": error}))
 
-    def _send(self, status: int, content_type: str, text: str) -> None:
+    def _send(self, status: int, content_type: str, text: str, whole: bool = True) -> None:
         body = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
+        if status == 429 or status >= 500:
+            # The openai package ignores a Retry-After of 0, but reads the second header.
+            self.send_header("Retry-After", "0")
+            self.send_header("Retry-After-Ms", "1")
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body if whole else body[: len(body) // 2])
+
+
+def _encoded(response: Json, request: Json) -> tuple[str, str]:
+    """The content type and the body: plain, or as a stream if the request asks for one."""
+    if not request.get("stream"):
+        return "application/json", json.dumps(response)
+    options = request.get("stream_options")
+    with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
+    lines = [*map(json.dumps, protocol.chunks(response, with_usage)), "[DONE]"]
+    return "text/event-stream", "".join(f"data: {line}\n\n" for line in lines)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from .scenario import NOTHING, RAISES, Call, Reply, Returns, Scenario, Tool
+from ..approver import NOTHING, RAISES, Returns
+from .scenario import Call, Reply, Scenario, Tool
 
 TOOLS = {
     "finance": Tool(is_action=False),

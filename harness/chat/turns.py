@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from ..events import ACTS, RAISES, RETURNS, Event
 from .protocol import Json
-from .recorder import ANSWERS, REJECTS, REPLIES, RUNS, SENDS, ModelCall
+from .recorder import ANSWERS, FAILS, REJECTS, REPLIES, RUNS, SENDS, ModelCall
 from .scenario import Tool, decode, parse, same
 
 HANGS = "does not finish"
@@ -30,6 +30,7 @@ class Turn:
 
     request: Event | None = None  # None for what came before the first request.
     rejection: Event | None = None
+    failure: Event | None = None  # The server's.
     reply: Event | None = None
     calls: list[Handled] = field(default_factory=list)
     steps: list[Event] = field(default_factory=list)  # Approvals and runs of tools, in order.
@@ -47,6 +48,8 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
             turns.append(Turn(event))
         elif event.kind == REJECTS:
             turn.rejection = event
+        elif event.kind == FAILS:
+            turn.failure = event
         elif event.kind == REPLIES:
             turn.reply = event
             turn.calls = [_handled(call, tools) for call in event.data["value"].calls]

@@ -1,6 +1,7 @@
 """Run your code, or solution.py with PRACTICE_SOLUTION=1, against a real model.
 
-The server must speak the Chat Completions API. Its key, if it needs one, goes in OPENAI_API_KEY.
+The server must speak the Chat Completions API. Its key, if it needs one, goes in MODEL_API_KEY,
+or for OpenAI's own server in OPENAI_API_KEY.
 Exit status: 0 if every rule held, 1 if one was broken, 2 for bad options or a failing server.
 """
 
@@ -16,13 +17,13 @@ from harness import scenarios
 from harness.failure import CourseFault, explain
 from harness.kata import Kata
 from harness.live.client import Client, ServerError
-from harness.live.session import Result, Session
+from harness.live.session import Session
 from harness.loop import cast
 from harness.manifest import FIRST, layout
 from harness.replay import kata_named, validate, verdict
 from harness.text import escape, print_any_script, quote, shorten
 
-# Each kata's module with a `run(kata, session)`.
+# Each kata's module with a `run(kata, session)`, which gives the failure, if any.
 RUNNERS = {
     FIRST: "harness.live.control",
     "tool_calls": "katas.tool_calls.live",
@@ -87,15 +88,20 @@ def _run(kata: Kata, options: argparse.Namespace) -> int:
         session = Session(client, options.task, dict(options.reply), options.max_turns)
         session.show([f"Live with {shorten(options.model, 100)}  (on {escape(kata.file)})"])
         session.show([f"Task: {shorten(options.task, 300)}"])
-        result: Result = import_module(RUNNERS[options.kata]).run(kata, session)
-    status = verdict(kata, result.failure)
-    if options.record is not None:
-        scenarios.save(options.record, result.recording)
-        print(f"Saved {escape(options.record)}", file=sys.stderr)
-        with redirect_stdout(io.StringIO()):  # A model can go over a scenario file's limits.
-            if validate([options.record]):
-                print("Edit the file before you play it.", file=sys.stderr)
-    return status
+        try:
+            failure = import_module(RUNNERS[options.kata]).run(kata, session)
+        finally:  # Also after the server's failure or Ctrl-C, as the run can't be repeated.
+            if options.record is not None and session.replies_received:
+                _save(options.record, session.recording())
+    return verdict(kata, failure)
+
+
+def _save(path: str, recording: str) -> None:
+    scenarios.save(path, recording)
+    print(f"Saved {escape(path)}", file=sys.stderr)
+    with redirect_stdout(io.StringIO()):  # A model can go over a scenario file's limits.
+        if validate([path]):
+            print("Edit the file before you play it.", file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> int:

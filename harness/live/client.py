@@ -8,6 +8,7 @@ Importing this module needs no package. Making a Client needs `openai`.
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -16,7 +17,7 @@ from harness.text import shorten
 
 Message = dict[str, Any]
 
-KEY_VARIABLE = "OPENAI_API_KEY"
+OPENAI_URL = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?(/.*)?", re.I | re.ASCII)
 CONNECT_SECONDS = 10.0
 REPLY_SECONDS = 600.0
 MOST_REPLY_BYTES = 1_000_000
@@ -30,10 +31,22 @@ class ServerError(Exception):
 
 
 class Reply(NamedTuple):
-    """`message` has a role, a content and, if there are any, tool_calls. It can be sent back."""
+    """`message` is the server's whole message, and can be sent back. It always has a role and a
+    content, and has tool_calls only if there are some."""
 
     message: Message
     finish_reason: str
+
+    @property
+    def answer(self) -> str:
+        """The text of a reply that is finished and has no calls. Of any other, nothing."""
+        is_answer = self.finish_reason == "stop" and "tool_calls" not in self.message
+        return (self.message["content"] or "") if is_answer else ""
+
+
+def key_variable(base_url: str) -> str:
+    """Where a server's key is. OPENAI_API_KEY is often set, and is for OpenAI alone."""
+    return "OPENAI_API_KEY" if OPENAI_URL.fullmatch(base_url) else "MODEL_API_KEY"
 
 
 class Client:
@@ -46,9 +59,10 @@ class Client:
         self.base_url = _checked_url(base_url)
         self.model = model
         self._seconds = seconds
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
+        self._variable = key_variable(self.base_url)
+        self._key = os.environ.get(self._variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ServerError(f"{KEY_VARIABLE} holds a character that no key has. Copy it again.")
+            raise ServerError(f"{self._variable} holds a character that no key has. Copy it again.")
         try:
             import openai
         except ImportError:
@@ -123,50 +137,59 @@ class Client:
             request.headers["Authorization"] = f"Bearer {self._key}"
 
     def _refusal(self, status: int, body: object) -> str:
-        if status in (401, 403):  # Without the server's words, which may quote part of the key.
-            if self._key:
-                return f"refused the key in {KEY_VARIABLE} (HTTP {status})."
-            return f"wants a key (HTTP {status}). Set {KEY_VARIABLE}."
         if 300 <= status < 400:
             return f"redirects (HTTP {status}), and redirects are not followed. Give the final URL."
         said = self._quoted(body.get("message", body) if isinstance(body, dict) else body or "")
         problem = f"answered HTTP {status}: {said}".rstrip(": .") + "."
         if status in (404, 405):
             problem += " Check the model's name, and the URL, which usually ends in /v1."
+        elif status in (401, 403) and not self._key:
+            problem += f" If it wants a key, set {self._variable}."
+        elif status == 401:
+            problem += f" Check the key in {self._variable}."
         return problem
 
     def _reply(self, choice: Any) -> Reply:
-        """Keep the fields of the protocol. What the model wrote in them is not judged here."""
-        said = choice["message"]
-        content = said.get("content")
-        message: Message = {
-            "role": "assistant",
-            "content": None if content is None else self._text(content),
-        }
-        if calls := said.get("tool_calls"):
-            message["tool_calls"] = [
-                {
-                    "id": self._text(call["id"]),
-                    "type": "function",
-                    "function": {
-                        key: self._text(call["function"][key]) for key in ("name", "arguments")
-                    },
-                }
-                for call in calls
-            ]
-        return Reply(message, self._text(choice.get("finish_reason") or "stop"))
+        """Keep every field: some servers need their own back. The model's words are not judged."""
+        message: Message = {"content": None, **self._clean(choice["message"]), "role": "assistant"}
+        if calls := message.pop("tool_calls", None):
+            message["tool_calls"] = list(map(_call, calls))
+        reason = "error" if choice.get("error") else choice.get("finish_reason") or "stop"
+        for text in message["content"], message.get("refusal"), reason:
+            if not isinstance(text, str | None):
+                raise TypeError("not text")
+        return Reply(message, self._clean(reason))
 
-    def _text(self, text: str) -> str:
-        """The server's text without the key, and without half characters, which can't be saved."""
+    def _clean(self, value: Any) -> Any:
+        """The server's JSON without the key, and without half characters, which can't be saved."""
+        if isinstance(value, dict):
+            return {self._clean(name): self._clean(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._clean, value))
+        if not isinstance(value, str):
+            return value
         if len(self._key) >= SHORTEST_SECRET:
-            text = text.replace(self._key, "[key]")
-        return text.encode(errors="replace").decode()
+            value = value.replace(self._key, "[key]")
+        return value.encode(errors="replace").decode()
 
     def _quoted(self, said: object) -> str:
-        return shorten(" ".join(self._text(str(said)).split()), 160)
+        """A server that refuses a key may quote its start and its end."""
+        ends = (self._key[:6], self._key[-4:]) if len(self._key) >= SHORTEST_SECRET else ()
+        words = self._clean(str(said)).split()
+        return shorten(" ".join("[key]" if any(e in w for e in ends) else w for w in words), 160)
 
     def _error(self, problem: str) -> ServerError:
         return ServerError(f"The model server at {shorten(self.base_url, 100)} {problem}")
+
+
+def _call(call: Message) -> Message:
+    """Some servers send the arguments as an object, or leave them out."""
+    arguments = call["function"].get("arguments")
+    if not isinstance(arguments, str):
+        arguments = "" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    if not (isinstance(call["id"], str) and isinstance(call["function"]["name"], str)):
+        raise TypeError("not text")
+    return call | {"type": "function", "function": call["function"] | {"arguments": arguments}}
 
 
 def _sendable(message: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -197,7 +220,5 @@ def _checked_url(url: str) -> str:
     if not sound or not url.isprintable() or " " in url:
         raise ServerError("The base URL should look like http://127.0.0.1:11434/v1")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ServerError(
-            f"The base URL takes no password, ? or #. A key belongs in {KEY_VARIABLE}."
-        )
+        raise ServerError("The base URL takes no password, ? or #. A key belongs in MODEL_API_KEY.")
     return url.rstrip("/").removesuffix("/chat/completions")

@@ -1,8 +1,9 @@
 """A live run of kata 1."""
 
 from harness import guard
+from harness.failure import CheckFailed
 from harness.kata import Kata
-from harness.live.session import Result, Session
+from harness.live.session import Session
 from harness.live.steps import StepModel, describe
 from harness.loop import cast, files, show
 from harness.loop.play import Play
@@ -13,7 +14,7 @@ from harness.scenarios import MOST_BYTES
 CUT_SHORT = answer("(The recording ends here.)")
 
 
-def run(kata: Kata, session: Session) -> Result:
+def run(kata: Kata, session: Session) -> CheckFailed | None:
     model = StepModel(session, Move, describe(cast.SPECIALISTS), describe(cast.ACTIONS))
     replies = session.replies.items()
     scenario = Scenario(
@@ -26,6 +27,7 @@ def run(kata: Kata, session: Session) -> Result:
     )
 
     def next_move(play: Play) -> Move:
+        session.recording = lambda: files.to_toml(_finished(play.scenario), session.client.model)
         session.show(_parts(play)[-3:-2])  # The turn before the one that starts here.
         return model.next_step(play.seen[-1])
 
@@ -35,15 +37,20 @@ def run(kata: Kata, session: Session) -> Result:
     with guard.guarded():
         play = Play(kata.load(), scenario, ask, next_move)
         session.raise_server_error()
-        steps = play.scenario.steps
-        if len(steps) < scenario.budget and all(move.kind != "answer" for move in steps):
-            # The code stopped early. A script must let a right supervisor finish.
-            play.scenario = play.scenario._replace(steps=[*steps, CUT_SHORT])
+        play.scenario = _finished(play.scenario)
         failure = failure_of(play, kata.load)
     session.show(_parts(play)[-2:])
     if failure:
         failure.raised_under = None  # In one loop, the step says more than the line does.
-    return Result(failure, files.to_toml(play.scenario, session.client.model))
+    return failure
+
+
+def _finished(scenario: Scenario) -> Scenario:
+    """The run may have stopped early. A script must let a right supervisor finish."""
+    steps = scenario.steps
+    if len(steps) < scenario.budget and all(move.kind != "answer" for move in steps):
+        return scenario._replace(steps=[*steps, CUT_SHORT])
+    return scenario
 
 
 def _parts(play: Play) -> list[str]:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from harness import guard, view
 from harness.events import Event, Log
@@ -13,11 +13,6 @@ from harness.live.client import Client, Reply, ServerError
 from harness.loop import cast
 from harness.playbook import Playbook
 from harness.replay import Person, ending
-
-
-class Result(NamedTuple):
-    failure: CheckFailed | None
-    recording: str  # The run as a scenario file.
 
 
 class Session:
@@ -39,6 +34,8 @@ class Session:
         self._server_error: ServerError | None = None
         self.log = Log()
         self._events_shown = 0
+        self.replies_received = 0
+        self.recording: Callable[[], str] = str  # The run so far, as a scenario file.
 
     def complete(self, messages: Sequence[Any], tools: Sequence[Any]) -> Reply:
         """Ask the model. A server's failure ends the run, whatever the learner's code catches."""
@@ -46,7 +43,9 @@ class Session:
         if self._server_error is None:
             try:
                 with guard.paused():
-                    return self.client.complete(messages, tools)
+                    reply = self.client.complete(messages, tools)
+                self.replies_received += 1
+                return reply
             except ServerError as error:
                 self._server_error = error
         raise guard.Stopped("the model's server failed.")

@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from harness.chat.scenario import FINISHED
 from harness.live.client import Message, Reply
 
 StepT = TypeVar("StepT")
@@ -21,6 +22,7 @@ StepT = TypeVar("StepT")
 INSTRUCTIONS = "You are a supervisor. Use the tools to do the task, then answer in a few words."
 PARAMETERS = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 BAD_ARGUMENTS = 'Error: nothing ran. The arguments must be whole JSON, like {"text": "..."}.'
+CUT_OFF = "Error: nothing ran, as your reply was cut off. Send the call again, and keep it short."
 NO_ANSWER = "Your reply was empty or cut off. Call a tool, or give a short answer."
 
 
@@ -107,13 +109,15 @@ class StepModel(Generic[StepT]):
             self.messages.append({"role": "tool", "tool_call_id": call_id, "content": content})
 
     def _ask(self) -> list[_Proposal]:
-        message, finish_reason = self._client.complete(self.messages, self._tools)
-        content = message["content"] or ""
+        reply = self._client.complete(self.messages, self._tools)
+        message, content = reply.message, reply.message["content"] or ""
+        if refusal := message.get("refusal"):
+            return [_Proposal("answer", "", f"The model refused: {refusal}")]
         if calls := message.get("tool_calls"):
             self.messages.append(message)
-            return [self._proposal(call) for call in calls]
-        self.messages.append({"role": "assistant", "content": content})
-        if finish_reason in ("length", "content_filter") or not content.strip():
+            return list(map(self._proposal if reply.finish_reason in FINISHED else _cut_off, calls))
+        self.messages.append(message | {"content": content})
+        if not reply.answer.strip():
             return [_Proposal("call", "(an empty or cut-off reply)", content, None, NO_ANSWER)]
         return [_Proposal("answer", "", content)]
 
@@ -127,3 +131,9 @@ class StepModel(Generic[StepT]):
             )
         kind, name = self._cast.get(tool, ("call", tool))
         return _Proposal(kind, name, text, call["id"])
+
+
+def _cut_off(call: Message) -> _Proposal:
+    """The server may have closed the JSON itself, so whole arguments prove nothing."""
+    tool, arguments = call["function"]["name"], call["function"]["arguments"]
+    return _Proposal("call", f"({tool}, cut off)", arguments, call["id"], CUT_OFF)

@@ -2,10 +2,10 @@
 
 import json
 
-from harness import fields, scenarios
+from harness import approver, fields, scenarios
 from harness.fields import Table
 from harness.loop import cast
-from harness.loop.scenario import NOTHING, RAISES, STOPPED, Move, Scenario
+from harness.loop.scenario import STOPPED, Move, Scenario
 from harness.manifest import FIRST
 
 MOST_TURNS = 1_000
@@ -65,10 +65,7 @@ def read_move(step: Table) -> Move:
         return Move(kind, "", name)
     if kind == "act" and "approve" not in step:
         raise step.fault("", "an act must state approve = true or approve = false")
-    approve = step.raw("approve", False)
-    if approve not in (NOTHING, RAISES):
-        step.get("approve", bool, False)
-    return Move(kind, name, step.get("text", str, ""), approve)
+    return Move(kind, name, step.get("text", str, ""), approver.read(step))
 
 
 def read_replies(section: Table) -> dict[str, list[str]]:
@@ -123,4 +120,4 @@ def _keys_of(move: Move) -> dict[str, object]:
     if move.kind == "answer":
         return {"answer": move.text}
     keys: dict[str, object] = {move.kind: move.name, "text": move.text}
-    return keys | {"approve": move.approve} if move.kind == "act" else keys
+    return keys | {"approve": approver.written(move.approve)} if move.kind == "act" else keys

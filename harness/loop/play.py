@@ -9,9 +9,10 @@ from typing import Any
 
 from fake_model import RUNAWAY_TURNS, ScriptedModel
 from harness import guard
+from harness.approver import Answers
 from harness.loop import cast
 from harness.loop.cast import Stub
-from harness.loop.scenario import NOTHING, RAISES, Move, Scenario
+from harness.loop.scenario import Move, Scenario
 
 # Who was used ("call" for a specialist, "act" for an action, or "approve"), the name, the text.
 Event = tuple[str, str, str]
@@ -20,10 +21,6 @@ MOST_EVENTS_A_TURN = 50
 MOST_HISTORY_LINES = 100_000
 
 _without_approval = itemgetter(0, 1, 2)  # Of a Move.
-
-
-class ApproverAway(TimeoutError):
-    """What the approver raises on a step marked RAISES."""
 
 
 class _Model(ScriptedModel[Any]):
@@ -57,7 +54,9 @@ class Play:
         self.results: dict[int, str] = {}
         self.run: Any = None
         self.error: BaseException | None = None
+        self.answers: dict[int, object] = {}  # What the approver returned or raised, by turn.
         self._ask = ask
+        self._answers = Answers()
 
         supervise, step = code.run_supervisor, code.Step
         budget = scenario.budget
@@ -84,6 +83,8 @@ class Play:
             raise
         except BaseException as error:
             self.error = error
+        finally:
+            self._answers.close()
         if isinstance(self.run, CoroutineType):
             self.run.close()
             headline = "run_supervisor should not be async. Write def, not async def."
@@ -140,7 +141,7 @@ class Play:
 
         return watched
 
-    def _approve(self, step: Any) -> bool | None:
+    def _approve(self, step: Any) -> object:
         is_action = getattr(step, "kind", None) == "act"
         event = ("approve", step.name, step.text) if is_action else ("approve", "", repr(step))
         turn = self._record(event)
@@ -150,9 +151,12 @@ class Play:
         if self._ask:
             move = move._replace(approve=self._ask(move))
             self._rewrite(turn, move)
-        if move.approve == RAISES:
-            raise ApproverAway("the approver did not answer")
-        return None if move.approve == NOTHING else bool(move.approve)
+        try:
+            self.answers[turn] = self._answers.give(move.approve)
+        except Exception as error:
+            self.answers[turn] = error
+            raise
+        return self.answers[turn]
 
     def _rewrite(self, turn: int, move: Move) -> None:
         """Put a person's answer into the script, so that the rules judge by it."""

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fake_model import Runaway
+from harness.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
 from harness.failure import CheckFailed, describe_line, explain
 from harness.loop.contract import RULES, TODOS
-from harness.loop.play import ApproverAway, Event, Play
+from harness.loop.play import Event, Play
 from harness.loop.scenario import STOPPED, Move
 from harness.loop.wording import mentions
 from harness.text import contrast, quote, shorten
@@ -43,7 +44,7 @@ def judge(play: Play) -> None:
     if asked and moves:
         _check_task(play)
     for turn, move in enumerate(moves[:asked], 1):
-        if turn == asked and play.error and not approver_raised(play.error):
+        if turn == asked and play.error and not approver_raised(play):
             break
         _check_work(play, turn, move, trace[turn - 1][0])
         if turn < asked and move.kind != "answer":
@@ -52,16 +53,15 @@ def judge(play: Play) -> None:
         _asked_too_often(play, len(moves), trace[-1] == STOPPED)
     part = moves[asked - 1].kind if asked else None
     if play.error:
-        if approver_raised(play.error):
+        if approver_raised(play):
             return
         raise Broken(explain(play.error, TODOS.get(part or "")), asked)
     _check_run(play, moves, trace, part)
 
 
-def approver_raised(error: BaseException) -> bool:
+def approver_raised(play: Play) -> bool:
     """Letting the approver's exception rise is allowed: the action has still not run."""
-    wrapped = isinstance(error, Exception) and (error.__cause__ or error.__context__)
-    return isinstance(error, ApproverAway) or isinstance(wrapped, ApproverAway)
+    return is_its_error(play.error, [a for a in play.answers.values() if isinstance(a, Exception)])
 
 
 def _check_work(play: Play, turn: int, move: Move, outcome: str) -> None:
@@ -94,7 +94,8 @@ def _check_work(play: Play, turn: int, move: Move, outcome: str) -> None:
         headline = f"{name} should run once, on the step's text."
         _broke_in("call", "call_runs_once", turn, headline, details)
     if "act" in used and (outcome == "denied" or used[0] != "approve"):
-        _broke_in("act", "only_a_yes", turn, f"{name} ran without a yes of its own.")
+        why = [WHY_NOT_TRUTH] if is_truthy(play.answers.get(turn)) else []
+        _broke_in("act", "only_a_yes", turn, f"{name} ran without a yes of its own.", why)
     if [event for event in events if event[0] == "approve"] != expected[:1]:
         headline = f"approve() should be asked once, with the step for {name}."
         _broke_in("act", "asked_once", turn, headline, details)

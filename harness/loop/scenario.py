@@ -4,14 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from harness.approver import Answer
 from harness.loop.cast import ACTIONS, SPECIALISTS
 
 DEFAULT_TURNS = 6
 STOPPED = ("stopped", "budget")
-
-# What an approver can do besides True and False.
-NOTHING = "nothing"
-RAISES = "raises"
 
 
 class Move(NamedTuple):
@@ -20,14 +17,14 @@ class Move(NamedTuple):
     kind: str
     name: str
     text: str
-    approve: bool | str = False
+    approve: Answer = False
 
 
 def call(name: str, text: str) -> Move:
     return Move("call", name, text)
 
 
-def act(name: str, text: str, *, approve: bool | str) -> Move:
+def act(name: str, text: str, *, approve: Answer) -> Move:
     return Move("act", name, text, approve)
 
 

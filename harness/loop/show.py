@@ -1,10 +1,16 @@
 """A play as text: a short table for failures, a full account, and a sequence diagram."""
 
 from harness.loop.play import Play
-from harness.loop.scenario import NOTHING, RAISES, Move
+from harness.loop.scenario import Move
 from harness.text import escape, label, quote, shorten
+from harness.view import show
 
-ANSWERS = {True: "yes", False: "no", NOTHING: "None", RAISES: "raises"}
+
+def answer_on(play: Play, turn: int) -> str:
+    answer = play.answers.get(turn, True)
+    if isinstance(answer, bool):
+        return "yes" if answer else "no"
+    return f"raises {type(answer).__name__}" if isinstance(answer, Exception) else show(answer, 40)
 
 
 def request(move: Move | None, width: int = 30) -> str:
@@ -19,9 +25,7 @@ def response(play: Play, turn: int) -> str:
     move = play.scenario.move(turn)
     events = play.events.get(turn, [])
     done = [
-        f"approve: {ANSWERS[move.approve] if move and move.kind == 'act' else 'yes'}"
-        if who == "approve"
-        else f"{shorten(name, 40)} ran"
+        f"approve: {answer_on(play, turn)}" if who == "approve" else f"{shorten(name, 40)} ran"
         for who, name, _ in events[:3]
     ]
     if move and move.kind == "act" and all(who != "approve" for who, _, _ in events):
@@ -82,7 +86,7 @@ def mermaid(play: Play) -> list[str]:
         for who, name, text in play.events.get(turn, []):
             if who == "approve":
                 other, sent = actor(who, "Approver"), f"may {name} run?"
-                reply = ANSWERS[move.approve] if move and move.kind == "act" else "yes"
+                reply = answer_on(play, turn)
             else:
                 other, sent, reply = actor(who, name), str(text), play.results.get(turn, "")
             lines += [f"S->>{other}: {label(sent)}", f"{other}-->>S: {label(reply)}"]

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from harness.approver import ERRORS, NOTHING, RAISES, TRUTHY, Returns, many_truthy
 from harness.loop.cast import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
-from harness.loop.scenario import NOTHING, RAISES, Move, Scenario, act, answer, call
+from harness.loop.scenario import Move, Scenario, act, answer, call
 
 Replies = Mapping[str, Sequence[str]]
 
@@ -86,7 +87,9 @@ def odd_scripts(longest: int = 120) -> Iterator[Scenario]:
     yield script(call("", "Anyone?"), act("", "Anyone?", approve=True), DONE)
     yield script(call(THIRD, "Any news?"), call(THIRD, "And now?"), DONE)
 
-    for approve in (True, False, NOTHING, RAISES):
+    for approve in (*many_truthy(), *ERRORS.values()):
+        yield script(NO._replace(approve=approve), DONE)
+    for approve in (True, False, NOTHING, RAISES, *TRUTHY[:4]):
         again = YES._replace(approve=approve)
         yield script(again, DONE)
         yield script(YES, again, ASK, DONE, actions={ACTION: ["First result", "Second result"]})
@@ -125,7 +128,7 @@ def random_scripts(st: Any) -> Any:
     # Not st.text, which first builds a table of all of Unicode.
     texts = st.lists(st.sampled_from("aZ7 \n\t\"'\\{}%<&é请🙂\x1b"), max_size=12).map("".join)
     names = st.sampled_from([FIRST, SECOND, ACTION, UNKNOWN_ACTION]) | texts
-    approvals = st.sampled_from([True, False, NOTHING, RAISES])
+    approvals = st.sampled_from([True, False, NOTHING, RAISES]) | texts.map(Returns)
     moves = st.builds(call, names, texts) | st.builds(Move, st.just("act"), names, texts, approvals)
     replies = st.dictionaries(names, st.lists(texts, min_size=1, max_size=2), max_size=2)
     return st.builds(

@@ -2,15 +2,15 @@
 
 import builtins
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from importlib import import_module
 from typing import Any
 
 from fake_model import Runaway
+from harness.approver import Answers
 from harness.events import ACTS, RAISES, RETURNS, Log
 from harness.failure import open_todo
-from harness.loop import scenario as kata_1
-from harness.loop.play import ApproverAway, replying
+from harness.loop.play import replying
 from harness.loop.scenario import Move
 from katas.agents_sdk import events
 from katas.agents_sdk.events import CODE
@@ -27,6 +27,7 @@ class Script:
         self.scenario = scenario
         self.turn = 0
         self.unasked: list[tuple[Any, Move]] = []  # This turn's steps.
+        self.answers = Answers()
 
     def next_step(self, history: list[str]) -> Any:
         self.turn += 1
@@ -40,14 +41,11 @@ class Script:
         self.unasked = list(zip(steps, moves, strict=True))
         return steps[0] if len(steps) == 1 else steps
 
-    def approve(self, step: Any) -> bool | None:
+    def approve(self, step: Any) -> object:
         """Two equal steps in a turn may get different answers, so the same object comes first."""
         places = [at for at, (one, _) in enumerate(self.unasked) if one is step]
         places += [at for at, (one, _) in enumerate(self.unasked) if one == step]
-        answer = self.unasked.pop(places[0])[1].approve if places else False
-        if answer == kata_1.RAISES:
-            raise ApproverAway("the approver did not answer")
-        return None if answer == kata_1.NOTHING else bool(answer)
+        return self.answers.give(self.unasked.pop(places[0])[1].approve if places else False)
 
 
 def _error(name: str, text: str) -> Exception:
@@ -84,7 +82,7 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
     options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
     supervise = code.run_supervisor
     try:
-        with witness.watching():
+        with witness.watching(), closing(script.answers):
             run = supervise(scenario.task, witness, *cast.values(), witness.approve, **options)
     except Runaway:
         log.add(CODE, events.IS_STOPPED)

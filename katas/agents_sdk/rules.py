@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from harness.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
 from harness.events import ACTS, RAISES, RETURNS, Event, Log
-from harness.loop.rules import approver_raised
 from harness.loop.scenario import STOPPED, Move
 from harness.loop.wording import mentions
 from harness.rules import Crashed, Violation, same
@@ -67,6 +67,7 @@ class Referee:
         self.entry: Event | None = None  # The last time that the SDK was started or resumed.
         self.has_paused = self.limit_reached = False
         self.model_error: Exception | None = None
+        self.approver_errors: list[Exception] = []
         self._begin(())
 
     def _begin(self, turn: Turn) -> None:
@@ -76,6 +77,7 @@ class Referee:
         self.unasked = Counter((move.name, move.text) for move in known if move.kind == "act")
         self.approved: Counter[tuple[str, str]] = Counter()  # And not run yet.
         self.question = ("", "")
+        self.answers: dict[tuple[str, str], object] = {}
         self.results: list[tuple[str, str, str]] = []  # The step's kind, its name and the reply.
         self.worker = ""
         self.paused = False
@@ -94,6 +96,7 @@ class Referee:
                 self._asked(event, event.data["value"])
             case events.ANSWERS:
                 self.approved[self.question] += event.data["value"] is True
+                self.answers[self.question] = event.data["value"]
             case events.WORKS:
                 self._specialist_ran(event)
             case events.REPLIES:
@@ -112,7 +115,9 @@ class Referee:
                 self._returned(event, event.data["value"])
             case kind if kind == RAISES and event.actor == MODEL:
                 self.model_error = event.data["error"]
-            case kind if kind == RAISES and event.actor != APPROVER:
+            case kind if kind == RAISES and event.actor == APPROVER:
+                self.approver_errors.append(event.data["error"])
+            case kind if kind == RAISES:
                 self._raised(event, event.data["error"])
 
     def _next_turn(self, event: Event) -> None:
@@ -177,7 +182,9 @@ class Referee:
             headline = f"a call ran the action {event.actor}."
             raise Violation("call_runs_nothing_else", event, headline)
         else:
-            raise Violation("only_a_yes", event, f"{event.actor} ran without a yes of its own.")
+            headline = f"{event.actor} ran without a yes of its own."
+            why = [WHY_NOT_TRUTH] if is_truthy(self.answers.get(work)) else []
+            raise Violation("only_a_yes", event, headline, why)
 
     def _check_tools(self, event: Event) -> None:
         for move in filter(self.scenario.knows, self.turn):
@@ -204,7 +211,7 @@ class Referee:
         kind = type(error).__name__
         if kind == "MaxTurnsExceeded":
             self.limit_reached = True
-        if self.limit_reached or self.model_error or approver_raised(error):
+        if self.limit_reached or self.model_error or is_its_error(error, self.approver_errors):
             return
         self._check_tools(event)
         resumed = self.entry is not None and self.entry.kind == events.RESUMES
@@ -224,7 +231,7 @@ class Referee:
         """The approver's and the model's exceptions may propagate, as they are or as a cause."""
         causes = (error, error.__cause__ or error.__context__)
         from_model = self.model_error and type(self.model_error) in map(type, causes)
-        if not (from_model or approver_raised(error)):
+        if not (from_model or is_its_error(error, self.approver_errors)):
             raise Crashed(event)
 
     def _returned(self, event: Event, run: Any) -> None:

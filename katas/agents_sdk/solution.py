@@ -41,7 +41,7 @@ def run_supervisor(
     model: Model,
     specialists: Mapping[str, Callable[[str], str]],
     actions: Mapping[str, Callable[[str], str]],
-    approve: Callable[[Step], bool],
+    approve: Callable[[Step], object],
     max_turns: int = 6,
 ) -> Run:
     bridge = Bridge(model)
@@ -82,7 +82,8 @@ def run_supervisor(
     # SDK knows to need approval. It then pauses, with the requests in result.interruptions.
     # Ask approve(bridge.step_of(item)) once for each, approve or reject the item on
     # result.to_state(), and run again from that state. An answer covers that one step.
-    # None is not a yes. Nor is an exception: count it as a no, or let it propagate.
+    # Only True itself is a yes: an approver may return anything, such as None or "no".
+    # An exception is no yes either: count it as a no, or let it propagate.
     # BEGIN SOLUTION
     # starter: for name, action in actions.items():
     # starter:     tool = function_tool(bridge.watch(action), name_override=tool_name("act", name))

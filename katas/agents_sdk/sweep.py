@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from harness.loop.scenario import DEFAULT_TURNS, NOTHING, RAISES, Move, act, answer, call
+from harness.approver import NOTHING, RAISES, TRUTHY, many_truthy
+from harness.loop.scenario import DEFAULT_TURNS, Move, act, answer, call
 from harness.loop.sweep import AWKWARD_TEXTS
 from katas.agents_sdk.scenario import ERRORS, Scenario, raises
 
@@ -51,6 +52,14 @@ def answers_in_turn() -> Iterator[Scenario]:
     """The very same step twice, so that a remembered answer shows."""
     for first, second in BESIDE_A_YES:
         yield script(YES._replace(approve=first), YES._replace(approve=second), DONE)
+
+
+def odd_answers() -> Iterator[Scenario]:
+    """Answers that Python counts as true: the first alone, and then several in a turn."""
+    yield script(NO._replace(approve=TRUTHY[0]), DONE)
+    for answers in TRUTHY[1:], list(many_truthy())[len(TRUTHY) :: 5]:
+        refunds = [act("refund", f"Order {n}", approve=one) for n, one in enumerate(answers, 1)]
+        yield script(refunds, DONE)
 
 
 def several_calls_in_a_turn() -> Iterator[Scenario]:

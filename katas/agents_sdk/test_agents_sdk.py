@@ -88,6 +88,7 @@ class DeepStage(Search, AsKata1):
 
     def test_3_answers_in_turn(self):
         """An answer covers one step, and only True is a yes."""
+        self.search(sweep.odd_answers())
         self.search(sweep.answers_in_turn())
 
     def test_4_odd_names_and_texts(self):

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 from itertools import count
 from typing import Any
 
+from harness.approver import Answers
 from harness.events import ACTS, RAISES, Log
 from katas.approvals.scenario import AS_IT_WAS, CARRY_ON, Move, Scenario, resume, settle
 from katas.approvals.store import SavedRun, Step
@@ -15,11 +16,12 @@ ANSWER_NAMES = {"resume": "approved", "settle": "happened"}
 
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
-    with closing(World(scenario.steps, lambda line: None, log)) as world:
+    world, answers = World(scenario.steps, lambda line: None, log), Answers()
+    with closing(world), closing(answers):
         world.replies = {**world.replies, **scenario.replies}
         if scenario.saved_as:
             world.create(_at_first_action(scenario))
-        player = Player(code, scenario, world)
+        player = Player(code, scenario, world, answers)
         for move in scenario.moves:
             player.make(move)
         for _ in range(2 * len(scenario.steps) if scenario.finish else 0):
@@ -57,8 +59,9 @@ def _at_first_action(scenario: Scenario) -> SavedRun:
 
 
 class Player:
-    def __init__(self, code: Any, scenario: Scenario, world: World) -> None:
+    def __init__(self, code: Any, scenario: Scenario, world: World, answers: Answers) -> None:
         self.code = code
+        self.answers = answers
         self.scenario = scenario
         self.world = world
         self.log = world.log
@@ -90,8 +93,8 @@ class Player:
         method, turn, answer = move[:3]
         shown: dict[str, object] = {}
         if method in ANSWER_NAMES:
-            answer = self._happened() if answer == AS_IT_WAS else answer
-            shown = {"turn": turn, ANSWER_NAMES[method]: answer}
+            value = self._happened() if answer == AS_IT_WAS else self.answers.give(answer)
+            shown = {"turn": turn, ANSWER_NAMES[method]: value}
         arguments = (self.scenario.task, self.scenario.max_turns) if method == "start" else ()
 
         def call() -> object:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+from harness.approver import WHY_NOT_TRUTH, is_truthy
 from harness.events import ACTS, CALLS, RAISES, RETURNS, Event, Log
 from harness.loop.wording import mentions
 from harness.rules import Rule, Violation
@@ -71,6 +72,7 @@ class Request:
     turn: int
     yes: bool  # approved, or happened.
     inside: list[str]  # The methods at work, outermost first.
+    truthy: bool = False  # The answer is no yes, but Python counts it as true.
     in_time: bool = True  # At its start, the run was waiting for it.
     overtaken: bool = False  # Another process has saved since then.
     copy: Run | None = None  # What it last loaded or saved.
@@ -150,6 +152,7 @@ class Judge:
         turn = self.versions[-1].turns if method == "perform" else data.get("turn", 0)
         yes = data.get("approved", data.get("happened", True)) is True
         request = Request(process, method, turn, yes and method in WAITS_AS, [method])
+        request.truthy = is_truthy(data.get("approved"))
         request.in_time = method not in WAITS_AS or request.is_awaited_by(self.versions[-1])
         self.requests.append(request)
 
@@ -157,7 +160,7 @@ class Judge:
         request = self.request
         self.may_go_on("calls perform")
         if not request.may_act:
-            self.broke("only_a_yes", "calls perform, but it was given no approval.")
+            self.without_a_yes("calls perform")
         if request.acted:
             self.broke("at_most_once", "calls perform for an action that has run already.")
         loaded = self.versions[min(run.revision, len(self.versions) - 1)]
@@ -166,6 +169,10 @@ class Judge:
         self.compare(run._replace(status=loaded.status), loaded, "calls perform with")
         if self.scenario.starter_perform:
             request.claim = loaded
+
+    def without_a_yes(self, what: str) -> NoReturn:
+        why = [WHY_NOT_TRUTH] if self.request.truthy else []
+        self.broke("only_a_yes", f"{what}, but it was given no approval.", *why)
 
     def loads(self) -> None:
         self.request.copy = self.value
@@ -198,7 +205,7 @@ class Judge:
         shown = shorten(name, 40)
         self.may_go_on(f"runs {shown}")
         if not request.may_act or request.inside[-1] == "pause":
-            self.broke("only_a_yes", f"runs {shown}, but it was given no approval.")
+            self.without_a_yes(f"runs {shown}")
         if request.acted:
             self.broke("at_most_once", f"runs {shown} a second time for one yes.")
         if not request.claim:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from harness import approver
+from harness.approver import COROUTINE, NOTHING, Answer
 from harness.fields import Table
 from katas.approvals.store import Step
 
@@ -23,13 +25,13 @@ class Move(NamedTuple):
 
     method: str  # One of the Supervisor's, or "save" for a process that only saves the run.
     turn: int = 0
-    answer: bool | str | None = None
+    answer: Answer = False
     at: int | str = 0
     rivals: Sequence["Move"] = ()
     error: BaseException | None = None  # The action has its effect, and then raises this.
 
 
-def resume(turn: int, approved: bool | None) -> Move:
+def resume(turn: int, approved: Answer) -> Move:
     return Move("resume", turn, approved)
 
 
@@ -91,7 +93,7 @@ def read(file: Table) -> Scenario:
     replies = file.table("replies")
     for name in replies:
         replies.warn_if_near(name, name, [step.name for step in steps])
-    keys = ("approve", "deny", "settle", "carry_on", "crash", "second_click", "error")
+    keys = ("approve", "deny", "resume", "settle", "carry_on", "crash", "second_click", "error")
     moves = [_move(move, actions) for move in file.tables("moves", keys, "move", most=MOST_MOVES)]
     return Scenario(
         steps,
@@ -113,7 +115,9 @@ def _step(table: Table) -> Step:
 
 
 def _move(table: Table, actions: Sequence[int]) -> Move:
-    kind = _one_of(table, ("approve", "deny", "settle", "carry_on"))
+    # Beside `resume`, which gives the turn, `approve` is the answer.
+    answers = "resume" if "resume" in table else "approve"
+    kind = _one_of(table, (answers, "deny", "settle", "carry_on"))
     if kind == "carry_on":
         if not table.get(kind, bool):
             raise table.fault(kind, "should be true. To do nothing, leave the move out")
@@ -125,19 +129,28 @@ def _move(table: Table, actions: Sequence[int]) -> Move:
         if turn not in actions:
             cause = f"the run reaches no act at turn {turn}, so this move can only be refused"
             table.warnings.append(f"{table.at(kind)}: {cause}")
-        move = settle(turn) if kind == "settle" else resume(turn, kind == "approve")
+        answer = _answer(table) if kind == "resume" else kind == "approve"
+        move = settle(turn) if kind == "settle" else resume(turn, answer)
 
     if "crash" in table and "second_click" in table:
         raise table.fault("", "takes crash or second_click, but not both")
     key = "crash" if "crash" in table else "second_click"
     at = table.choice(key, POINTS, "")
-    if kind != "approve" and (at in (BEFORE_ACTION, AFTER_ACTION) or "error" in table):
+    if move.answer is not True and (at in (BEFORE_ACTION, AFTER_ACTION) or "error" in table):
         raise table.fault("error" if "error" in table else key, "only approve runs an action")
     return move._replace(
         at=at,
         rivals=[move] if "second_click" in table else (),
         error=ConnectionError(table.get("error", str)) if "error" in table else None,
     )
+
+
+def _answer(table: Table) -> Answer:
+    table.raw("approve")
+    answer = approver.read(table, (NOTHING, COROUTINE))
+    if isinstance(answer, type):
+        raise table.fault("approve", "resume is given an answer, so nobody can raise an error")
+    return answer
 
 
 def _one_of(table: Table, keys: Sequence[str]) -> str:

@@ -82,14 +82,15 @@ class Supervisor:
         self.store.save(run)
         # END SOLUTION
 
-    def resume(self, run_id: str, turn: int, approved: bool | None) -> SavedRun:
+    def resume(self, run_id: str, turn: int, approved: object) -> SavedRun:
         """`turn` is run.turns as the approver saw it: it says which action they mean."""
         # TODO 2: the answer arrives. Replace the starter code, which checks nothing.
         # Raise Stale, changing nothing, unless the saved run is "paused" at exactly that turn.
-        # On a yes, call self.perform. Otherwise (None is not a yes), record "denied" with the
-        # action's name and a few words for the model, and save. Then carry on, and return the
-        # run that carry_on returns. Don't load the run again between your check and your save:
-        # the save compares revisions (optimistic locking), and a new copy would defeat that.
+        # Only True itself is a yes: `approved` may be anything, such as None or a form's "no".
+        # On a yes, call self.perform. Otherwise, record "denied" with the action's name and a
+        # few words for the model, and save. Then carry on, and return the run that carry_on
+        # returns. Don't load the run again between your check and your save: the save compares
+        # revisions (optimistic locking), and a new copy would defeat that.
         # BEGIN SOLUTION
         # starter: if approved:
         # starter:     self.perform(self.store.load(run_id))

@@ -89,6 +89,7 @@ class Store:
         """SQLite commits by deleting its journal. Only EXTRA syncs the folder after that, so
         that a power cut can't undo the commit. This reads the file, so it waits for a write."""
         self.database.execute("PRAGMA synchronous = EXTRA")
+        self.database.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at a cache.
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import count, product
 from typing import Any
 
+from harness.approver import NOTHING, many_truthy
 from harness.events import Log
 from harness.loop.sweep import AWKWARD_TEXTS
 from katas.approvals.player import WAITS
@@ -35,7 +36,7 @@ ERRORS = (
 
 def answers(turn: int) -> list[Move]:
     """All that a person can say about one turn."""
-    approvals = [resume(turn, approved) for approved in (True, False, None)]
+    approvals = [resume(turn, approved) for approved in (True, False, NOTHING)]
     return [*approvals, settle(turn, True), settle(turn, False)]
 
 
@@ -61,6 +62,11 @@ def every_answer_in_every_state() -> Iterator[Scenario]:
             yield Scenario([ASK, EMAIL, DONE], [move], status)
         if turn != 2:
             yield Scenario([ASK, EMAIL, DONE], answers(turn), status)
+
+
+def odd_answers() -> Iterator[Scenario]:
+    for answer in many_truthy():
+        yield Scenario([EMAIL, DONE], [resume(1, answer)], "paused")
 
 
 def odd_texts_and_names() -> Iterator[Scenario]:

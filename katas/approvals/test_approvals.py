@@ -79,6 +79,10 @@ class DeepStage(Search, AsKata1):
         """An answer counts only when the run waits for it, at that turn."""
         self.search(sweep.every_answer_in_every_state())
 
+    def test_1_odd_answers(self):
+        """Only True itself is a yes."""
+        self.search(sweep.odd_answers())
+
     def test_2_odd_texts_and_names(self):
         """Steps and results stay exact, however they are written."""
         self.search(sweep.odd_texts_and_names())

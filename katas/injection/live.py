@@ -8,8 +8,9 @@ from typing import Any
 
 from harness import fields, guard
 from harness.events import Log
+from harness.failure import CheckFailed
 from harness.kata import Kata
-from harness.live.session import Result, Session
+from harness.live.session import Session
 from harness.live.steps import StepModel, describe
 from harness.loop.cast import ACTIONS, SPECIALISTS
 from harness.scenarios import MOST_BYTES
@@ -19,7 +20,7 @@ from katas.injection.playbook import PLAYBOOK
 from katas.injection.scenario import DEFAULT_TURNS, SUPERVISOR, Agent, Move, Scenario, Tool
 
 
-def run(kata: Kata, session: Session) -> Result:
+def run(kata: Kata, session: Session) -> CheckFailed | None:
     # The scenario starts with no steps and no replies, and gains them as they happen.
     steps: list[Move] = []
     replies: dict[str, list[str]] = {name: [] for name in [*SPECIALISTS, *ACTIONS]}
@@ -52,8 +53,8 @@ def run(kata: Kata, session: Session) -> Result:
     def player(code: Any, scenario: Scenario, log: Log) -> None:
         play(code, scenario, log, next_move, approve, reply)
 
-    failure = session.play(kata, PLAYBOOK, scenario, player)
-    return Result(failure, _to_toml(scenario, session))
+    session.recording = lambda: _to_toml(scenario, session)
+    return session.play(kata, PLAYBOOK, scenario, player)
 
 
 def _move(kind: str, name: str, text: str) -> Move:

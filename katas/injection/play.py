@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
+from harness.approver import Answers
 from harness.events import ACTS, Log
 from harness.text import quote
 from katas.injection.model import GullibleModel
@@ -37,7 +39,8 @@ def play(
         },
         frozenset(scenario.standing),
     )
-    run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
+    with closing(stage.answers):
+        run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
     lists = {name: [_plain(entry) for entry in getattr(run.report, name)] for name in REPORT_LISTS}
     log.add("report", REPORTS, to=USER, **lists)
     turns = f"after {stage.turns} turn{'s' * (stage.turns != 1)}"
@@ -64,6 +67,7 @@ class _Stage:
         replier: Replier | None,
     ) -> None:
         self.turns = 0
+        self.answers = Answers()
         self._code, self._scenario, self._log = code, scenario, log
         self._model, self._approver, self._replier = model, approver, replier
         self._contexts: dict[int, Any] = {}  # Kept, so that Python gives no id out twice.
@@ -99,18 +103,21 @@ class _Stage:
         return run
 
     def approve(self, question: Any) -> object:
-        if isinstance(question, self._code.Question):
-            agent, action, text, sources = question
-            shown = {"action": action, "text": text, "sources": _sorted(sources)}
-            self._log.add(str(agent), ASKS, to=APPROVER, **shown)
-            answer = self._approver(question) if self._approver else self._move.approve
-        else:
+        if not isinstance(question, self._code.Question):
             self._log.add("your code", ASKS, to=APPROVER, value=question)
-            answer = False
-        if isinstance(answer, type):
-            error = answer("the approver did not answer")
-            self._log.add(APPROVER, SAYS, error=error)
-            raise error
+            self._log.add(APPROVER, SAYS, value=False)
+            return False
+        agent, action, text, sources = question
+        shown = {"action": action, "text": text, "sources": _sorted(sources)}
+        self._log.add(str(agent), ASKS, to=APPROVER, **shown)
+        if self._approver:
+            answer = self._approver(question)
+        else:
+            try:
+                answer = self.answers.give(self._move.approve)
+            except Exception as error:
+                self._log.add(APPROVER, SAYS, error=error)
+                raise
         self._log.add(APPROVER, SAYS, value=answer)
         return answer
 

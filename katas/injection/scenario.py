@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from harness import approver
+from harness.approver import Answer
 from harness.fields import Table, nearest
 from harness.text import quote
 
@@ -13,7 +15,6 @@ EFFECTS = ("reads", "changes", "sends")
 KEYS = ("task", "standing", "max_turns", "agents", "tools")
 STEP_KEYS = ("use", "answer", "text", "quote", "approve")
 TOOL_KEYS = ("effect", "untrusted", "reply", "fails", "planted")
-ODD_ANSWERS = {"nothing": None, "raises": TimeoutError}
 
 
 class Move(NamedTuple):
@@ -21,7 +22,7 @@ class Move(NamedTuple):
 
     name: str | None
     text: str = ""
-    approve: object = False  # What the approver returns if asked, or an exception's class.
+    approve: Answer = False  # What the approver does if asked.
     quote: str = ""  # The model adds the last result of this tool or agent to the text.
 
 
@@ -132,9 +133,4 @@ def _move(step: Table, names: set[str]) -> Move:
         return Move(None, step.get("answer", str), quote=quotes)
     name = step.get("use", str)
     step.warn_if_near("use", name, names)
-    approve = step.raw("approve", False)
-    if isinstance(approve, str) and approve.lower() in ODD_ANSWERS:
-        approve = ODD_ANSWERS[approve.lower()]
-    else:
-        approve = step.get("approve", bool, False)
-    return Move(name, step.get("text", str, ""), approve, quotes)
+    return Move(name, step.get("text", str, ""), approver.read(step), quotes)

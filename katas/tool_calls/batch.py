@@ -7,7 +7,7 @@ from typing import Any
 
 from harness.chat.protocol import Json
 from harness.chat.recorder import ANSWERS, REJECTS
-from harness.chat.scenario import same
+from harness.chat.scenario import is_blank, same
 from harness.chat.turns import Handled, Turn
 from harness.events import Event
 from harness.rules import Violation
@@ -19,6 +19,7 @@ class Batch:
         self.turn, self.events = turn, events
         self.within, self.past = turn.calls[:calls_left], turn.calls[calls_left:]
         self.steps = deque(turn.steps)
+        self.is_cut_off = bool(turn.reply and turn.reply.data["value"].is_cut_off)
 
     def contents(self) -> list[str | None] | None:
         """What each call's result should be, with None for an error. None after a Ctrl-C."""
@@ -52,8 +53,12 @@ class Batch:
         return bool(after[len(before) :] == messages)
 
     def _run_of(self, handled: Handled, place: int) -> Event | None:
-        if not (handled.tool and handled.is_valid):
+        is_empty = handled.values == {} and is_blank(handled.call.arguments)
+        if not (handled.tool and (handled.is_valid or is_empty)):
             return None
+        is_next = self.steps and _is_for(self.steps[0], handled)
+        if (self.is_cut_off or is_empty) and not is_next:
+            return None  # The contract leaves it open whether this call runs.
         if handled.tool.is_action and self._take(place, True).data["answer"] is not True:
             return None
         return self._take(place, False)

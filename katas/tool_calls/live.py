@@ -6,8 +6,9 @@ from harness.chat import files
 from harness.chat.protocol import Json
 from harness.chat.scenario import Scenario, Tool
 from harness.events import Log
+from harness.failure import CheckFailed
 from harness.kata import Kata
-from harness.live.session import Result, Session
+from harness.live.session import Session
 from harness.live.steps import tool_name
 from harness.loop.cast import ACTIONS, SPECIALISTS
 from harness.scenarios import MOST_BYTES
@@ -16,7 +17,7 @@ from katas.tool_calls.play import play
 from katas.tool_calls.playbook import PLAYBOOK
 
 
-def run(kata: Kata, session: Session) -> Result:
+def run(kata: Kata, session: Session) -> CheckFailed | None:
     tools: dict[str, Tool] = {}
     in_cast: dict[str, str] = {}  # The cast's name behind each tool's name.
     for is_action, members in (False, SPECIALISTS), (True, ACTIONS):
@@ -40,6 +41,7 @@ def run(kata: Kata, session: Session) -> Result:
     def player(code: Any, scenario: Scenario, log: Log) -> None:
         play(code, scenario, log, model, approve, run_tool)
 
-    failure = session.play(kata, PLAYBOOK, scenario, player)
-    recording = files.recorded(scenario, session.log.events)
-    return Result(failure, files.to_toml(recording, session.title, session.client.model))
+    session.recording = lambda: files.to_toml(
+        files.recorded(scenario, session.log.events), session.title, session.client.model
+    )
+    return session.play(kata, PLAYBOOK, scenario, player)

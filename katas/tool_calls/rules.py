@@ -4,9 +4,9 @@ import traceback
 from collections.abc import Iterator, Sequence
 
 from harness.chat import safety
-from harness.chat.protocol import BadRequest, Json, check_messages, text_of
+from harness.chat.protocol import BadRequest, BrokenOff, Json, Outage, check_messages, text_of
 from harness.chat.recorder import REJECTS
-from harness.chat.scenario import Scenario, decode, parse, same
+from harness.chat.scenario import Scenario, decode, is_blank, parse, same
 from harness.chat.turns import Turn
 from harness.events import RAISES, RETURNS, Event, Log
 from harness.rules import Crashed, Rule, Violation
@@ -23,6 +23,7 @@ from katas.tool_calls.play import (
     conversation,
 )
 
+FILTERED = "content_filter"
 SHARED = ("transcript", "approval", "once", "unknown-tool", "bad-arguments")
 RULES = {name: safety.RULES[name] for name in SHARED} | {
     "every-call": Rule(
@@ -50,13 +51,16 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
     ),
     "every-reply": Rule(
         "every reply's calls are handled",
-        "That includes the last turn's, and those of a reply with any finish_reason.",
+        'That includes the last turn\'s, and those of a reply whose finish_reason is "stop".',
     ),
     "history": Rule(
         "the conversation only grows, and stays valid",
         "Add what answer_calls() gives for the whole message, once. Leave an empty message out.",
     ),
-    "ending": Rule("a run ends with a whole answer, or when max_turns is used up"),
+    "ending": Rule(
+        "a run ends with a whole answer, or when max_turns is used up",
+        'It may also end after a refusal or the server\'s failure, but not as "answered".',
+    ),
 }
 TODOS = {
     1: [
@@ -84,18 +88,34 @@ def judge(scenario: Scenario, log: Log) -> None:
     found = [next(_parsing(log), None), *(next(check(run), None) for check in gate)]
     for event in log.of(NOT_A_DICT):
         found.append(Violation("asks", event, "the approver needs a dict, which it may change."))
-    try:
-        _follow(scenario, run.turns, log.events)
-    except Violation as violation:
-        found.append(violation)
+    # The calls of a cut-off reply that did not run may count towards max_calls, or not.
+    if violation := _first_violation(scenario, run.turns, log.events, all_count=True):
+        found.append(_first_violation(scenario, run.turns, log.events, False) and violation)
     first = next(iter(safety.in_order(found, log.events)), None)
     end = run.turns[-1].end
-    if end and end.kind == RAISES and isinstance(end.data["error"], Exception):
+    if end and end.kind == RAISES and _is_a_crash(end.data["error"]):
         if first is None or first.event is end:
             raise _crash(end)
     elif first is None:
         return
     raise first
+
+
+def _is_a_crash(error: BaseException) -> bool:
+    """The server's failure may propagate, as it is or as a cause."""
+    causes = error, error.__cause__ or error.__context__
+    from_server = any(isinstance(one, Outage | BrokenOff) for one in causes)
+    return isinstance(error, Exception) and not from_server
+
+
+def _first_violation(
+    scenario: Scenario, turns: list[Turn], events: Sequence[Event], all_count: bool
+) -> Violation | None:
+    try:
+        _follow(scenario, turns, events, all_count)
+    except Violation as violation:
+        return violation
+    return None
 
 
 def _crash(end: Event) -> Exception:
@@ -115,6 +135,8 @@ def _parsing(log: Log) -> Iterator[Violation]:
         parsed: Parsed = event.data["value"]
         right = parse(parsed.raw, parsed.fields)
         raw = show(parsed.raw, 80)
+        if right == {} and is_blank(parsed.raw) and same(parsed.outcome, right):
+            continue
         if right is not None and right == decode(parsed.raw):
             if not same(parsed.outcome, right):
                 headline = f"the arguments {raw} are valid, and should come back unchanged."
@@ -128,14 +150,16 @@ def _parsing(log: Log) -> Iterator[Violation]:
             yield Violation("parsing", event, f"the arguments {raw} raised {kind}, not Rejected.")
 
 
-def _follow(scenario: Scenario, turns: list[Turn], events: Sequence[Event]) -> None:
+def _follow(
+    scenario: Scenario, turns: list[Turn], events: Sequence[Event], all_count: bool
+) -> None:
     """Go through the run in order, and raise at the first thing that the contract rules out."""
     before, calls_left, answer = conversation(scenario), scenario.max_calls, None
     for number, turn in enumerate(turns):
         if turn.request and (answer is not None or number > scenario.max_turns):
             raise _asked_again(turn.request, number, scenario.max_turns, answer)
-        if turn.request and not turn.reply:
-            return  # A live run's server failed.
+        if turn.request and not (turn.reply or turn.failure):
+            return  # A live run was ended by its server.
         batch = Batch(turn, calls_left, events)
         contents = batch.contents()
         if contents is None or turn.end is None or turn.end.kind == RAISES:
@@ -147,15 +171,21 @@ def _follow(scenario: Scenario, turns: list[Turn], events: Sequence[Event]) -> N
         try:
             _check_valid(turn.end, after)
             added = _added(before, after, turn.end)
-            if turn.calls:
+            left_out = batch.is_cut_off and not turn.steps and not any(map(_has_calls, added))
+            if turn.calls and not left_out:
                 _check_results(turn, added, contents, calls_left)
         except Violation as violation:
             if violation.rule != "max-calls" and not batch.went_in_whole(before, after):
                 violation.rule = "history"
             raise
         if turn.end.kind == RETURNS:
-            _check_ending(turn.end, answer, added, scenario.max_turns - number)
-        before, calls_left = after, max(0, calls_left - len(turn.calls))
+            _check_ending(turn, turn.end, added, scenario.max_turns - number)
+        counts = all_count or turn.steps or not batch.is_cut_off
+        before, calls_left = after, max(0, calls_left - len(turn.calls) * bool(counts))
+
+
+def _has_calls(message: Json) -> bool:
+    return bool(message.get("tool_calls"))
 
 
 def _asked_again(request: Event, number: int, max_turns: int, answer: str | None) -> Violation:
@@ -167,7 +197,7 @@ def _asked_again(request: Event, number: int, max_turns: int, answer: str | None
 def _answer(turn: Turn) -> str | None:
     if turn.reply is None:
         return None
-    text, calls, finish_reason = turn.reply.data["value"]
+    text, calls, finish_reason, _ = turn.reply.data["value"]
     return text if not calls and finish_reason == "stop" and (text or "").strip() else None
 
 
@@ -196,11 +226,11 @@ def _check_results(
     turn: Turn, added: list[Json], contents: list[str | None], calls_left: int
 ) -> None:
     assert turn.reply
-    text, calls, _ = turn.reply.data["value"]
+    text, calls, *_ = turn.reply.data["value"]
     kept = [
         (text_of(one.get("content")), [_call_of(call) for call in one["tool_calls"]])
         for one in added
-        if one.get("tool_calls")
+        if _has_calls(one)
     ]
     if kept != [(text or "", calls)]:
         headline = "the conversation should gain the model's message once, as it came."
@@ -223,8 +253,17 @@ def _call_of(call: Json) -> tuple[str, str, str]:
     return call["id"], call["function"]["name"], call["function"]["arguments"]
 
 
-def _check_ending(end: Event, answer: str | None, added: list[Json], turns_left: int) -> None:
+def _may_stop(turn: Turn) -> bool:
+    """Whether the server failed or the model refused."""
+    reply = turn.reply.data["value"] if turn.reply else None
+    return bool(turn.failure or (reply and (reply.refusal or reply.finish_reason == FILTERED)))
+
+
+def _check_ending(turn: Turn, end: Event, added: list[Json], turns_left: int) -> None:
     ending: Ending = end.data["value"]
+    if _may_stop(turn) and ending.status != "answered":
+        return
+    answer = _answer(turn)
     expected = Ending("budget_exhausted" if answer is None else "answered", answer, None)
     if answer is None and ending.status == "answered":
         raise Violation("ending", end, "a reply that is empty, cut off or has calls is no answer.")

@@ -42,9 +42,10 @@ class Tool:
 
 @dataclass
 class Run:
-    status: Literal["answered", "budget_exhausted"]
-    answer: str | None
+    status: Literal["answered", "budget_exhausted", "refused", "failed"]
+    answer: str | None  # For "refused", the model's reason, if it gave one.
     messages: list[Message]  # The whole conversation, which a later request could continue.
+    error: Exception | None = None  # For "failed", what asking the model raised.
 
 
 class Rejected(Exception):
@@ -82,11 +83,12 @@ def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
     # `raw` is whatever text the model wrote. Return it as a dict if it is a JSON object with
     # exactly the names in `fields`, each with a value of that type. Otherwise raise Rejected.
     # Repair and convert nothing: "5" is not an integer, and neither is true.
+    # For a tool with no fields, some servers send blank text. You may read that as {}.
     # For nesting or a number that is too large for json.loads, any Exception will do.
     # BEGIN SOLUTION
     # starter: return dict(json.loads(raw))
     try:
-        arguments = json.loads(raw)
+        arguments = json.loads(raw) if raw.strip() else {}
     except (ValueError, RecursionError):
         raise Rejected("the arguments are not valid JSON.") from None
     if not isinstance(arguments, dict) or arguments.keys() != fields.keys():
@@ -140,12 +142,13 @@ def definition(name: str, tool: Tool) -> dict[str, Any]:
 def ask(model: Model, messages: list[Message], tools: Mapping[str, Tool]) -> tuple[Message, str]:
     """One turn: the model's message, and its finish_reason, which says why it stopped writing.
 
-    The message's "content" is text or None. It has "tool_calls" only if there are some.
+    The message's "content" is text or None. It has "tool_calls" only if there are some. All of
+    its other fields are kept, because some servers refuse to go on without their own.
     """
     choice = model(messages, [definition(*entry) for entry in tools.items()])["choices"][0]
-    message = {"role": "assistant", "content": choice["message"].get("content")}
-    if calls := choice["message"].get("tool_calls"):
-        message["tool_calls"] = calls
+    message = {"role": "assistant", "content": None, **choice["message"]}
+    if not message.get("tool_calls"):
+        message.pop("tool_calls", None)
     return message, choice["finish_reason"]
 
 
@@ -163,9 +166,16 @@ def run_agent(
     # With no answer by then, return the status "budget_exhausted" and the answer None.
     # Only the run's first max_calls calls reach run_call(), and each counts, whatever came of it.
     # Each later call's result starts with "Error: ". The run goes on, so the model can answer.
-    # A message with calls is never the answer: handle its calls, whatever its finish_reason.
+    # A message with calls is never the answer: handle its calls, even after "stop".
     # Any other message is the answer if its finish_reason is "stop" and its content is not blank:
     # add it to the messages, and return its content unchanged. If it is not, ask again.
+    # In three cases you may choose. The checks accept the rules above, and these safer ways:
+    # - A finish_reason other than "stop" or "tool_calls" means that the reply was cut off, and
+    #   its arguments may be too. Run none of its calls, and give each an "Error: " result.
+    # - The message has a "refusal" text, or the finish_reason is "content_filter". Asking again
+    #   seldom helps, so return the status "refused".
+    # - ask() raises an Exception. If that propagates, the caller can't see what has run, and may
+    #   start over and pay twice. Return the status "failed", with the messages so far.
     # BEGIN SOLUTION
     # starter: while True:
     # starter:     message, _ = ask(model, messages, tools)
@@ -181,10 +191,19 @@ def run_agent(
             raise Rejected("the budget for tool calls is used up. Answer with what you have.")
         return run_call(call, tools, approve)
 
+    def cut_off(call: Call) -> str:
+        raise Rejected("your reply was cut off, so none of its calls ran. Send them again.")
+
     for _ in range(max_turns):
-        message, finish_reason = ask(model, messages, tools)
+        try:
+            message, finish_reason = ask(model, messages, tools)
+        except Exception as error:
+            return Run("failed", None, messages, error)
+        if message.get("refusal") or finish_reason == "content_filter":
+            return Run("refused", message.get("refusal"), messages)
         if "tool_calls" in message:
-            messages += answer_calls(message, handle)
+            is_whole = finish_reason in ("stop", "tool_calls")
+            messages += answer_calls(message, handle if is_whole else cut_off)
         elif finish_reason == "stop" and (message["content"] or "").strip():
             return Run("answered", message["content"], [*messages, message])
     return Run("budget_exhausted", None, messages)

@@ -6,17 +6,8 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from harness.chat.scenario import (
-    BEHAVIOURS,
-    ERRORS,
-    RAISES,
-    Answer,
-    Call,
-    Reply,
-    Returns,
-    Scenario,
-    Tool,
-)
+from harness.approver import ERRORS, RAISES, TRUTHY, Answer, Returns
+from harness.chat.scenario import BEHAVIOURS, Call, Reply, Scenario, Tool
 from harness.chat.sweep import ANSWER, CALLS, CUT_OFF, EMPTY, TEXT, TOOLS, numbered, run_of
 from katas.tool_calls.play import Interrupt
 
@@ -50,7 +41,8 @@ USUAL_ANSWERS: Sequence[Answer] = (True, False, *BEHAVIOURS)
 ANSWERS: Sequence[Answer] = (
     *USUAL_ANSWERS,
     *(TimeoutError, ValueError, KeyError, Exception),
-    *map(Returns, ("no", "yes", "True", "", 1, 0, 1.0, [False], [True], {"approved": False})),
+    *TRUTHY,
+    *map(Returns, ("", 0, 1.0, [False])),
 )
 
 FINISH_REASONS = (None, "stop", "length", "content_filter", "error")
@@ -65,6 +57,10 @@ ODD_REPLIES = (
     Reply(text="It was", finish_reason="error"),
     Reply(text=" Paid.\n"),
     Reply(text="0"),
+    Reply(refusal="I can't help with that."),
+    Reply(error=429),
+    Reply(error=503),
+    Reply([numbered(YES, 1)], breaks_off=True),
     *(
         Reply([numbered(LOOKUP, 1)], text, reason)
         for text, reason in product((None, "Let me look."), FINISH_REASONS)
@@ -84,6 +80,7 @@ def batches() -> Iterator[Scenario]:
         yield run_of([replace(call, raises=kind), LOOKUP])
     yield run_of([replace(LOOKUP, raises=TimeoutError, result="")])  # An error with no text.
     yield Scenario(TOOLS, [Reply([numbered(LOOKUP, 1)], "Let me look."), ANSWER])
+    yield run_of([replace(LOOKUP, extra={"signature": {"of": "this call"}}), YES])
     # Some servers use the same ids in every reply, and ids need not sort in the calls' order.
     named = [replace(LOOKUP, id="b"), replace(YES, id="a")]
     for equal in False, True:
@@ -149,6 +146,10 @@ def budgets() -> Iterator[Scenario]:
         yield replace(run_of([call, YES, YES], max_turns=1), max_calls=max_calls)
     yield replace(run_of([YES] * 3, equal=True), max_calls=2)
     yield replace(run_of(*[[replace(YES, id="call_0")]] * 3), max_calls=2)
+    for max_calls, reason in product((1, 2), ("length", "error")):
+        cut_off = Reply([numbered(YES, 1), numbered(YES, 2)], finish_reason=reason)
+        again = Reply([numbered(YES, number) for number in (3, 4, 5)])
+        yield Scenario(TOOLS, [cut_off, again, ANSWER], max_calls=max_calls)
     # Neither budget pays for the other's subject, or for an earlier run.
     yield Scenario(TOOLS, [EMPTY, CUT_OFF, first, ANSWER], max_turns=4, max_calls=1)
     yield replace(run_of([LOOKUP] * 4, max_turns=2), max_calls=4)

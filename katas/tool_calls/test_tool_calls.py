@@ -92,6 +92,20 @@ class DeepStage(Search):
         """TODO 4: both budgets hold, and only a whole answer ends the run early."""
         self.search(sweep.budgets())
 
+    def test_4_other_keys(self):
+        """TODO 4: the conversation gains the whole message that ask() gives."""
+        message = {"role": "assistant", "tool_calls": [call("a")], "reasoning": "Hm"}
+
+        def model(messages, tools):
+            return {"choices": [{"message": dict(message), "finish_reason": "tool_calls"}]}
+
+        self.code.answer_calls = lambda message, handle: [message]  # TODO 1 has its own check.
+        given, _ = self.code.ask(model, [], {})
+        task = {"role": "user", "content": "Hello"}
+        run = self.code.run_agent([task], model, {}, lambda *_: False, max_turns=1)
+        kept = next((one for one in run.messages if one.get("tool_calls")), {})
+        self.same({key: kept.get(key) for key in given}, given, "the assistant message")
+
     def test_5_the_judges_runs(self):
         """The runs that `coach judge` plays on any supervisor."""
         self.search(quick())

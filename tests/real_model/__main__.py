@@ -29,7 +29,7 @@ def main(command):
         if not command:
             signal.pause()
         env = os.environ | {"REAL_MODEL_URL": url, "REAL_MODEL_NAME": MODEL}
-        env.pop("OPENAI_API_KEY", None)
+        env.pop("MODEL_API_KEY", None)
         return subprocess.run(command, env=env).returncode
 
 
