@@ -5,9 +5,13 @@ Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/context/test_contex
 No function here changes its arguments. The checks pass real dicts wherever a type says Mapping.
 """
 
+import dataclasses
 import re
 from collections.abc import Collection, Mapping, Sequence
+from datetime import date, time, timedelta
+from numbers import Number
 from typing import Any, NamedTuple
+from uuid import UUID
 
 Message = Mapping[str, Any]  # Has a "role" and a "text", and may have more.
 
@@ -42,6 +46,23 @@ def is_relevant(field: str, messages: Sequence[Message]) -> bool:
     return all(part in words for part in field.lower().split("_"))
 
 
+SIMPLE = (str, bytes, Number, date, time, timedelta, UUID, type(None))  # These have no fields.
+
+
+def as_data(value: Any) -> Any:
+    """A dataclass or a named tuple as a dict, so that its fields can be scrubbed. Any other object
+    that could hold a field raises ContextError. All else stays as it is."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, tuple) and hasattr(value, "_asdict"):
+        return value._asdict()
+    if isinstance(value, (Mapping, list, tuple, *SIMPLE)):
+        return value
+    if isinstance(value, set | frozenset) and all(isinstance(item, SIMPLE) for item in value):
+        return value
+    raise ContextError(f"A {type(value).__name__} may hold a secret field. Pass it as a dict.")
+
+
 def update(state: State, changes: Mapping[str, Any]) -> State:
     # TODO 1: a specialist reports what it has learned.
     # Return a State with the changes made and the other fields kept. A change replaces the
@@ -62,6 +83,8 @@ def scrub(value: Any, never: Collection[str]) -> Any:
     # Return `value` without the dict keys that are in `never`, in any letter case, at any
     # depth of dicts, lists and tuples. Keys are strings, and only a whole key matches.
     # All else stays as it is, but a tuple may come back as a list.
+    # Keep the next line, which makes other objects safe.
+    value = as_data(value)
     # BEGIN SOLUTION
     if isinstance(value, Mapping):
         hidden = {name.lower() for name in never}

@@ -121,7 +121,7 @@ async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str
     match response:
         case {"error": {"code": code, "message": message} as error}:
             raise ArcError(code, message, error.get("details"))
-        case {"result": dict(result)}:
+        case {"result": dict(result)} if not response.get("error"):
             return result
     raise ArcError(arc.AGENT_UNREACHABLE, "The agent's server gave no usable response.")
     # END SOLUTION

@@ -55,6 +55,7 @@ TODOS = {
     todo: [rule for rule in RULES if rule.startswith(f"{wrapper}.")]
     for todo, wrapper in enumerate(OWN_RULES, 1)
 }
+BESIDE_THE_TRIAL = "the breaker let a call through while its trial was running."
 
 
 def judge(scenario: Scenario, log: Log) -> None:
@@ -220,8 +221,20 @@ class Circuit:
                 self.starts(span)
             elif span in self.running:
                 self.ends(span)
-            elif span.children:
-                return  # It began before the breaker opened. What it does is the learner's choice.
+            elif span.children and not span.ended(CANCELLED):
+                return self.after_an_old_outcome(span, calls)
+
+    def after_an_old_outcome(self, old: Span, calls: Sequence[Span]) -> None:
+        """`old` began before the breaker opened, and the learner may count it or ignore it. Its
+        success may close the breaker, but nothing else lets a call in beside the trial."""
+        if self.trial is None:
+            return
+        next_end = min(span.last for span in calls if span.children and span.last > old.last)
+        later = [span for span in calls if old.last < span.first < next_end]
+        if old.ended(RETURNS) and all(span.children for span in later):
+            return
+        for span in later:
+            self.refuses(span, "trial", BESIDE_THE_TRIAL)
 
     def starts(self, span: Span) -> None:
         same_text(span)
@@ -237,9 +250,7 @@ class Circuit:
         if is_over != (now >= self.opened_at + self.cool_down):  # Floats round either way.
             is_over = bool(span.children)
         if self.trial:
-            self.refuses(
-                span, "trial", "the breaker let a call through while its trial was running."
-            )
+            self.refuses(span, "trial", BESIDE_THE_TRIAL)
         elif is_over:
             why = "the last trial was cancelled" if self.last_trial == CANCELLED else passed
             self.lets_through(span, "trial", f"this one should be the trial: {why}")

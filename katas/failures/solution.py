@@ -150,7 +150,8 @@ class Breaker:
         # through, and refuse others while it runs. If the trial succeeds, close. If it fails,
         # start a new cool-down from then. If it is cancelled, the next call is the trial.
         # You may choose in one case: a call that began before the breaker opened, and ends
-        # after that. Count its outcome or ignore it; the checks accept both.
+        # after that. Count its outcome or ignore it; the checks accept both. But it is not
+        # the trial, so its end makes no room for a second one.
         # BEGIN SOLUTION
         is_trial, times_opened = self.opened_at is not None, self.times_opened
         if self.opened_at is not None:

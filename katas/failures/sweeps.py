@@ -146,6 +146,10 @@ def breaker_company() -> Iterator[Scenario]:
     yield around(Breaker(3, 2), *[call(DOWN)] * 3, call(OK, at=1), *[call(OK, at=3)] * 3)
     yield around(Breaker(2, 2), *[call(OK)] * 8)
     yield around(Breaker(1, 2), call(Step(9)), *history("FSSS"))
+    # A call from before the breaker opened ends while the trial runs. Then two more calls come.
+    for old in call(Step(9), cancel_at=5), call(Step(5, "Down")), call(Step(5)):
+        trial, later = call(Step(9), at=4), [call(Step(2), at=at) for at in (5.5, 6)]
+        yield around(Breaker(1, 2), old, call(DOWN), trial, *later)
 
 
 def chain(

@@ -23,6 +23,7 @@ from katas.sessions.store import MemoryStore
 ROUTES, ASKS, REPLIES, FAILS, WRITES = "routes", "asks", "replies", "fails", "writes"
 KEEPS, ESCALATES, INTERRUPTS = "changes", "escalates", "interrupts"
 USER, RIVAL = "user", "another process"
+LEAST_TIME_OUT = 5  # Seconds. After these, code may stop waiting for a specialist.
 
 ARGUMENTS = {
     "start": ("chat_id", "text"),
@@ -161,7 +162,13 @@ class Player:
     async def specialist(self, name: str, own_id: str | None, text: str) -> Any:
         says = next(PROGRESS.get().replies, Says())
         self.log.add(caller(), ASKS, to=name, text=text, own_id=own_id)
-        await self.wait(name, says.takes)
+        asked_at, progress = clock.now(), PROGRESS.get()
+        try:
+            await self.wait(name, says.takes)
+        except asyncio.CancelledError:
+            if clock.now() >= asked_at + LEAST_TIME_OUT and not progress.step.cancel_at:
+                self.log.add(name, FAILS, to=caller(), error=TimeoutError("your time-out"))
+            raise
         if says.raises:
             self.log.add(name, FAILS, to=caller(), error=(error := says.raises("out of order")))
             raise error

@@ -7,6 +7,7 @@ These hold everywhere:
   chat's id. Keep nothing on `self`: the next message may reach another process.
 - Calls for different chats can overlap, and so can two starts with the same id.
 - A specialist's own chat id never appears in an Answer or an error.
+- You may stop waiting for a specialist after 5 seconds or more. Let the time-out propagate.
 
 A hand-off here transfers the chat to another specialist, who keeps it. In kata 1, the same word
 means a delegation that comes back to the supervisor.
@@ -127,9 +128,13 @@ class Chats:
 
     async def ask(self, chat_id: str, session: Session, text: str) -> Reply:
         """Ask the session's specialist, then save the session, which renews its time to live."""
+        is_new = session["own_id"] is None  # After a hand-off, the store still has the old one.
+        before = await self.store.load(chat_id) if is_new else dict(session)
         reply = await self.specialists[session["specialist"]](session["own_id"], text)
         session["own_id"] = reply.own_id
-        await save_unless_ended(self.store, chat_id, session)  # It may have ended meanwhile.
+        # Meanwhile, another call may have moved the chat or ended it. Don't undo that.
+        if await self.store.load(chat_id) in (before, None):
+            await save_unless_ended(self.store, chat_id, session)
         return reply
 
 

@@ -59,7 +59,7 @@ def deliveries(before: tuple[Step, ...], step: Step) -> Iterator[Scenario]:
         yield run(*before, step._replace(replies=(says,)), step)
     for hops, last in product((0, 1), (to("support"), Says(raises=KeyError))):
         yield run(*before, step._replace(replies=(to("hr"), last)), step, max_hops=hops)
-    yield from interrupted(before, step, 5)
+    yield from interrupted(before, step, 7)
 
 
 def starts() -> Iterator[Scenario]:
@@ -125,7 +125,7 @@ def hand_offs() -> Iterator[Scenario]:
         yield run(OPEN, message(to("hr"), to("support"), text=text))
     for hops, says in product((1, 2), (Says(takes=900), *(Says(raises=kind) for kind in ERRORS))):
         yield run(OPEN, message(*ping_pong[:hops], says), MESSAGE)
-    yield from interrupted((OPEN,), message(to("hr"), to("support")), 10)
+    yield from interrupted((OPEN,), message(to("hr"), to("support")), 15)
     for after in 0, 0.5, 1, 1.5:
         second = message(*ping_pong[:2], chat="chat-2", after=after)
         yield run(OPEN, OPEN._replace(chat="chat-2"), message(*ping_pong), second, max_hops=2)

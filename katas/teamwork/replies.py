@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Result(NamedTuple):
     specialist: str
     text: str | None = None
-    error: Exception | None = None
+    error: BaseException | None = None
 
 
 class Reply(NamedTuple):

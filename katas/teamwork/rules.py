@@ -173,7 +173,7 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         if made and (made.last > span.last or made.ended(CANCELLED)):
             raise broken(span, "result", span.end, f"in_parallel did not wait for {name}.")
         if made:
-            expected = Result(name, made.value, made.error)  # type: ignore[arg-type]
+            expected = Result(name, made.value, made.error)
         elif (spent and error == "OutOfBudget") or (
             name not in scenario.team and error == "KeyError"
         ):

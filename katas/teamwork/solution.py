@@ -68,14 +68,17 @@ async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: in
     # BEGIN SOLUTION
     slots = asyncio.Semaphore(limit)
 
-    async def one(name: str, text: str) -> Result:
+    async def one(name: str, text: str) -> str:
         async with slots:
-            try:
-                return Result(name, text=await ask(team, name, text))
-            except Exception as error:
-                return Result(name, error=error)
+            return await ask(team, name, text)
 
-    return await asyncio.gather(*(one(name, text) for name, text in requests))
+    # Without return_exceptions, gather ends at the first error and the other calls run on. An
+    # `except Exception` in `one` would not be enough: a specialist can raise CancelledError too.
+    outcomes = await asyncio.gather(*(one(*pair) for pair in requests), return_exceptions=True)
+    return [
+        Result(name, error=outcome) if isinstance(outcome, BaseException) else Result(name, outcome)
+        for (name, _), outcome in zip(requests, outcomes, strict=True)
+    ]
     # END SOLUTION
 
 
