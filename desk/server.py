@@ -9,10 +9,14 @@ from contextlib import suppress
 from typing import Any
 
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from desk.limits import BODY_SECONDS, read_body
 from katas.endpoint import arc
@@ -26,6 +30,7 @@ STATUSES = {
     arc.AUTHENTICATION_FAILED: 401,
     arc.MESSAGE_TOO_LARGE: 413,
 }
+LOCAL_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
 
 
 def app_for(endpoint: Any, api_key: str = "") -> Starlette:
@@ -70,14 +75,32 @@ def app_for(endpoint: Any, api_key: str = "") -> Starlette:
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok", "server": "desk", "agents": len(endpoint.discover())})
 
+    # Without a key, any web page in a browser on this computer could use the desk. The page's own
+    # name is then in Origin or, if it points that name at 127.0.0.1 (DNS rebinding), in Host.
+    local_only = [Middleware(TrustedHostMiddleware, LOCAL_HOSTS), Middleware(_same_origin_only)]
     return Starlette(
         routes=[
             Route("/arc", post, methods=["POST"]),
             Route("/agent-info", agent_info),
             Route("/health", health),
         ],
+        middleware=[] if api_key else local_only,
         exception_handlers={HTTPException: _no_such_route},
     )
+
+
+def _same_origin_only(app: ASGIApp) -> ASGIApp:
+    """CORSMiddleware is not enough: it runs a plain POST, and only hides the response."""
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=scope.get("headers", []))
+        if headers.get("origin") in (None, f"http://{headers.get('host')}"):
+            await app(scope, receive, send)
+        else:
+            problem = "A desk without DESK_API_KEY refuses requests from web pages."
+            await _refuse(403, ArcError(arc.INVALID_REQUEST, problem))(scope, receive, send)
+
+    return guarded
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:

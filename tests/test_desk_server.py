@@ -40,7 +40,8 @@ def envelope(method, agent="supervisor", trace="t-1", **params):
 
 
 def post(server, method, **fields):
-    return httpx.post(f"{server.url}/arc", content=json.dumps(envelope(method, **fields))).json()
+    body = json.dumps(envelope(method, **fields))
+    return httpx.post(f"{server.url}/arc", content=body, timeout=120).json()
 
 
 def start(server, text, **fields):
@@ -198,7 +199,7 @@ def test_a_wrong_route_or_http_method_gets_an_envelope(desk):
 @pytest.mark.parametrize("stop", ["SIGTERM", pytest.param("SIGINT", marks=pytest.mark.slow)])
 def test_a_half_sent_request_does_not_keep_the_server_from_stopping(stop):
     with servers.desk() as server, socket.create_connection(("127.0.0.1", server.port)) as client:
-        client.sendall(b"POST /arc HTTP/1.1\r\nHost: desk\r\nContent-Length: 99\r\n\r\n{")
+        client.sendall(b"POST /arc HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n\r\n{")
         httpx.get(f"{server.url}/health")  # By now the server has read the first half.
         server.process.send_signal(getattr(signal, stop))
         eventually(lambda: server.process.poll() is not None)
@@ -212,6 +213,40 @@ def test_ended_tasks_and_idle_chats_are_forgotten():
         task = post(server, "task.create", initialMessage=message("user", "Hi"))["result"]["task"]
         error = eventually(lambda: post(server, "task.info", taskId=task["taskId"])["error"])
         assert (error["code"], say(server, "idle", "Hi")["error"]["code"]) == (-42001, -43001)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Origin": "https://page.example"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "http://127.0.0.1:PORT.page.example"}, 403),
+        ({"Host": "page.example:PORT"}, 400),
+        ({"Host": "page.example:PORT", "Origin": "http://page.example:PORT"}, 400),  # Rebinding.
+        ({"Host": "localhost.page.example"}, 400),
+        ({"Host": "page.example", "X-Forwarded-Host": "localhost"}, 400),
+        ({"Host": ""}, 400),
+        ({"Host": "localhost:PORT"}, 200),
+        ({"Host": "localhost:9000"}, 200),  # Through a forwarded port.
+        ({"Origin": "http://127.0.0.1:PORT"}, 200),
+    ],
+    ids=str,
+)
+def test_without_a_key_no_web_page_gets_in(desk, headers, status):
+    chat_id = json.dumps(headers)
+    headers = {name: value.replace("PORT", str(desk.port)) for name, value in headers.items()}
+    body = json.dumps(envelope("chat.start", chatId=chat_id, initialMessage=message("user", "Hi")))
+    with httpx.Client(base_url=desk.url, headers=headers) as client:
+        responses = client.post("/arc", content=body), client.get("/agent-info")
+    assert [response.status_code for response in responses] == [status] * 2
+    assert bool(say(desk, chat_id, "Are you there?")["result"]) == (status == 200)
+    assert status != 403 or validate_response(responses[0].json())
+
+
+def test_a_desk_without_a_key_answers_another_desk(desk):
+    with servers.desk("--remote", f"finance={desk.url}") as front:
+        assert said(start(front, "INV-7")).startswith("finance-agent: finance-agent: INV-7")
 
 
 def test_the_api_key():
@@ -231,6 +266,9 @@ def test_the_api_key():
             httpx.get(f"{server.url}/{path}").status_code for path in ("agent-info", "health")
         ]
         assert statuses == [401, 200]
+        by_name = {"Host": "desk.example", "Origin": "https://desk.example"}
+        headers = by_name | {"Authorization": "Bearer sesame"}
+        assert httpx.get(f"{server.url}/agent-info", headers=headers).status_code == 200
 
 
 def test_the_breaker_opens_and_closes_with_a_real_far_server():
