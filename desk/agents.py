@@ -79,7 +79,7 @@ class Agent:
             raise ArcError(code, str(type(error)(chat_id)), {"chatId": chat_id}) from None
         except StoreError as error:
             log.error("%s", error)
-            problem = "The store of chats is not available. Try again later."
+            problem = "The chat could not be read or saved. Try again later."
             raise ArcError(arc.AGENT_NOT_AVAILABLE, problem, {"agentId": self.name}) from None
 
     def _reply(self, turn: Turn) -> str:
@@ -95,7 +95,7 @@ class Agent:
 
 
 def _user(request: Json) -> Json:
-    """The user's fields, which are stored for as long as the chat."""
+    """The user's fields. The chat keeps those that are not on the never list."""
     metadata = request["params"].get("metadata") or {}
     if not isinstance(metadata, dict):
         raise ArcError(arc.INVALID_PARAMS, '"metadata" must be an object.')

@@ -1,6 +1,5 @@
 """One message's way through the katas: session, route, briefing, guarded specialist, fallback."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping
@@ -8,16 +7,16 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypedDict, cast
-from weakref import WeakValueDictionary
 
 from desk.code import Code
 from desk.limits import KEPT_CHARACTERS, KEPT_MESSAGES, KEPT_ORDER_IDS, READ_CHARACTERS
 from desk.messages import Request, Specialist, SpecialistError
 from desk.router import Router
-from desk.staff import DEFAULT_POLICY, POLICIES, generalist
+from desk.staff import DEFAULT_POLICY, NEVER, POLICIES, generalist
+from desk.transactions import Transactions
 from katas.endpoint.arc import timestamp
 from katas.records import Attempt
-from katas.sessions.store import Store, has_ended
+from katas.sessions.store import Store
 
 # What kata 6 wraps. A member of the staff that is only this gets its Request as JSON.
 TextSpecialist = Callable[[str], Awaitable[Mapping[str, Any]]]
@@ -69,8 +68,7 @@ class Desk:
         self.staff = staff
         self.store = store
         self.router = Router(code, staff, ask_router, timeout)
-        # Two messages to one chat take turns. A lock goes when nobody holds or awaits it.
-        self.locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self.transactions = Transactions(store)
         self.guarded: dict[str, TextSpecialist] = {}
         failures = code.failures
         for name, specialist in staff.items():
@@ -83,49 +81,48 @@ class Desk:
         self, chat_id: str, text: str, trace_id: str, user: Mapping[str, Any], to: str | None = None
     ) -> Turn:
         """With `to`, the chat starts with that specialist and is not routed."""
-        async with self._lock(chat_id):
+        async with self.transactions.open(chat_id) as store:
             turn = Turn(trace_id, new_notes(user))
             if to is None:
                 to = await self.router.route(text[:READ_CHARACTERS], user, turn.events.append)
-            return await self._answer(turn, chat_id, text, self._chats(turn, to).start)
+            chats = self._chats(store, turn, to)
+            return await self._answer(store, turn, chat_id, text, chats.start)
 
     async def message(self, chat_id: str, text: str, trace_id: str) -> Turn:
-        async with self._lock(chat_id):
-            turn = Turn(trace_id, await self._notes(chat_id))
-            return await self._answer(turn, chat_id, text, self._chats(turn).message)
+        async with self.transactions.open(chat_id) as store:
+            turn = Turn(trace_id, await _notes(store, chat_id))
+            return await self._answer(store, turn, chat_id, text, self._chats(store, turn).message)
 
     async def end(self, chat_id: str) -> str:
         """Returns the time at which the chat was created."""
-        async with self._lock(chat_id):
-            turn = Turn("", await self._notes(chat_id))
-            await self._chats(turn).end(f"chat:{chat_id}")
-            await self.store.save(f"notes:{chat_id}", {})
+        async with self.transactions.open(chat_id) as store:
+            turn = Turn("", await _notes(store, chat_id))
+            await self._chats(store, turn).end(f"chat:{chat_id}")
+            await store.save(f"notes:{chat_id}", {})
             return turn.notes["created_at"]
 
-    def _lock(self, chat_id: str) -> asyncio.Lock:
-        return self.locks.setdefault(chat_id, asyncio.Lock())
-
-    async def _notes(self, chat_id: str) -> Notes:
-        stored = await self.store.load(f"notes:{chat_id}") or {}
-        return cast(Notes, {**new_notes({}), **stored})  # Stored notes may lack created_at.
-
-    def _chats(self, turn: Turn, to: str = "") -> Any:
+    def _chats(self, store: Store, turn: Turn, to: str = "") -> Any:
         """Kata 4's router can't wait for a model, so it is given the route that was chosen."""
         specialists = {name: partial(self.consult, turn, name) for name in self.staff}
-        return self.code.sessions.Chats(lambda text: to, specialists, self.store)
+        return self.code.sessions.Chats(lambda text: to, specialists, store)
 
     async def _answer(
-        self, turn: Turn, chat_id: str, text: str, deliver: Callable[[str, str], Awaitable[Any]]
+        self,
+        store: Store,
+        turn: Turn,
+        chat_id: str,
+        text: str,
+        deliver: Callable[[str, str], Awaitable[Any]],
     ) -> Turn:
+        # For every message, because a chat that is already stored may hold such a field.
+        turn.notes["user"] = self.code.context.scrub(turn.notes["user"], NEVER)
         _remember(turn, "user", text)
         answer = await deliver(f"chat:{chat_id}", text)
         if answer.specialist == self.code.sessions.HUMAN:
             turn.agent, turn.email = answer.specialist, None
         turn.text = answer.text
         _remember(turn, turn.agent, turn.text)
-        await self.store.save(f"notes:{chat_id}", turn.notes)
-        if has_ended(await self.store.load(f"chat:{chat_id}")):  # By another desk, meanwhile.
-            await self.store.save(f"notes:{chat_id}", {})
+        await store.save(f"notes:{chat_id}", turn.notes)
         return turn
 
     async def consult(
@@ -180,6 +177,11 @@ class Desk:
         turn.notes["state"] = context.update(state, changes)._asdict()
         turn.email = reply.get("email")
         return sessions.Reply(own_id or "", reply["text"], hand_off)
+
+
+async def _notes(store: Store, chat_id: str) -> Notes:
+    stored = await store.load(f"notes:{chat_id}") or {}
+    return cast(Notes, {**new_notes({}), **stored})  # Stored notes may lack created_at.
 
 
 async def _deliver(specialist: TextSpecialist, text: str) -> Mapping[str, Any]:

@@ -47,6 +47,7 @@ class Context:
     State: type[context.State]
     brief = staticmethod(context.brief)
     render = staticmethod(context.render)
+    scrub = staticmethod(context.scrub)
     update = staticmethod(context.update)
 
 

@@ -7,6 +7,7 @@ from katas.endpoint.arc import MESSAGE_TOO_LARGE, ArcError
 MOST_BYTES = 1_000_000  # Of a request to the desk, or a response from another server.
 BODY_SECONDS = 30  # For a request's body to arrive.
 SHUTDOWN_SECONDS = 3  # For the requests under way, after a signal to stop.
+LOCK_SECONDS = 3  # For which a dead desk still holds a chat's lock. A live one renews it.
 LONGEST_ID = 200
 LONGEST_METADATA = 16_000  # Characters, as the JSON that is stored.
 READ_CHARACTERS = 10_000  # Of a message, by the router and the local specialists.

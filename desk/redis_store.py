@@ -1,16 +1,22 @@
 """The sessions kata's Store on Redis, so that chats outlive a desk process."""
 
+import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import redis
 import redis.asyncio
+from redis.asyncio.lock import Lock
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import LockError
 
 from desk.code import NotReady
+from desk.limits import LOCK_SECONDS
 from desk.messages import StoreError
+from desk.transactions import Values
 from katas.sessions.store import has_ended
 
 PREFIX = "desk:1:"  # The number is the version of the stored format.
@@ -46,14 +52,53 @@ class RedisStore:
         return bool(await _answer_to(command))
 
     async def save_unless_ended(self, key: str, data: Mapping[str, object]) -> None:
-        """Optimistic locking: if the key is written after WATCH, the transaction starts over."""
+        await self.save_if({key: data}, lambda now: not has_ended(now[key]))
 
-        async def attempt(pipeline: Any) -> None:
-            if not has_ended(json.loads(await pipeline.get(PREFIX + key) or "null")):
+    async def save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
+        """Optimistic locking: if a key is written after WATCH, the transaction starts over."""
+        texts = {PREFIX + key: json.dumps(data).encode() for key, data in values.items()}
+        sent = False
+
+        async def attempt(pipeline: Any) -> bool:
+            nonlocal sent
+            stored = await pipeline.mget(list(texts))
+            # It also starts over after a lost connection, when the write may have happened.
+            if sent and stored == list(texts.values()):
+                return True
+            now = {
+                key: json.loads(text or "null") for key, text in zip(values, stored, strict=True)
+            }
+            if sent := allowed(now):
                 pipeline.multi()
-                pipeline.set(PREFIX + key, json.dumps(data), px=self.milliseconds)
+                for key, text in texts.items():
+                    pipeline.set(key, text, px=self.milliseconds)
+            return sent
 
-        await _answer_to(self.client.transaction(attempt, PREFIX + key))
+        transaction = self.client.transaction(attempt, *texts, value_from_callable=True)
+        return bool(await _answer_to(transaction))
+
+    @asynccontextmanager
+    async def lock(self, name: str) -> AsyncIterator[None]:
+        lock = self.client.lock(f"{PREFIX}lock:{name}", timeout=LOCK_SECONDS, sleep=0.02)
+        await _answer_to(lock.acquire())
+        renewal = asyncio.create_task(_renew(lock))
+        try:
+            yield
+        finally:
+            renewal.cancel()
+            with suppress(redis.RedisError):  # A lock that can't be released expires.
+                await lock.release()
+
+
+async def _renew(lock: Lock) -> None:
+    while True:
+        await asyncio.sleep(LOCK_SECONDS / 3)
+        try:
+            await lock.reacquire()
+        except LockError:  # It is lost. The save then finds out whether that did any harm.
+            return
+        except redis.RedisError:  # Redis may be back before the lock expires.
+            continue
 
 
 async def _answer_to(command: Any) -> Any:

@@ -20,7 +20,7 @@ DUTIES = {
     "support": "tickets, devices and anything else",
 }
 
-NEVER = ("card_number", "password")
+NEVER = ("card_number", "password")  # Neither shown to a specialist nor stored.
 POLICIES: dict[str, dict[str, Any]] = {
     "finance": {"always": ("name", "plan"), "if_relevant": ("address",), "never": NEVER},
     "hr": {"always": ("name",), "if_relevant": ("address",), "never": (*NEVER, "order_ids")},

@@ -1,0 +1,77 @@
+"""Changes to one chat take turns, and each is stored whole or not at all."""
+
+import asyncio
+import math
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from typing import Any, Protocol, runtime_checkable
+from weakref import WeakValueDictionary
+
+from desk.messages import StoreError
+from katas.sessions.store import MemoryStore, Store, has_ended
+
+Values = Mapping[str, Any]  # The data under each key, or None where there is none.
+
+
+@runtime_checkable
+class SharedStore(Protocol):
+    """What a store must add to kata 4's Store if other processes use it too."""
+
+    def lock(self, name: str) -> AbstractAsyncContextManager[None]:
+        """Waits until no other process holds this lock. A process that stalls can lose it."""
+
+    async def save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
+        """In one step: write all the values, if `allowed` accepts what their keys hold now."""
+
+
+class Transactions:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.shared = store if isinstance(store, SharedStore) else None
+        # A lock goes when nobody holds or awaits it.
+        self.locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def open(self, chat_id: str) -> AsyncIterator[Store]:
+        """Gives a private copy of the chat, and stores it if the block ends without an error.
+
+        Kata 4 saves several times for one message. On the copy, no other desk sees those steps.
+        """
+        session, notes = f"chat:{chat_id}", f"notes:{chat_id}"
+        async with (
+            self.locks.setdefault(chat_id, asyncio.Lock()),
+            self.shared.lock(chat_id) if self.shared else nullcontext(),
+        ):
+            before = await _load(self.store, session, notes)
+            copy = MemoryStore(math.inf)
+            await _save(copy, before)
+            yield copy
+
+            def unchanged(now: Values) -> bool:
+                """False only if the lock was lost. A chat may also expire during a slow reply."""
+                return all(now[key] in (before[key], None) for key in now)
+
+            if await self._save_if(await _load(copy, session, notes), unchanged):
+                return
+            # An ended chat keeps no messages, so there is nothing to lose. For any other, the
+            # work is not done again here, because a remote specialist may have acted.
+            if not (before[session] and has_ended(await self.store.load(session))):
+                raise StoreError("Another desk changed the chat first, so nothing was saved.")
+
+    async def _save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
+        if self.shared:
+            return await self.shared.save_if(values, allowed)
+        # A store in memory never waits, so this is one step too.
+        if is_allowed := allowed(await _load(self.store, *values)):
+            await _save(self.store, values)
+        return is_allowed
+
+
+async def _load(store: Store, *keys: str) -> Values:
+    return {key: await store.load(key) for key in keys}
+
+
+async def _save(store: Store, values: Values) -> None:
+    for key, data in values.items():
+        if data is not None:
+            await store.save(key, data)
