@@ -8,7 +8,7 @@ from pathlib import Path
 
 from coach import screen
 from coach.learning import back_up
-from coach.marks import Grade, Mark, number
+from coach.marks import Mark, number
 from coach.sites import Owner
 
 
@@ -55,8 +55,7 @@ class Pages:
         file.write_bytes(content)
 
 
-def write_gradescope(grade: Grade | Mark, path: Path) -> None:
-    mark = Mark.of(grade)
+def write_gradescope(mark: Mark, path: Path) -> None:
     tests = [
         {
             "name": mark.label(kata, _title(part)),

@@ -9,13 +9,10 @@ from pathlib import Path
 from typing import TextIO
 
 from coach import screen
-from coach.feedback import write_gradescope as write_gradescope
 from coach.learning import back_up
-from coach.marks import Grade as Grade
 from coach.marks import Mark, number, parts
-from coach.marks import grade as grade
 
-Todos = list[int] | dict[str, list[int]]  # One kata's TODOs, or each kata's.
+Todos = dict[str, list[int]]  # Each kata's TODOs.
 LATE = {True: "yes", False: "no", None: ""}
 
 
@@ -27,8 +24,6 @@ def cell(text: str) -> str:
 
 
 def _point_columns(todos: Todos) -> list[str]:
-    if isinstance(todos, list):
-        return parts(todos)
     if len(todos) == 1:
         return parts(*todos.values())
     return [f"{kata}_{name}" for kata in todos for name in ("score", "status", *parts(todos[kata]))]
@@ -49,8 +44,7 @@ class Gradebook:
             csv.writer(self.file).writerows(rows)
             self.file.flush()  # Whatever ends the run, the finished rows are on disk.
 
-    def add(self, grade: Grade | Mark) -> None:
-        mark = Mark.of(grade)
+    def add(self, mark: Mark) -> None:
         row = [cell(mark.learner), number(mark.score), number(mark.max_score), mark.status]
         for kata, one in mark.grades.items():
             if len(mark.grades) > 1:

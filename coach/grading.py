@@ -14,12 +14,13 @@ from rich.progress import track
 
 from coach import feedback, gradebook, handout, marks, results, screen
 from coach.course import Course, Kata, Problem
+from coach.downloads import entries_of
 from coach.marks import Grade, Mark
 from coach.process import side_by_side
 from coach.results import Check, Result
 from coach.roster import Roster
 from coach.scenarios import mix
-from coach.submissions import HandIn, Submission, entries_of, hand_ins, sole_hand_in
+from coach.submissions import HandIn, Submission, hand_ins, sole_hand_in
 
 # Stands in for solution.py, so that an import can't go on to find one elsewhere on the path.
 NO_SOLUTION = b'raise ImportError("there is no solution to import while grading")\n'
@@ -68,12 +69,6 @@ class Assignment:
     course: Course
     weights: dict[str, Fraction] = field(default_factory=dict)
     account: list[str] = field(default_factory=list)  # Which course and scenarios are used.
-
-    @classmethod
-    def of(cls, grader: "Grader | Assignment") -> "Assignment":
-        if isinstance(grader, Assignment):
-            return grader
-        return cls([grader], Course(grader.template.root, [grader.template]))
 
     @property
     def katas(self) -> list[Kata]:
@@ -129,15 +124,6 @@ def assignment_for(
             shares = (f"{kata} {marks.number(weight)}" for kata, weight in weights.items())
             account.append(f"Weights: {', '.join(shares)}")
         yield Assignment(graders, course, weights, account)
-
-
-@contextmanager
-def grader_for(
-    course: Course, kata: Kata, scenarios: Path | None, seconds: float
-) -> Iterator[Grader]:
-    """`assignment_for`, for one kata."""
-    with assignment_for(course, {kata: None}, scenarios, seconds) as assignment:
-        yield assignment.graders[0]
 
 
 class Job(NamedTuple):
@@ -241,9 +227,8 @@ def _join(roster: Roster, everyone: list[HandIn]) -> None:
 
 
 def grade_class(
-    grader: Grader | Assignment, path: Path, csv: Path | None, jobs: int, to: Outputs | None = None
+    assignment: Assignment, path: Path, csv: Path | None, jobs: int, to: Outputs
 ) -> None:
-    assignment, to = Assignment.of(grader), to or Outputs()
     with entries_of(path, assignment.katas[0]) as entries:
         everyone, left_out = hand_ins(entries, assignment.katas, assignment.course.katas)
         if left_out:
@@ -257,14 +242,13 @@ def grade_class(
 
 
 def grade_one(
-    grader: Grader | Assignment,
+    assignment: Assignment,
     path: Path,
     csv: Path | None,
     gradescope: Path,
-    jobs: int = 1,
-    pages: Path | None = None,
+    jobs: int,
+    pages: Path | None,
 ) -> None:
-    assignment = Assignment.of(grader)
     with entries_of(path, assignment.katas[0]) as entries:
         hand_in = sole_hand_in(path, entries, assignment.katas, assignment.course.katas)
         _grade(assignment, [hand_in], csv, jobs, Outputs(pages, gradescope=gradescope))

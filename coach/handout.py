@@ -9,8 +9,7 @@ from pathlib import Path
 
 from coach import updating
 from coach.course import FIRST, Course, Kata, Problem, read_text
-from coach.scenarios import Mix, mix
-from coach.scenarios import validate_scenarios as validate_scenarios
+from coach.scenarios import Mix
 from coach.updating import Files
 
 ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
@@ -72,16 +71,6 @@ def check_files(
         if kata.solution not in files:
             files[kata.clean_copy] = files[kata.learner]
     return files
-
-
-def code_files(course: Course, katas: list[Kata], solutions: bool, scenarios: Path | None) -> Files:
-    return check_files(course, katas, solutions) | mix(course, katas, scenarios).files
-
-
-def course_files(
-    course: Course, katas: list[Kata], solutions: bool, scenarios: Path | None
-) -> Files:
-    return hand_out(course, katas, solutions, mix(course, katas, scenarios))
 
 
 def hand_out(

@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from coach.results import Check, Result
-from coach.sites import Owner
 from coach.submissions import HandIn
 
 UNSEEN = "a scenario that you have not seen fails."
@@ -83,10 +82,6 @@ class Mark:
     grades: dict[str, Grade]  # By kata.
     weights: dict[str, Fraction] = field(default_factory=dict)  # Without them, points count as 1.
     flags: list[str] = field(default_factory=list)  # For the instructor alone.
-
-    @classmethod
-    def of(cls, grade: "Grade | Mark") -> "Mark":
-        return grade if isinstance(grade, Mark) else cls(HandIn(Owner(grade.learner)), {"": grade})
 
     @property
     def learner(self) -> str:

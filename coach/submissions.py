@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from coach import downloads, sites
 from coach.course import Kata, Problem
-from coach.downloads import Entry as Entry
-from coach.downloads import entries_of as entries_of
+from coach.downloads import Entry
 from coach.sites import Owner
 
 MOST_NAMES = 30  # For each cause, in one learner's notes.
@@ -184,14 +183,3 @@ def sole_hand_in(
     if downloads.is_lone_file(path) and len(katas) == 1:
         return HandIn(owner, {katas[0].name: Submission(owner.learner, entries)})
     return _hand_in(owner, [entry for entry in entries if not entry.is_folder], katas, course)
-
-
-def one_learner(path: Path, entries: list[Entry], kata: Kata) -> Submission:
-    """`sole_hand_in`, for one kata."""
-    return sole_hand_in(path, entries, [kata], [kata]).submissions[kata.name]
-
-
-def whole_class(entries: list[Entry], kata: Kata) -> tuple[list[Submission], list[str]]:
-    """`hand_ins`, for one kata."""
-    everyone, left_out = hand_ins(entries, [kata], [kata])
-    return [one.submissions[kata.name] for one in everyone], left_out

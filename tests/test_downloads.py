@@ -29,7 +29,7 @@ def read(path, *katas):
             return str(problem)
 
     katas = [Kata(ROOT, name) for name in katas or ["control"]]
-    with submissions.entries_of(path, katas[0]) as entries:
+    with downloads.entries_of(path, katas[0]) as entries:
         everyone, _ = submissions.hand_ins(entries, katas, COURSE)
         found = {one.owner.learner: [*map(code, one.submissions.values())] for one in everyone}
     assert len(found) == len(everyone)
@@ -176,11 +176,3 @@ def test_a_learners_zip_over_a_limit_costs_only_their_row(tmp_path, monkeypatch,
     monkeypatch.setattr(downloads, limit, 1)
     with pytest.raises(Problem, match="over the limit"):
         read(path)
-
-
-def test_the_functions_for_one_kata(tmp_path):
-    (path := tmp_path / "class.zip").write_bytes(zipped({"a/supervisor.py": "a", "notes.pdf": ""}))
-    with submissions.entries_of(path, COURSE[0]) as entries:
-        (one,), left_out = submissions.whole_class(entries, COURSE[0])
-        assert (one.learner, one.read(), left_out) == ("a", b"a", ["notes.pdf"])
-        assert submissions.one_learner(path, entries, COURSE[0]).read() == b"a"

@@ -9,10 +9,9 @@ import zipfile
 
 import pytest
 
-from coach import cli, gradebook, grading, results
+from coach import cli, grading, results
 from coach import course as courses
 from coach.answers import answers, fill, starter
-from coach.submissions import entries_of, one_learner
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
 
 STARTER = starter(solution())
@@ -201,42 +200,45 @@ def test_each_katas_solution_gets_full_marks(tmp_path, kata):
 
 
 @pytest.fixture(scope="module")
-def grader():
-    with grading.grader_for(courses.find(), courses.Kata(ROOT, "control"), None, 120) as made:
+def assignment():
+    kata = courses.Kata(ROOT, "control")
+    with grading.assignment_for(courses.find(), {kata: None}, None, 120) as made:
         yield made
 
 
-def graded(grader, tmp_path, code):
-    (file := tmp_path / "supervisor.py").write_text(code, "utf-8")
-    with entries_of(file, grader.template) as entries:
-        return grader.grade(one_learner(file, entries, grader.template))
+def graded(assignment, tmp_path, code):
+    lay_out(tmp_path / "class", {"one.py": code})
+    outputs = grading.Outputs()
+    grading.grade_class(assignment, tmp_path / "class", tmp_path / "grades.csv", 1, outputs)
+    return rows(tmp_path)["one"]
 
 
-def test_identical_files_are_checked_once(grader, tmp_path, monkeypatch):
+def test_identical_files_are_checked_once(assignment, tmp_path, monkeypatch):
     runs = []
     monkeypatch.setattr(results, "check", lambda *_, run=results.check: runs.append(1) or run(*_))
     lay_out(tmp_path / "class", {f"{n}.py": STARTER + "#" * (n == 0) for n in range(30)})
-    grading.grade_class(grader, tmp_path / "class", tmp_path / "grades.csv", 2)
+    grading.grade_class(
+        assignment, tmp_path / "class", tmp_path / "grades.csv", 2, grading.Outputs()
+    )
     assert (len(rows(tmp_path)), len(runs)) == (30, 2)
 
 
-def test_sets_have_one_order_whatever_the_shell_says(grader, tmp_path, monkeypatch):
+def test_sets_have_one_order_whatever_the_shell_says(assignment, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "random")
     assert results.inherited_env()["PYTHONHASHSEED"] == "0"
     code = "raise ValueError(*set('abcdefghij'))"
-    assert graded(grader, tmp_path, code) == graded(grader, tmp_path, code)
+    assert graded(assignment, tmp_path, code) == graded(assignment, tmp_path, code)
 
 
 @pytest.mark.parametrize(("loads", "points"), [(1, [0, 0, 0, 0]), (6, [1, 1, 1, 0])])
-def test_a_time_out_keeps_the_points_that_were_earned(grader, tmp_path, loads, points):
+def test_a_time_out_keeps_the_points_that_were_earned(assignment, tmp_path, capsys, loads, points):
     """The process ends as the guard would end it, once `loads` checks have finished."""
     ends = "import os, sys\n"
     ends += f"if len(open(sys.argv[-1] + '.progress').readlines()) >= {loads}: os._exit(124)\n"
-    grade = graded(grader, tmp_path, solution() + ends)
-    assert (grade.status, list(grade.points.values())) == ("timeout", points)
-    with gradebook.opened(None, grader.todos) as book:
-        book.add(grade)
-    assert "To look at:\n  supervisor.py: Stopped" in book.summary()
+    row = graded(assignment, tmp_path, solution() + ends)
+    earned = [int(row[part]) for part in ("todo_1", "todo_2", "todo_3", "deep_stage")]
+    assert (row["status"], earned) == ("timeout", points)
+    assert "To look at:\n  one: Stopped" in capsys.readouterr().out
 
 
 UNSEEN = """

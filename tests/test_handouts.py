@@ -12,6 +12,7 @@ import pytest
 from coach import handout, updating
 from coach.answers import answers, starter
 from coach.course import find
+from coach.scenarios import mix
 from tests.model_server import calls, model_server, says
 from tests.support import KATAS, ROOT, coach, run, solution
 
@@ -73,8 +74,9 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
 
 def test_the_judges_example_is_whole_with_solutions_and_absent_without():
     course = find()
+    mixed = mix(course, course.katas, None)
     for solutions in True, False:
-        page = handout.course_files(course, course.katas, solutions, None)[Path("docs/judge.md")]
+        page = handout.hand_out(course, course.katas, solutions, mixed)[Path("docs/judge.md")]
         assert (b"result = functions[name](text)" in page) == solutions
         assert (b"def run(" in page) == solutions
 
@@ -120,8 +122,9 @@ def test_an_init_that_fails_can_be_run_again(tmp_path, monkeypatch):
 
 def test_the_desk_comes_with_the_first_ten_katas():
     course = find()
+    mixed = mix(course, course.katas, None)
     for count, has_desk in ((10, True), (8, False)):
-        files = handout.course_files(course, course.katas[:count], False, None)
+        files = handout.hand_out(course, course.katas[:count], False, mixed)
         assert (Path("desk/__main__.py") in files) == has_desk
 
 

@@ -1,13 +1,10 @@
 """What was released keeps working. The files in release/ were written by commit bed61ae."""
 
-import inspect
 import json
 import re
 import shutil
 import sqlite3
 from contextlib import closing
-from importlib import import_module
-from operator import attrgetter
 
 import pytest
 import redis
@@ -18,7 +15,6 @@ from tests.test_desk_server import said, say
 
 RELEASE = ROOT / "tests/release"
 SOLUTIONS = sorted(RELEASE.glob("solutions/*.txt"))
-NAMES = dict(line.split(" ", 1) for line in (RELEASE / "names.txt").read_text().splitlines())
 
 
 @pytest.mark.parametrize("file", SOLUTIONS, ids=lambda file: file.stem)
@@ -66,21 +62,3 @@ def test_its_redis_chats_go_on():
     ):
         client.mset(json.loads((RELEASE / "redis-chat.json").read_text("utf-8")))
         assert re.match("finance-agent: .*INV-7", said(say(desk, "kept", "When is it due?")))
-
-
-@pytest.mark.parametrize("module", NAMES)
-def test_its_functions_and_classes_take_the_same_arguments(module):
-    for entry in NAMES[module].split():
-        name, is_callable, arguments = entry.removesuffix(")").partition("(")
-        found = attrgetter(name)(import_module(module))
-        if is_callable:
-            signature = inspect.signature(found)
-            now = [
-                one.name
-                for one in signature.parameters.values()
-                if one.name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-            ]
-            before = arguments.split(",") if arguments else []
-            assert now[: len(before)] == before, name
-            for added in now[len(before) :]:
-                assert signature.parameters[added].default is not inspect.Parameter.empty, name

@@ -10,6 +10,7 @@ import pytest
 from coach import handout, publishing, updating
 from coach.answers import starter
 from coach.course import Problem, course_at, find
+from coach.scenarios import mix
 from tests.support import ROOT, coach, run, solution
 
 COURSE = find()
@@ -28,7 +29,8 @@ def contents(folder):
 @pytest.fixture(scope="module")
 def week_one_files():
     """With a check that the course has fixed since."""
-    files = handout.course_files(COURSE, [CONTROL], False, ROOT / "scenarios/nagging.toml")
+    mixed = mix(COURSE, [CONTROL], ROOT / "scenarios/nagging.toml")
+    files = handout.hand_out(COURSE, [CONTROL], False, mixed)
     files[Path("test_supervisor.py")] += b"# A fault.\n"
     return updating.with_record(files, [CONTROL.learner], solutions=False)
 
@@ -83,7 +85,8 @@ def test_a_hand_out_with_solutions_gets_the_new_ones(tmp_path):
 
 
 def test_an_update_that_is_interrupted_at_any_file_can_be_run_again(week_one, monkeypatch):
-    files = handout.course_files(COURSE, [CONTROL, ROUTING], False, week_one / "scenarios")
+    mixed = mix(COURSE, [CONTROL, ROUTING], week_one / "scenarios")
+    files = handout.hand_out(COURSE, [CONTROL, ROUTING], False, mixed)
     work_in(week_one)
     written = []
 
