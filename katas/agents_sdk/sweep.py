@@ -59,7 +59,7 @@ def odd_answers() -> Iterator[Scenario]:
     yield script(NO._replace(approve=TRUTHY[0]), DONE)
     for answers in TRUTHY[1:], list(many_truthy())[len(TRUTHY) :: 5]:
         refunds = [act("refund", f"Order {n}", approve=one) for n, one in enumerate(answers, 1)]
-        yield script(refunds, DONE)
+        yield script(refunds, DONE, max_turns=20)
 
 
 def several_calls_in_a_turn() -> Iterator[Scenario]:
