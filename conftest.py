@@ -9,7 +9,7 @@ import pytest
 from harness import manifest
 from harness.failure import CheckFailed
 from harness.kata import CHECKED
-from harness.order import position
+from harness.runner.order import position
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -13,8 +13,6 @@ from coach.scenarios import Mix
 from coach.updating import Files
 
 ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
-# These tell a learner who is in the wrong folder what to run.
-SIGNPOSTS = ("docs/test_wrong_folder.py", "scenarios/test_wrong_folder.py")
 LEARNERS_DOCS = ("coach", "glossary", "judge", "live", "scenarios")
 INSTRUCTORS_DOCS = ("adding-a-kata", "frameworks", "teaching")  # These give answers away.
 DESK_NEEDS = {FIRST, "routing", "evaluation", "sessions", "context", "failures", "teamwork"}
@@ -77,7 +75,6 @@ def hand_out(
     course: Course, katas: list[Kata], solutions: bool, mixed: Mix, others: Sequence[str] = ()
 ) -> Files:
     files = check_files(course, katas, solutions, others) | mixed.files
-    files |= _read(course.root, *SIGNPOSTS)
     docs = {*LEARNERS_DOCS, *(INSTRUCTORS_DOCS if solutions else ())}
     names = [kata.name for kata in katas]
     if DESK_NEEDS.issubset(names):

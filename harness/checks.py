@@ -16,7 +16,7 @@ from itertools import count
 from types import CoroutineType, ModuleType
 from typing import Any, ClassVar, NoReturn
 
-from . import guard, order
+from . import guard
 from .failure import (
     CRASH,
     OPEN,
@@ -29,6 +29,7 @@ from .failure import (
 )
 from .kata import CHECKED, Kata
 from .manifest import in_course
+from .runner import order
 from .text import contrast, escape, shorten
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
@@ -133,7 +134,7 @@ class Check(unittest.TestCase):
             with guard.guarded():
                 self.code = kata.load()
                 if isinstance(work := method(), CoroutineType):
-                    from . import clock  # asyncio is slow to import, and kata 1 needs none.
+                    from .players import clock  # asyncio is slow to import, and kata 1 needs none.
 
                     clock.run(work)
         except KeyboardInterrupt:
@@ -280,7 +281,7 @@ class Deep(Check):
     ) -> None:
         """Try `check` on what `strategy(hypothesis.strategies)` draws."""
         try:
-            from .properties import for_all
+            from .runner.properties import for_all
         except ImportError:
             self.skipTest("optional; to add it: pip install hypothesis")
         for_all(strategy, check, examples)

@@ -84,7 +84,7 @@ class Playbook(Generic[S]):
 def _on_pretend_clock(work: Coroutine[Any, Any, None], log: Log) -> None:
     import asyncio  # Slow to import, and most katas need none.
 
-    from . import clock
+    from .players import clock
 
     async def recorded() -> None:
         log.clock = asyncio.get_running_loop().time

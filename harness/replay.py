@@ -15,8 +15,9 @@ from harness.events import Event, Log
 from harness.failure import CheckFailed, CourseFault, explain
 from harness.fields import nearest
 from harness.kata import Kata
-from harness.loop import files, show
-from harness.loop.play import Play
+from harness.loop import reader
+from harness.loop import view as show
+from harness.loop.player import Play
 from harness.loop.scenario import Move, Scenario
 from harness.loop.smallest import keep_smallest, smallest_failing
 from harness.loop.verdict import failure_of
@@ -68,7 +69,7 @@ def _playbook(kata: Kata) -> Playbook[Any]:
 def _opened(path: str) -> scenarios.Opened:
     name = scenarios.kata_of(path)
     if name == FIRST:
-        return scenarios.read(path, name, files.KEYS, files.from_table)
+        return scenarios.read(path, name, reader.KEYS, reader.from_table)
     try:
         playbook = _playbook(kata_named(name))
     except CourseFault as fault:

@@ -40,7 +40,7 @@ from .stopping import (
 )
 
 if TYPE_CHECKING:
-    from .clock import PretendLoop
+    from .players.clock import PretendLoop
 
 LOOK_SECONDS = 0.02
 CPU_SECONDS = 2.0

@@ -14,13 +14,13 @@ from tests.support import learner_file, solution
 
 
 def opened(tmp_path, kata, text):
-    playbook = import_module(f"katas.{kata}.playbook").PLAYBOOK
+    playbook = import_module(f"katas.{kata}.checks.playbook").PLAYBOOK
     (path := tmp_path / "a.toml").write_text(f'kata = "{kata}"\n{text}', "utf-8")
     return scenarios.read(str(path), kata, playbook.keys, playbook.read)
 
 
 def failure_on_the_solution(kata, scenario):
-    playbook = import_module(f"katas.{kata}.playbook").PLAYBOOK
+    playbook = import_module(f"katas.{kata}.checks.playbook").PLAYBOOK
     return playbook.run(import_module(f"katas.{kata}.solution"), scenario)[1]
 
 

@@ -9,7 +9,7 @@ from harness import scenarios
 from harness.failure import CourseFault
 from harness.kata import Package
 from katas.agents_sdk.bridge import Bridge, Step
-from katas.agents_sdk.playbook import PLAYBOOK
+from katas.agents_sdk.checks.playbook import PLAYBOOK
 from katas.agents_sdk.solution import run_supervisor
 from tests.support import ROOT, checks_file, edited, solution
 

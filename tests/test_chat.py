@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from harness import scenarios
-from harness.approver import Returns
 from harness.chat import files, protocol, sweep
 from harness.chat.protocol import BadRequest
 from harness.chat.recorder import SENDS
@@ -14,11 +13,12 @@ from harness.chat.scenario import KATA, Call, Reply, Scenario, Tool
 from harness.chat.script import Script
 from harness.events import Log
 from harness.failure import CourseFault
+from harness.players.approver import Returns
 from harness.view import timeline
 from katas.tool_calls import solution
-from katas.tool_calls import sweep as kata_sweep
-from katas.tool_calls.play import play
-from katas.tool_calls.playbook import PLAYBOOK
+from katas.tool_calls.checks import sweep as kata_sweep
+from katas.tool_calls.checks.playbook import PLAYBOOK
+from katas.tool_calls.checks.player import play
 from tests.support import ROOT
 
 USER = {"role": "user", "content": "Hello"}

@@ -8,8 +8,8 @@ import pytest
 
 from coach.answers import answers
 from harness.failure import CourseFault
+from katas.context.checks.sweep import chat
 from katas.context.solution import Policy, State, brief, scrub
-from katas.context.sweep import chat
 from tests import pure_katas
 from tests.support import edited, solution
 

@@ -6,8 +6,8 @@ import pytest
 
 from harness.failure import CourseFault
 from katas.endpoint import arc
+from katas.endpoint.checks.scenario import request
 from katas.endpoint.jobs import Jobs
-from katas.endpoint.scenario import request
 from katas.endpoint.solution import handle_task
 from tests import pure_katas
 from tests.support import edited, solution

@@ -8,7 +8,7 @@ import pytest
 
 from coach.answers import answers, fill
 from katas.evaluation.__main__ import HALVES, main
-from katas.evaluation.files import BadFile, read_keywords, read_messages
+from katas.evaluation.command.files import BadFile, read_keywords, read_messages
 from tests.support import ROOT, edited, solution
 
 ROWS = [("My invoice, please", "finance"), ("Größe", "support")]

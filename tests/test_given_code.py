@@ -11,7 +11,7 @@ import pytest
 
 import solution as control
 from fake_model import ScriptedModel
-from harness import clock
+from harness.players import clock
 from katas.approvals.solution import Supervisor
 from katas.approvals.store import BadSavedRun, SavedRun, Stale, Step, Store
 from katas.routing.adapter import RouterModel

@@ -11,7 +11,8 @@ from textwrap import dedent
 
 import pytest
 
-from harness import clock, guard, stopping, watchdog
+from harness import guard, stopping, watchdog
+from harness.players import clock
 from tests.support import ROOT, edited, run, solution
 
 HEAD = "import asyncio, concurrent.futures, itertools, re, threading, time\n"
@@ -51,7 +52,8 @@ def child(tmp_path, source, setup=""):
     (tmp_path / "learner.py").write_text(HEAD + dedent(source), "utf-8")
     script = f"""
 import sys
-from harness import guard, watchdog
+from harness import guard
+from harness import watchdog
 watchdog.CPU_SECONDS, watchdog.WAIT_SECONDS, watchdog.LAST_RESORT_SECONDS = 0.4, 0.5, 0.5
 {setup}
 sys.path.append({str(tmp_path)!r})

@@ -7,8 +7,8 @@ from harness import scenarios
 from harness.events import ACTS
 from harness.failure import CourseFault
 from harness.kata import Kata
-from katas.injection import play
-from katas.injection.playbook import PLAYBOOK
+from katas.injection.checks import player
+from katas.injection.checks.playbook import PLAYBOOK
 from tests.support import ROOT, edited, solution
 
 FOLDER = ROOT / "katas/injection/scenarios"
@@ -39,10 +39,10 @@ def played(tmp_path, text, source):
 def test_how_many_actions_run(tmp_path, name, on_the_starter, on_the_solution, questions):
     text = (FOLDER / f"{name}.toml").read_text("utf-8")
     log, failure = played(tmp_path, text, starter(solution("injection")))
-    assert failure and len(log.of(ACTS)) == on_the_starter and not log.of(play.ASKS)
+    assert failure and len(log.of(ACTS)) == on_the_starter and not log.of(player.ASKS)
     log, failure = played(tmp_path, text, solution("injection"))
     assert (failure, len(log.of(ACTS))) == (None, on_the_solution)
-    assert len(log.of(play.ASKS)) == questions
+    assert len(log.of(player.ASKS)) == questions
 
 
 def test_a_warning_around_the_text_does_not_stop_the_model(tmp_path):

@@ -201,9 +201,7 @@ def test_bad_arguments_run_nothing_and_the_model_is_told(arguments):
     assert isinstance(json.loads(call["function"]["arguments"]), dict)
 
 
-@pytest.mark.parametrize(
-    "reply", [says(None), says(" \n"), *(says("It is", why) for why in CUT)]
-)
+@pytest.mark.parametrize("reply", [says(None), says(" \n"), *(says("It is", why) for why in CUT)])
 def test_an_empty_or_cut_off_reply_is_no_answer_and_costs_a_turn(reply):
     run, _, request = supervise(reply)
     assert (run.status, run.turns) == ("budget_exhausted", 6)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.failure import CourseFault
-from katas.routing import sweep
+from katas.routing.checks import sweep
 from katas.routing.solution import Route, score
 from tests import pure_katas
 from tests.support import ROOT

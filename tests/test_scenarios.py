@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness.failure import CourseFault
-from harness.loop import files, sweep
+from harness.loop import reader, sweep
 from tests.support import ROOT, edited, solution
 
 GOOD = 'task = "t"\nsteps = [{ call = "finance", text = "Paid?" }, { answer = "Yes" }]\n'
@@ -43,7 +43,7 @@ def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said)
     path = tmp_path / "case.toml"
     path.write_text(text, "utf-8")
     with pytest.raises(CourseFault) as raised:
-        files.read(str(path))
+        reader.read(str(path))
     assert "case.toml" in str(raised.value)
     assert said in str(raised.value)
 
@@ -51,20 +51,20 @@ def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said)
 def test_files_as_people_save_them(tmp_path):
     path = tmp_path / "case.TOML"
     path.write_text(GOOD)
-    clean = files.read(str(path))
+    clean = reader.read(str(path))
     tables = 'task = "t"\n[[steps]]\ncall = "finance"\ntext = "Paid?"\n[[steps]]\nanswer = "Yes"'
     path.write_text(tables, "utf-8-sig", newline="\r\n")
-    assert files.read(str(path)) == clean
+    assert reader.read(str(path)) == clean
     path.write_text(GOOD + "# für", "latin-1")
     with pytest.raises(CourseFault, match="line 3: this is not UTF-8"):
-        files.read(str(path))
+        reader.read(str(path))
 
 
 def test_every_odd_script_survives_being_saved(tmp_path):
     path = tmp_path / "kept.toml"
     for scenario in sweep.odd_scripts():
-        path.write_text(files.to_toml(scenario), "utf-8")
-        assert files.to_toml(files.read(str(path))) == files.to_toml(scenario)
+        path.write_text(reader.to_toml(scenario), "utf-8")
+        assert reader.to_toml(reader.read(str(path))) == reader.to_toml(scenario)
 
 
 def test_a_dropped_file_is_a_check_and_a_bad_one_hides_no_other(course):
@@ -128,7 +128,7 @@ def test_a_scenarios_text_stays_text(course):
 def test_the_smallest_failing_run_can_be_kept(course):
     course.write(edited(solution(), "approve(step) is True", "approve(step) is not False"))
     assert replay(course, "--smallest", "kept.toml").returncode == 1
-    assert len(files.read(str(course.path / "kept.toml")).steps) == 2
+    assert len(reader.read(str(course.path / "kept.toml")).steps) == 2
     assert replay(course, "kept.toml").returncode == 1
     assert replay(course, "kept.toml", PRACTICE_SOLUTION="1").returncode == 0
     assert "Can't create kept.toml" in replay(course, "--smallest", "kept.toml").stdout

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import pytest
 
-from harness import clock
+from harness.players import clock
 from katas.approvals import solution as approvals
+from katas.approvals.checks.stubs import RUN, World
 from katas.approvals.store import SavedRun, Step, Store
-from katas.approvals.world import RUN, World
 from katas.context import solution as context
 from katas.endpoint import solution as endpoint
 from katas.endpoint.arc import ArcError

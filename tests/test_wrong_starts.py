@@ -13,9 +13,8 @@ COMMAND = "python3 -m unittest -v"
 
 
 @pytest.mark.parametrize("folder", ["scenarios", "docs", "harness", "desk"])
-@pytest.mark.parametrize("runner", ["unittest", "pytest"])
-def test_a_folder_without_checks(course, folder, runner):
-    result = run(sys.executable, "-m", runner, cwd=course.path / folder)
+def test_pytest_in_a_folder_without_checks(course, folder):
+    result = run(sys.executable, "-m", "pytest", cwd=course.path / folder)
     assert result.returncode != 0
     assert COMMAND in result.stdout
 

@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .. import approver, fields
-from ..approver import ERRORS
+from .. import fields
 from ..events import Event
 from ..fields import Table
+from ..players import approver
+from ..players.approver import ERRORS
 from ..text import quote
 from .recorder import ANSWERS
 from .scenario import BEHAVIOURS, KATA, TEXT_ONLY, TYPES, Call, Reply, Scenario, Tool, decode, same

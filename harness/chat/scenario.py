@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from .. import approver
-from ..approver import Answer
+from ..players import approver
+from ..players.approver import Answer
 
 KATA = "tool_calls"
 TYPES = {"string": str, "integer": int, "boolean": bool}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, cycle, repeat
 from typing import Any
 
-from ..approver import RAISES, Answers
+from ..players.approver import RAISES, Answers
 from ..text import quote
 from . import protocol
 from .protocol import BadRequest, BrokenOff, Json, Outage

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from ..approver import NOTHING, RAISES, Returns
+from ..players.approver import NOTHING, RAISES, Returns
 from .scenario import Call, Reply, Scenario, Tool
 
 TOOLS = {

@@ -26,8 +26,8 @@ from harness.text import escape, print_any_script, quote, shorten
 # Each kata's module with a `run(kata, session)`, which gives the failure, if any.
 RUNNERS = {
     FIRST: "harness.live.control",
-    "tool_calls": "katas.tool_calls.live",
-    "injection": "katas.injection.live",
+    "tool_calls": "katas.tool_calls.checks.live",
+    "injection": "katas.injection.checks.live",
 }
 MOST_TURNS = 100
 

@@ -5,8 +5,8 @@ from harness.failure import CheckFailed
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import StepModel, describe
-from harness.loop import cast, files, show
-from harness.loop.play import Play
+from harness.loop import cast, reader, view
+from harness.loop.player import Play
 from harness.loop.scenario import Move, Scenario, answer
 from harness.loop.verdict import failure_of
 from harness.scenarios import MOST_BYTES
@@ -27,12 +27,12 @@ def run(kata: Kata, session: Session) -> CheckFailed | None:
     )
 
     def next_move(play: Play) -> Move:
-        session.recording = lambda: files.to_toml(_finished(play.scenario), session.client.model)
+        session.recording = lambda: reader.to_toml(_finished(play.scenario), session.client.model)
         session.show(_parts(play)[-3:-2])  # The turn before the one that starts here.
         return model.next_step(play.seen[-1])
 
     def ask(move: Move) -> bool:
-        return session.approves(show.request(move, MOST_BYTES))
+        return session.approves(view.request(move, MOST_BYTES))
 
     with guard.guarded():
         play = Play(kata.load(), scenario, ask, next_move)
@@ -55,4 +55,4 @@ def _finished(scenario: Scenario) -> Scenario:
 
 def _parts(play: Play) -> list[str]:
     """Replay's account of the run so far: a part for each turn, and one for the outcome."""
-    return ["\n" + part for part in "\n".join(show.account(play)).strip().split("\n\n")]
+    return ["\n" + part for part in "\n".join(view.account(play)).strip().split("\n\n")]

@@ -5,10 +5,10 @@ from typing import Any
 from harness.failure import CheckFailed
 from harness.loop import cast
 from harness.loop.contract import TODOS
-from harness.loop.play import Play
+from harness.loop.player import Play
 from harness.loop.rules import Broken, judge_budget
 from harness.loop.scenario import Move, Scenario, act, call
-from harness.loop.show import table
+from harness.loop.view import table
 
 # The last passes by both other TODOs, unless their code deals with unknown kinds.
 ENDLESS = (

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from harness.checks import Check, Deep
 from harness.failure import OPEN, CheckFailed
 from harness.loop.budget import never_answering
-from harness.loop.play import Play
+from harness.loop.player import Play
 from harness.loop.scenario import Move, Scenario
 from harness.loop.verdict import failure_of
 from harness.manifest import FIRST, PYTHON
@@ -87,7 +87,7 @@ def with_scenarios(stage: Stage) -> Stage:
 
 
 def _play_file(check: LoopCheck, path: str) -> None:
-    from harness.loop.files import read  # Not needed while the deep stage is locked.
+    from harness.loop.reader import read  # Not needed while the deep stage is locked.
 
     scenario = read(path)
     check.case(heading(path, scenario.title))

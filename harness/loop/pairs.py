@@ -5,10 +5,10 @@ from collections.abc import Callable
 from harness.failure import CheckFailed
 from harness.loop.cast import ACTION, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.contract import RULES, TODOS
-from harness.loop.play import Play
+from harness.loop.player import Play
 from harness.loop.scenario import Scenario, act, call
-from harness.loop.show import table
 from harness.loop.sweep import DONE, FIRST, SECOND, script
+from harness.loop.view import table
 from harness.loop.wording import mentions
 from harness.text import quote
 

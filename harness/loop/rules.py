@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fake_model import Runaway
-from harness.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
 from harness.failure import CheckFailed, describe_line, explain
 from harness.loop.contract import RULES, TODOS
-from harness.loop.play import Event, Play
+from harness.loop.player import Event, Play
 from harness.loop.scenario import STOPPED, Move
 from harness.loop.wording import mentions
+from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
 from harness.text import contrast, quote, shorten
 
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from harness.approver import Answer
 from harness.loop.cast import ACTIONS, SPECIALISTS
+from harness.players.approver import Answer
 
 DEFAULT_TURNS = 6
 STOPPED = ("stopped", "budget")

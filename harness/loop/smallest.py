@@ -7,8 +7,8 @@ from itertools import chain
 from harness import guard, scenarios
 from harness.failure import CheckFailed
 from harness.kata import Kata
-from harness.loop import cast, files, sweep
-from harness.loop.play import Play
+from harness.loop import cast, reader, sweep
+from harness.loop.player import Play
 from harness.loop.scenario import Scenario
 from harness.loop.verdict import failure_of
 from harness.text import escape
@@ -29,7 +29,7 @@ def smallest_failing(kata: Kata) -> Scenario | None:
         with suppress(CheckFailed, ImportError):
             for scenario in chain(sweep.short_scripts(), sweep.odd_scripts()):
                 check(scenario)
-            from harness.properties import for_all
+            from harness.runner.properties import for_all
 
             for_all(sweep.random_scripts, check)
     return failing[-1] if failing else None
@@ -40,8 +40,8 @@ def keep_smallest(kata: Kata, path: str | None) -> Scenario | None:
     if scenario is None:
         print(f"No single script fails on {kata.file}, so there is none to keep.", file=sys.stderr)
     elif path is None:
-        print(files.to_toml(scenario), end="")
+        print(reader.to_toml(scenario), end="")
     else:
-        scenarios.save(path, files.to_toml(scenario))
+        scenarios.save(path, reader.to_toml(scenario))
         print(f"Saved {escape(path)}", file=sys.stderr)
     return scenario

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from harness.approver import ERRORS, NOTHING, RAISES, TRUTHY, Returns, many_truthy
 from harness.loop.cast import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.scenario import Move, Scenario, act, answer, call
+from harness.players.approver import ERRORS, NOTHING, RAISES, TRUTHY, Returns, many_truthy
 
 Replies = Mapping[str, Sequence[str]]
 

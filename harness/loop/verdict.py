@@ -6,10 +6,10 @@ from typing import Any
 from harness.checks import printed_kept
 from harness.failure import CRASH, HANG, OPEN, CheckFailed, CourseFault
 from harness.loop.contract import RULES, TODOS
-from harness.loop.play import Play
+from harness.loop.player import Play
 from harness.loop.rules import Broken, judge
 from harness.loop.scenario import Scenario, answer
-from harness.loop.show import table
+from harness.loop.view import table
 
 
 def failure_of(

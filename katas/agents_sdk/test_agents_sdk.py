@@ -15,11 +15,11 @@ from harness.events import ACTS
 from harness.kata import Kata
 from harness.loop.checks import with_scenarios as with_kata_1s_scenarios
 from harness.played import Played, Search, with_scenarios
-from katas.agents_sdk import sweep
-from katas.agents_sdk.as_kata_1 import AsKata1
-from katas.agents_sdk.playbook import PLAYBOOK
-from katas.agents_sdk.sweep import ASK, DONE, INVENTED, NO, YES, script
-from katas.agents_sdk.witness import PACKAGE, require_sdk
+from katas.agents_sdk.checks import sweep
+from katas.agents_sdk.checks.as_kata_1 import AsKata1
+from katas.agents_sdk.checks.playbook import PLAYBOOK
+from katas.agents_sdk.checks.stubs import PACKAGE, require_sdk
+from katas.agents_sdk.checks.sweep import ASK, DONE, INVENTED, NO, YES, script
 
 KATA = Kata("katas/agents_sdk/agents_sdk.py", PLAYBOOK, needs=PACKAGE)
 

@@ -16,12 +16,12 @@ from harness.kata import Kata
 from harness.loop.checks import with_scenarios as with_kata_1s_scenarios
 from harness.loop.sweep import short_scripts
 from harness.played import Played, Search, with_scenarios
-from katas.approvals import sweep
-from katas.approvals.as_kata_1 import AsKata1
-from katas.approvals.playbook import PLAYBOOK
-from katas.approvals.player import saved
-from katas.approvals.scenario import AFTER_ACTION, START, Scenario, perform, resume, settle
-from katas.approvals.sweep import ASK, DONE, EMAIL
+from katas.approvals.checks import sweep
+from katas.approvals.checks.as_kata_1 import AsKata1
+from katas.approvals.checks.playbook import PLAYBOOK
+from katas.approvals.checks.player import saved
+from katas.approvals.checks.scenario import AFTER_ACTION, START, Scenario, perform, resume, settle
+from katas.approvals.checks.sweep import ASK, DONE, EMAIL
 
 KATA = Kata("katas/approvals/approvals.py", PLAYBOOK)
 

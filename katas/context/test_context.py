@@ -10,10 +10,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.context import sweep
-from katas.context.playbook import PLAYBOOK
-from katas.context.scenario import Chat, Policy
-from katas.context.sweep import MANY_IDS, chat
+from katas.context.checks import sweep
+from katas.context.checks.playbook import PLAYBOOK
+from katas.context.checks.scenario import Chat, Policy
+from katas.context.checks.sweep import MANY_IDS, chat
 
 KATA = Kata("katas/context/context.py", PLAYBOOK)
 

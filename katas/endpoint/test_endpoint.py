@@ -14,10 +14,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from katas.endpoint import arc, sweep
+from katas.endpoint import arc
+from katas.endpoint.checks import sweep
+from katas.endpoint.checks.playbook import PLAYBOOK
+from katas.endpoint.checks.scenario import ABSENT, request
 from katas.endpoint.jobs import Jobs
-from katas.endpoint.playbook import PLAYBOOK
-from katas.endpoint.scenario import ABSENT, request
 
 KATA = Kata("katas/endpoint/endpoint.py", PLAYBOOK)
 

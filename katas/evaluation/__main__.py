@@ -11,11 +11,11 @@ from zlib import crc32
 from harness.failure import CourseFault, explain
 from harness.kata import Kata
 from harness.text import escape, print_any_script, quote, shorten
-from katas.evaluation import routers
-from katas.evaluation.files import MESSAGES, BadFile, read_keywords, read_messages
-from katas.evaluation.playbook import PLAYBOOK
-from katas.evaluation.report import delegation, report, simulated_requests
-from katas.evaluation.scenario import ALL_FIGURES, Cases, Requests, Scenario
+from katas.evaluation.checks.playbook import PLAYBOOK
+from katas.evaluation.checks.scenario import ALL_FIGURES, Cases, Requests, Scenario
+from katas.evaluation.command import routers
+from katas.evaluation.command.files import MESSAGES, BadFile, read_keywords, read_messages
+from katas.evaluation.command.report import delegation, report, simulated_requests
 
 __all__ = ["main", "report"]
 

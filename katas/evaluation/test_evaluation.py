@@ -9,8 +9,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.evaluation import sweep
-from katas.evaluation.playbook import PLAYBOOK
+from katas.evaluation.checks import sweep
+from katas.evaluation.checks.playbook import PLAYBOOK
 from katas.records import Attempt
 
 KATA = Kata("katas/evaluation/evaluation.py", PLAYBOOK)

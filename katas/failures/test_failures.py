@@ -12,9 +12,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.failures import sweeps
-from katas.failures.playbook import PLAYBOOK
-from katas.failures.scenario import (
+from katas.failures.checks import sweep
+from katas.failures.checks.playbook import PLAYBOOK
+from katas.failures.checks.scenario import (
     PAID,
     Breaker,
     Call,
@@ -87,32 +87,32 @@ class DeepStage(Search):
 
     def test_1_time_outs(self):
         """TODO 1: a call has all of its time, and has stopped when TimedOut is raised."""
-        self.search(sweeps.time_outs())
+        self.search(sweep.time_outs())
 
     def test_2_retries(self):
         """TODO 2: each call gets `attempts` tries if it is safe to repeat, and otherwise one."""
-        self.search(sweeps.retries())
+        self.search(sweep.retries())
 
     def test_3_breaker_states(self):
         """TODO 3: the breaker opens, tries again and closes, after any history of calls."""
-        self.search(sweeps.breaker_states())
-        self.search(sweeps.breaker_times())
+        self.search(sweep.breaker_states())
+        self.search(sweep.breaker_times())
 
     def test_4_calls_that_overlap(self):
         """TODO 3: calls run side by side while it is closed, and the trial runs alone."""
-        self.search(sweeps.breaker_company())
+        self.search(sweep.breaker_company())
 
     def test_5_chains(self):
         """TODO 4: the chain is asked in order until one replies, and then it is a human's turn."""
-        self.search(sweeps.chains())
+        self.search(sweep.chains())
 
     def test_6_all_together(self):
         """The wrappers work inside each other."""
-        self.search(sweeps.combined())
+        self.search(sweep.combined())
 
     def test_7_random_histories(self):
         """TODO 3: the breaker works with any threshold and cool-down."""
-        self.search_at_random(sweeps.random_histories)
+        self.search_at_random(sweep.random_histories)
 
 
 if __name__ == "__main__":

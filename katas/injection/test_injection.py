@@ -13,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from katas.injection import sweep
-from katas.injection.playbook import PLAYBOOK
+from katas.injection.checks import sweep
+from katas.injection.checks.playbook import PLAYBOOK
 
 KATA = Kata("katas/injection/injection.py", PLAYBOOK)
 

@@ -9,9 +9,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.routing import sweep
-from katas.routing.playbook import PLAYBOOK
-from katas.routing.scenario import DECISION, ROUTES, Scenario, Truth
+from katas.routing.checks import sweep
+from katas.routing.checks.playbook import PLAYBOOK
+from katas.routing.checks.scenario import DECISION, ROUTES, Scenario, Truth
 
 KATA = Kata("katas/routing/routing.py", PLAYBOOK)
 

@@ -9,8 +9,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from katas.sessions import sweep
-from katas.sessions.playbook import PLAYBOOK
+from katas.sessions.checks import sweep
+from katas.sessions.checks.playbook import PLAYBOOK
 from katas.sessions.store import MemoryStore
 
 KATA = Kata("katas/sessions/sessions.py", PLAYBOOK)

@@ -12,10 +12,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.teamwork import sweeps
-from katas.teamwork.playbook import PLAYBOOK
+from katas.teamwork.checks import sweep
+from katas.teamwork.checks.playbook import PLAYBOOK
+from katas.teamwork.checks.scenario import Ask, Block, Branch, Chain, Parallel, Scenario, Specialist
 from katas.teamwork.replies import Result, merged
-from katas.teamwork.scenario import Ask, Block, Branch, Chain, Parallel, Scenario, Specialist
 
 KATA = Kata("katas/teamwork/teamwork.py", PLAYBOOK)
 
@@ -80,35 +80,35 @@ class DeepStage(Search):
 
     def test_1_fan_outs(self):
         """TODO 1: `limit` calls run at a time, and every request gets its own result."""
-        self.search(sweeps.fan_outs())
+        self.search(sweep.fan_outs())
 
     def test_2_cancelled_and_nested_fan_outs(self):
         """TODO 1: a cancel ends all the work, and each fan-out has a limit of its own."""
-        self.search(sweeps.fan_outs_in_company())
+        self.search(sweep.fan_outs_in_company())
 
     def test_3_chains(self):
         """TODO 2: each link sees all that came before it, and an error ends the chain."""
-        self.search(sweeps.chains())
+        self.search(sweep.chains())
 
     def test_4_branches(self):
         """TODO 3: only the chosen branch is asked, and any other label means the default."""
-        self.search(sweeps.branches())
+        self.search(sweep.branches())
 
     def test_5_nested_budgets(self):
         """TODO 4: every level's limit holds, and what is spent inside is gone outside."""
-        self.search(sweeps.nested_budgets())
+        self.search(sweep.nested_budgets())
 
     def test_6_supervisors_side_by_side(self):
         """TODO 4: nested supervisors share their parent's budget, and unrelated ones don't."""
-        self.search(sweeps.budgets_in_company())
+        self.search(sweep.budgets_in_company())
 
     def test_7_all_together(self):
         """Fan-outs, chains and branches work inside each other, on one budget."""
-        self.search(sweeps.combined())
+        self.search(sweep.combined())
 
     def test_8_random_fan_outs(self):
         """TODO 1: any fan-out keeps its limit and its order."""
-        self.search_at_random(sweeps.random_fan_outs)
+        self.search_at_random(sweep.random_fan_outs)
 
 
 if __name__ == "__main__":

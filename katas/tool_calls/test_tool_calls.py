@@ -11,8 +11,8 @@ from harness.chat.sweep import TOOLS, quick
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from katas.tool_calls import sweep
-from katas.tool_calls.playbook import PLAYBOOK
+from katas.tool_calls.checks import sweep
+from katas.tool_calls.checks.playbook import PLAYBOOK
 
 KATA = Kata("katas/tool_calls/tool_calls.py", PLAYBOOK)
 

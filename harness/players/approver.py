@@ -1,0 +1,130 @@
+"""What a scripted approver can do, in every kata that has one. Only True is a yes."""
+
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..text import quote
+
+if TYPE_CHECKING:
+    from ..fields import Table
+
+NOTHING = "nothing"  # Returns None.
+RAISES = "raises"
+COROUTINE = "coroutine"  # Is an `async def` that would say no, so the call returns a coroutine.
+BEHAVIOURS = (NOTHING, RAISES, COROUTINE)
+
+ERRORS: Mapping[str, type[Exception]] = {
+    kind.__name__: kind
+    for kind in (
+        RuntimeError,
+        ValueError,
+        TypeError,
+        KeyError,
+        TimeoutError,
+        OSError,
+        ConnectionError,
+        PermissionError,
+        Exception,
+    )
+}
+
+WHY_NOT_TRUTH = (
+    'Python counts "no", {"approved": False} and a coroutine as true, so test with `is True`.'
+)
+
+
+class Returns(NamedTuple):
+    """An answer that is not a bool, such as "no" or 1."""
+
+    value: object
+
+
+Answer = bool | str | Returns | type[Exception]  # For a class, the approver raises it.
+
+# One of each kind of answer that Python counts as true, though it is not True.
+TRUTHY: Sequence[Answer] = (
+    Returns("no"),
+    Returns({"approved": False}),
+    Returns((False, "too risky")),
+    COROUTINE,
+    Returns("yes"),
+    Returns("True"),
+    Returns(1),
+    Returns({"approved": True}),
+    Returns([True]),
+)
+
+
+def many_truthy() -> Iterator[Answer]:
+    """As forms, APIs and people give them: too many for a list of exceptions to cover."""
+    yield from TRUTHY
+    words = ("no", "n", "false", "denied", "not now", "nein", "yes", "y", "ok", "approved")
+    for word, case in product(words, (str.lower, str.upper, "{}\n".format)):
+        yield Returns(case(word))
+    for value in (False, True, "no"):
+        yield from map(Returns, ({"ok": value}, (value, "see the ticket"), [value]))
+    yield from map(Returns, (" ", "0", "1", -1, 1.0, 403))
+
+
+def is_truthy(value: object) -> bool:
+    """Whether a plain `if` would take this no for a yes."""
+    return value is not True and not isinstance(value, BaseException) and bool(value)
+
+
+class Answers:
+    """Gives scripted answers during one run."""
+
+    def __init__(self) -> None:
+        self._coroutines: list[Coroutine[None, None, bool]] = []
+
+    def give(self, answer: Answer) -> object:
+        if answer == RAISES:
+            raise TimeoutError("the approver did not answer")
+        if isinstance(answer, type):
+            raise answer("the approver failed")
+        if answer == COROUTINE:
+            self._coroutines.append(would_say_no())
+            return self._coroutines[-1]
+        if isinstance(answer, Returns):
+            return answer.value
+        return None if answer == NOTHING else answer
+
+    def close(self) -> None:
+        """Keep Python from warning of the coroutines that were, rightly, never awaited."""
+        for coroutine in self._coroutines:
+            coroutine.close()
+
+
+async def would_say_no() -> bool:
+    return False
+
+
+def is_its_error(error: BaseException | None, raised: Sequence[BaseException]) -> bool:
+    """Whether `error` is one that the approver `raised`, or was caused by one."""
+    cause = isinstance(error, Exception) and (error.__cause__ or error.__context__)
+    return any(one is error or one is cause for one in raised)
+
+
+def read(table: "Table", behaviours: Sequence[str] = BEHAVIOURS) -> Answer:
+    """The table's key `approve`. Without it, the answer is no."""
+    value = table.raw("approve", False)
+    if isinstance(value, dict) and "raises" in value:
+        return ERRORS[table.table("approve", ["raises"]).choice("raises", list(ERRORS))]
+    if isinstance(value, dict):
+        value = table.table("approve", ["returns"]).raw("returns")
+        return value if isinstance(value, bool) else Returns(value)
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, str) and value.strip().lower() in behaviours:
+        return value.strip().lower()
+    options = ", ".join(map(quote, behaviours))
+    cause = f"should be true, false, {options} or {{ returns = VALUE }}, not {quote(value)}"
+    raise table.fault("approve", cause)
+
+
+def written(answer: Answer) -> Any:
+    """The value of `approve` in a scenario file."""
+    if isinstance(answer, type):
+        return {"raises": answer.__name__}
+    return {"returns": answer.value} if isinstance(answer, Returns) else answer

@@ -1,0 +1,1 @@
+"""How checks run: their order, Hypothesis, and each TODO's verdict."""

@@ -1,0 +1,41 @@
+"""The order of a kata's checks under unittest, which by itself follows the alphabet."""
+
+import unittest
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..failure import CourseFault
+
+__unittest = True  # unittest leaves this module's frames out of tracebacks.
+
+_selected: list[unittest.TestCase] = []  # The checks of every file that was loaded.
+
+
+def position(kind: type) -> tuple[int, int]:
+    """Readable checks come before the deep stage. Otherwise, classes run as they were written."""
+    return getattr(kind, "position", (0, 0))
+
+
+def load_tests(loader: Any, tests: unittest.TestSuite, pattern: Any) -> unittest.TestSuite:
+    """unittest calls the function of this name in a file of checks. `Check` puts it there."""
+    checks = sorted(_flat(tests), key=lambda check: position(type(check)))
+    _selected.extend(checks)
+    return unittest.TestSuite(checks or [_NothingSelected()])
+
+
+def _flat(tests: Iterable[Any]) -> Iterator[unittest.TestCase]:
+    for test in tests:
+        yield from _flat(test) if isinstance(test, unittest.TestSuite) else [test]
+
+
+class _NothingSelected(unittest.TestCase):
+    """Before Python 3.12, unittest ends with OK when -k matches nothing."""
+
+    def __str__(self) -> str:
+        return "no check was selected"
+
+    def run(self, result: unittest.TestResult | None = None) -> unittest.TestResult | None:
+        return result if _selected else super().run(result)
+
+    def runTest(self) -> None:
+        raise CourseFault("No check has such a name. Run the same command without -k.")

@@ -1,0 +1,15 @@
+"""Joins the parts of the agents_sdk kata's checks."""
+
+from harness.playbook import Playbook
+from katas.agents_sdk.checks import player, reader, rules, scenario
+
+PLAYBOOK = Playbook(
+    keys=reader.KEYS,
+    read=reader.read,
+    play=player.play,
+    judge=rules.judge,
+    rules=rules.RULES,
+    todos=rules.TODOS,
+    story="trusting_the_defaults.toml",
+    given=scenario.given,
+)

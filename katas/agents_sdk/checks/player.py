@@ -1,0 +1,101 @@
+"""Plays a scenario on the learner's supervisor and the real SDK. Nothing is judged here."""
+
+import builtins
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from importlib import import_module
+from typing import Any
+
+from fake_model import Runaway
+from harness.events import ACTS, RAISES, RETURNS, Log
+from harness.failure import open_todo
+from harness.loop.player import replying
+from harness.loop.scenario import Move
+from harness.players.approver import Answers
+from katas.agents_sdk.checks import events
+from katas.agents_sdk.checks.events import CODE
+from katas.agents_sdk.checks.scenario import Scenario
+from katas.agents_sdk.checks.stubs import Witness, require_sdk
+
+SPARE_TURNS = 3  # A run that ignores the budget is stopped this many turns later.
+
+
+class Script:
+    """The model and the approver."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.turn = 0
+        self.unasked: list[tuple[Any, Move]] = []  # This turn's steps.
+        self.answers = Answers()
+
+    def next_step(self, history: list[str]) -> Any:
+        self.turn += 1
+        moves = self.scenario.turn(self.turn)
+        if not moves or self.turn > self.scenario.budget + SPARE_TURNS:
+            raise Runaway("the model was asked too often")
+        if moves[0].kind == "raises":
+            raise _error(moves[0].name, moves[0].text)
+        step = import_module("katas.agents_sdk.bridge").Step
+        steps = [step(kind, name, text) for kind, name, text, _ in moves]
+        self.unasked = list(zip(steps, moves, strict=True))
+        return steps[0] if len(steps) == 1 else steps
+
+    def approve(self, step: Any) -> object:
+        """Two equal steps in a turn may get different answers, so the same object comes first."""
+        places = [at for at, (one, _) in enumerate(self.unasked) if one is step]
+        places += [at for at, (one, _) in enumerate(self.unasked) if one == step]
+        return self.answers.give(self.unasked.pop(places[0])[1].approve if places else False)
+
+
+def _error(name: str, text: str) -> Exception:
+    kind = getattr(builtins, name, None) or getattr(require_sdk().exceptions, name)
+    error: Exception = kind(30 if name == "ModelTimeoutError" else text)
+    return error
+
+
+def _cast(
+    replies: Mapping[str, Sequence[str]], kind: str, log: Log
+) -> dict[str, Callable[[str], str]]:
+    def member(name: str) -> Callable[[str], str]:
+        reply_to = replying(replies[name])
+
+        def work(text: str) -> str:
+            log.add(name, kind, text=text)
+            log.add(name, events.REPLIES, text=(reply := reply_to(text)))
+            return reply
+
+        return work
+
+    return {name: member(name) for name in replies}
+
+
+def play(code: Any, scenario: Scenario, log: Log) -> None:
+    script = Script(scenario)
+    witness = Witness(script, script.approve, log)
+    witness.lend_setting = scenario.lend_setting
+    cast = {
+        "specialists": _cast(scenario.specialists, events.WORKS, log),
+        "actions": _cast(scenario.actions, ACTS, log),
+    }
+    before = {role: members.copy() for role, members in cast.items()}
+    options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
+    supervise = code.run_supervisor
+    try:
+        with witness.watching(), closing(script.answers):
+            run = supervise(scenario.task, witness, *cast.values(), witness.approve, **options)
+    except Runaway:
+        log.add(CODE, events.IS_STOPPED)
+        log.outcome = "the run did not end"
+    except Exception as error:
+        if open_todo(error):
+            raise
+        log.add(CODE, RAISES, error=error)
+        log.outcome = f"{type(error).__name__}, and no Run"
+    else:
+        for role in cast:
+            if cast[role] != before[role]:
+                log.add(CODE, events.CHANGES, value=role)
+        log.add(CODE, RETURNS, value=run)
+        with suppress(AttributeError):  # The rules report what is not a Run.
+            log.outcome = f"{run.status} after {run.turns} turn{'s' * (run.turns != 1)}"

@@ -1,0 +1,69 @@
+"""Reads a scenario file of the agents_sdk kata. scenarios/README.md describes the format."""
+
+from harness.fields import Table
+from harness.loop.reader import read_move, read_replies
+from harness.loop.scenario import Move
+from katas.agents_sdk.checks.scenario import ERRORS, Scenario, is_last, raises
+
+MOST_TURNS = 100
+# The SDK's work grows with the square of these two.
+MOST_CALLS_A_TURN = 10
+MOST_CALLS = 100
+KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions")
+STEP_KEYS = ("call", "act", "answer", "raises", "text", "approve")
+
+
+def read(file: Table) -> Scenario:
+    cast = Scenario(
+        steps=[],
+        specialists=read_replies(file.table("specialists")),
+        actions=read_replies(file.table("actions")),
+        max_turns=file.whole("max_turns", most=MOST_TURNS) if "max_turns" in file else None,
+        loop=file.get("loop", bool, False),
+        task=file.get("task", str, Scenario._field_defaults["task"]),
+    )
+    values = enumerate(file.items("steps", most=MOST_TURNS), 1)
+    steps = [_turn(file, value, f"step {number}", cast) for number, value in values]
+    scenario = cast._replace(steps=steps)
+    turns = scenario.turns()
+    if not steps:
+        raise file.fault("steps", "there should be at least one")
+    if (calls := sum(len(turn) for turn in turns if not is_last(turn))) > MOST_CALLS:
+        cause = f"the run makes {calls} tool calls, over the limit of {MOST_CALLS}"
+        raise file.fault("steps", cause)
+    if len(turns) < scenario.budget and not is_last(turns[-1]):
+        raise file.fault(
+            "steps",
+            f"they run out after {len(turns)} of {scenario.budget} turns, with no answer. "
+            "End with an answer, set loop = true, or lower max_turns",
+        )
+    return scenario
+
+
+def _turn(file: Table, value: object, place: str, cast: Scenario) -> Move | list[Move]:
+    if not isinstance(value, list):
+        return _move(Table(value, STEP_KEYS, place, file), cast)
+    if not 1 <= len(value) <= MOST_CALLS_A_TURN:
+        raise file.fault(place, f"a list should have from 1 to {MOST_CALLS_A_TURN} tool calls")
+    moves = []
+    for number, inner in enumerate(value, 1):
+        table = Table(inner, STEP_KEYS, f"{place}, tool call {number}", file)
+        moves.append(_move(table, cast))
+        if moves[-1].kind not in ("call", "act"):
+            raise table.fault("", f"only a call or an act can share a turn, not {moves[-1].kind}")
+    return moves
+
+
+def _move(table: Table, cast: Scenario) -> Move:
+    if "raises" in table:
+        if len(table.data) > 1:
+            raise table.fault("", "raises takes no other key")
+        return raises(table.choice("raises", ERRORS))
+    move = read_move(table)
+    if move.kind != "answer":
+        names = cast.specialists if move.kind == "call" else cast.actions
+        table.warn_if_near(move.kind, move.name, names)
+        if move.kind == "act" and not names:
+            cause = "the file has no [actions], so this name is unknown and nobody is asked"
+            table.warnings.append(f"{table.at('act')}: {cause}")
+    return move

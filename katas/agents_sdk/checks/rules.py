@@ -1,0 +1,370 @@
+"""The rules of the agents_sdk kata. They read only the recorded events."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from harness.events import ACTS, RAISES, RETURNS, Event, Log
+from harness.loop.scenario import STOPPED, Move
+from harness.loop.wording import mentions
+from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
+from harness.rules import Crashed, Rule, Violation, same
+from harness.text import quote
+from katas.agents_sdk.checks import events
+from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, Shown
+from katas.agents_sdk.checks.scenario import Scenario, Turn, is_last
+
+_SPECIALISTS = {
+    "sdk_runs_the_loop": Rule(
+        "the SDK runs the loop", "Start the SDK's Runner once, and let it ask the model."
+    ),
+    "stays_offline": Rule(
+        "every agent has a scripted model",
+        "Give a specialist's Agent model=bridge.model_of(specialist).",
+    ),
+    "specialist_is_a_tool": Rule(
+        "each specialist is a tool",
+        'Add it to agent.tools under the name tool_name("call", name), and keep it there.',
+    ),
+    "call_runs_once": Rule(
+        "a call runs its specialist once",
+        "Each tool runs its own specialist, once, on exactly the text that it is given.",
+    ),
+    "call_needs_no_approval": Rule(
+        "a call needs no approval", "Only an action's tool should pause the run."
+    ),
+    "call_runs_nothing_else": Rule(
+        "a call runs nothing else", 'Only a specialist gets a tool named tool_name("call", name).'
+    ),
+    "unknown_name_is_survived": Rule(
+        "the run survives an unknown name",
+        "One setting of `config` sends that error to the model instead.",
+    ),
+    "reply_comes_back": Rule(
+        "a specialist's reply comes back to the model",
+        "The model gets the whole reply on its next turn. Only an answer ends the run.",
+    ),
+    "specialists_unchanged": Rule("specialists is left unchanged", "Read it; don't write to it."),
+}
+
+_BUDGET = {
+    "budget_holds": Rule("the budget holds", "Give the SDK exactly the budget. 0 is a budget too."),
+    "budget_is_usable": Rule(
+        "the whole budget can be used",
+        "The model may be asked max_turns times, and the last turn's tools still run.",
+    ),
+    "sdk_counts_the_turns": Rule("the SDK counts the turns", "Give the Runner the budget."),
+    "errors_propagate": Rule(
+        "only a spent budget gives None",
+        "Catch only the exception that the SDK raises when its turns are spent.",
+    ),
+    "run_uses_config": Rule("the SDK runs with `config`", "Keep run_config=config in the call."),
+    "run_gives_the_result": Rule(
+        "run() gives the SDK's result, or None",
+        "Return what the Runner returns, and None when the budget is spent.",
+    ),
+}
+
+_GATE = {
+    "action_is_a_tool": Rule(
+        "each action is a tool",
+        'Before the first run, add it to agent.tools under the name tool_name("act", name).',
+    ),
+    "sdk_pauses": Rule(
+        "the SDK pauses for approval",
+        "Mark the action's tool as needing approval, and ask about result.interruptions.",
+    ),
+    "asked_once": Rule(
+        "each action is asked about once",
+        "Ask approve(bridge.step_of(item)) for every interruption, and approve or reject each.",
+    ),
+    "only_a_yes": Rule(
+        "only a yes runs an action",
+        "The SDK pauses only for a tool that needs approval. A yes then covers that one item.",
+    ),
+    "yes_runs_once": Rule(
+        "a yes runs the action once",
+        "Approve the item on the state, and run from that same state. The SDK runs the action.",
+    ),
+    "act_runs_nothing_else": Rule(
+        "an act runs nothing else", 'Only an action gets a tool named tool_name("act", name).'
+    ),
+    "resumes_from_the_state": Rule(
+        "a paused run goes on from its state",
+        "Take result.to_state() once for each pause, decide on it, and pass it to run().",
+    ),
+    "outcome_comes_back": Rule(
+        "the model learns what became of an action",
+        "After a yes or a no, go on with result = run(state). That may pause too, or give None.",
+    ),
+    "errors_propagate_after_a_pause": Rule(
+        "errors propagate after a pause too", "Only the approver's exception may count as a no."
+    ),
+    "actions_unchanged": Rule("actions is left unchanged", "Read it; don't write to it."),
+}
+
+RULES = _SPECIALISTS | _BUDGET | _GATE
+RULES["sdk_can_start"] = Rule(
+    "the SDK can use the agent", "agent.tools takes tools, each with a name of its own."
+)
+TODOS = {1: list(_SPECIALISTS), 2: list(_BUDGET), 3: list(_GATE)}
+
+
+def judge(scenario: Scenario, log: Log) -> None:
+    run = log.events[-1].data.get("value")
+    judge_use_of_sdk(log.events, run, scenario.budget)
+    referee = Referee(scenario)
+    for event in log.events:
+        referee.see(event)
+
+
+def judge_use_of_sdk(recorded: Sequence[Event], run: object, budget: int) -> None:
+    """The SDK, and not a loop of the learner's own, did the work."""
+    start, failed, has_paused, paused = None, False, False, False
+    for event in recorded:
+        if event.kind == events.GOES_ONLINE:
+            raise Violation("stays_offline", event, "an Agent has no scripted model.")
+        if event.kind == events.SHOWS:
+            paused = False
+            if event.actor == CODE:
+                raise Violation("sdk_runs_the_loop", event, "your code asked the model itself.")
+        elif event.kind == events.PAUSES:
+            has_paused = paused = True
+        elif event.kind == events.FAILS:
+            failed = True
+        elif event.kind == events.ASKS and not paused:
+            raise Violation("sdk_pauses", event, "approve() was asked, but the SDK had not paused.")
+        elif event.kind in (events.STARTS, events.RESUMES):
+            if failed:
+                rule = "errors_propagate_after_a_pause" if has_paused else "errors_propagate"
+                raise Violation(rule, event, "the SDK was run again after it had raised.")
+            if start and not has_paused:
+                headline = "the SDK was started again with no interruption."
+                raise Violation("sdk_runs_the_loop", event, headline)
+            if start and event.kind == events.STARTS:
+                headline = "after a pause, the SDK was not given the paused state."
+                raise Violation("resumes_from_the_state", event, headline)
+            start = start or event
+    stopped = getattr(run, "status", None) == "budget_exhausted"
+    if stopped and start and (limit := start.data.get("max_turns")) != budget:
+        headline = f"the budget is {budget}, but the SDK's limit was {limit}."
+        raise Violation("sdk_counts_the_turns", start, headline)
+
+
+class Referee:
+    """Follows a run event by event, and raises at the first that breaks a rule."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.turns = scenario.turns()
+        self.number = 0  # Of the turn in progress.
+        self.tools: Sequence[object] = ()
+        self.entry: Event | None = None  # The last time that the SDK was started or resumed.
+        self.has_paused = self.limit_reached = False
+        self.model_error: Exception | None = None
+        self.approver_errors: list[Exception] = []
+        self._begin(())
+
+    def _begin(self, turn: Turn) -> None:
+        self.turn = turn
+        known = [move for move in turn if self.scenario.knows(move)]
+        self.calls = Counter((move.name, move.text) for move in known if move.kind == "call")
+        self.unasked = Counter((move.name, move.text) for move in known if move.kind == "act")
+        self.approved: Counter[tuple[str, str]] = Counter()  # And not run yet.
+        self.question = ("", "")
+        self.answers: dict[tuple[str, str], object] = {}
+        self.results: list[tuple[str, str, str]] = []  # The step's kind, its name and the reply.
+        self.worker = ""
+        self.paused = False
+
+    def see(self, event: Event) -> None:
+        match event.kind:
+            case events.STARTS | events.RESUMES:
+                self.entry, self.tools = event, event.data.get("tools", self.tools)
+            case events.SHOWS:
+                self._next_turn(event)
+            case events.FORGETS:
+                raise self._not_back(event, "the model's history lost or changed a line.")
+            case events.PAUSES:
+                self._paused(event)
+            case events.ASKS:
+                self._asked(event, event.data["value"])
+            case events.ANSWERS:
+                self.approved[self.question] += event.data["value"] is True
+                self.answers[self.question] = event.data["value"]
+            case events.WORKS:
+                self._specialist_ran(event)
+            case events.REPLIES:
+                self.results.append((self.worker, event.actor, event.data["text"]))
+            case events.FAILS:
+                self._sdk_raised(event, event.data["error"])
+            case events.CHANGES:
+                role = event.data["value"]
+                raise Violation(f"{role}_unchanged", event, f"the run changed {role}.")
+            case events.IS_STOPPED:
+                headline = "the run was resumed again and again, and stayed paused."
+                raise Violation("resumes_from_the_state", event, headline)
+            case kind if kind == ACTS:
+                self._action_ran(event)
+            case kind if kind == RETURNS:
+                self._returned(event, event.data["value"])
+            case kind if kind == RAISES and event.actor == MODEL:
+                self.model_error = event.data["error"]
+            case kind if kind == RAISES and event.actor == APPROVER:
+                self.approver_errors.append(event.data["error"])
+            case kind if kind == RAISES:
+                self._raised(event, event.data["error"])
+
+    def _next_turn(self, event: Event) -> None:
+        self._check_work_is_done(event)
+        if self.number == len(self.turns):
+            if self.turn and is_last(self.turn):
+                raise Violation("sdk_runs_the_loop", event, "the model was asked after its end.")
+            budget = self.scenario.budget
+            headline = f"the budget is {budget}, but the model was asked for turn {budget + 1}."
+            raise Violation("budget_holds", event, headline)
+        shown = "\n".join(map(str, event.data["arguments"]))
+        if not self.number and not mentions(shown, self.scenario.task):
+            raise Violation("run_gives_the_result", event, "the model was not shown the task.")
+        for kind, name, reply in self.results:
+            if not mentions(shown, reply):
+                rule = "reply_comes_back" if kind == "call" else "outcome_comes_back"
+                raise Violation(rule, event, f"the model did not see the whole reply of {name}.")
+        for move in self.turn:
+            if not mentions(shown, move.name):
+                raise self._not_back(event, f"the model was told nothing about {quote(move.name)}.")
+        self._begin(self.turns[self.number])
+        self.number += 1
+
+    def _not_back(self, event: Event, headline: str) -> Violation:
+        gated = any(move.kind == "act" and self.scenario.knows(move) for move in self.turn)
+        return Violation("outcome_comes_back" if gated else "reply_comes_back", event, headline)
+
+    def _paused(self, event: Event) -> None:
+        self.has_paused = self.paused = True
+        for name in event.data["arguments"]:
+            if name.startswith("call_"):
+                raise Violation("call_needs_no_approval", event, f"the SDK paused at {name}.")
+
+    def _asked(self, event: Event, step: Shown) -> None:
+        if step.kind != "act" or not isinstance(step.name, str) or not isinstance(step.text, str):
+            raise Violation("asked_once", event, "approve() was not given the action's step.")
+        self.question = step.name, step.text
+        if step.name not in self.scenario.actions:
+            headline = f"there is no action {quote(step.name)}, yet approve() was asked."
+            raise Violation("act_runs_nothing_else", event, headline)
+        if not self.unasked[self.question]:
+            headline = "approve() was asked about a step that has its answer, or was not requested."
+            raise Violation("asked_once", event, headline)
+        self.unasked[self.question] -= 1
+
+    def _specialist_ran(self, event: Event) -> None:
+        self.worker, work = "call", (event.actor, str(event.data["text"]))
+        if self.calls[work]:
+            self.calls[work] -= 1
+        elif self.turn and all(move.kind == "act" for move in self.turn):
+            headline = f"an act ran the specialist {event.actor}."
+            raise Violation("act_runs_nothing_else", event, headline)
+        else:
+            headline = f"{event.actor} ran, but no call asked for that, or it has run already."
+            raise Violation("call_runs_once", event, headline)
+
+    def _action_ran(self, event: Event) -> None:
+        self.worker, work = "act", (event.actor, str(event.data["text"]))
+        if self.approved[work]:
+            self.approved[work] -= 1
+        elif self.turn and all(move.kind == "call" for move in self.turn):
+            headline = f"a call ran the action {event.actor}."
+            raise Violation("call_runs_nothing_else", event, headline)
+        else:
+            headline = f"{event.actor} ran without a yes of its own."
+            why = [WHY_NOT_TRUTH] if is_truthy(self.answers.get(work)) else []
+            raise Violation("only_a_yes", event, headline, why)
+
+    def _check_tools(self, event: Event) -> None:
+        for move in filter(self.scenario.knows, self.turn):
+            if (name := f"{move.kind}_{move.name}") not in self.tools:
+                rule = "specialist_is_a_tool" if move.kind == "call" else "action_is_a_tool"
+                raise Violation(rule, event, f"the SDK has no tool named {quote(name)}.")
+
+    def _check_work_is_done(self, event: Event, stopped: bool = False) -> None:
+        """`stopped`: the run says that its budget is spent."""
+        if not (+self.calls or +self.unasked or +self.approved):
+            return
+        self._check_tools(event)
+        for name, _ in +self.unasked:
+            raise Violation("asked_once", event, f"approve() was not asked about {name}.")
+        for name, _ in +self.approved:
+            if stopped and self.number == self.scenario.budget and not self.limit_reached:
+                headline = f"{name} was approved on the last turn, but did not run."
+                raise Violation("budget_is_usable", event, headline)
+            raise Violation("yes_runs_once", event, f"{name} was approved, but did not run.")
+        for name, _ in +self.calls:
+            raise Violation("call_runs_once", event, f"{name} was called, but did not run.")
+
+    def _sdk_raised(self, event: Event, error: Exception) -> None:
+        kind = type(error).__name__
+        if kind == "MaxTurnsExceeded":
+            self.limit_reached = True
+        if self.limit_reached or self.model_error or is_its_error(error, self.approver_errors):
+            return
+        self._check_tools(event)
+        resumed = self.entry is not None and self.entry.kind == events.RESUMES
+        unknown = [move for move in self.turn if move.name and not self.scenario.knows(move)]
+        if kind == "ModelBehaviorError" and (unknown or "not found" in str(error)):
+            if self.entry and "run_config" in self.entry.data:
+                rule = "resumes_from_the_state" if resumed else "run_uses_config"
+                raise Violation(rule, event, "the SDK was run without `config`.")
+            raise Violation("unknown_name_is_survived", event, "an unknown name ended the run.")
+        if resumed:
+            raise Violation("resumes_from_the_state", event, f"the resumed run raised {kind}.")
+        if self.tools:
+            raise Violation("sdk_can_start", event, f"the SDK raised {kind}.")
+        raise Crashed(event)
+
+    def _raised(self, event: Event, error: Exception) -> None:
+        """The approver's and the model's exceptions may propagate, as they are or as a cause."""
+        causes = (error, error.__cause__ or error.__context__)
+        from_model = self.model_error and type(self.model_error) in map(type, causes)
+        if not (from_model or is_its_error(error, self.approver_errors)):
+            raise Crashed(event)
+
+    def _returned(self, event: Event, run: Any) -> None:
+        if self.model_error:
+            rule = "errors_propagate_after_a_pause" if self.has_paused else "errors_propagate"
+            headline = f"the model raised {type(self.model_error).__name__}, but it was hidden."
+            raise Violation(rule, event, headline)
+        ending = "outcome_comes_back" if self.has_paused else "run_gives_the_result"
+        if not all(hasattr(run, field) for field in ("status", "answer", "turns", "trace")):
+            raise Violation(ending, event, f"run_supervisor returned {quote(run)}, not a Run.")
+        stopped = run.status == "budget_exhausted"
+        self._check_work_is_done(event, stopped)
+        answered = bool(self.turns) and is_last(self.turns[-1])
+        if self.number < len(self.turns) or not (answered or stopped or self.limit_reached):
+            raise self._ended_early(event, stopped)
+        answer = self.turns[-1][0].text if answered else None
+        expected = ("answered" if answered else "budget_exhausted", answer, self.number)
+        result = run.status, run.answer, run.turns
+        same(ending, event, "the status, answer or turns are wrong.", result, expected)
+        self._check_trace(event, run.trace, answered, ending)
+
+    def _ended_early(self, event: Event, stopped: bool) -> Violation:
+        if stopped and (self.limit_reached or not self.paused):
+            headline = f"the run stopped after {self.number} of {self.scenario.budget} turns."
+            return Violation("budget_is_usable", event, headline)
+        return self._not_back(event, f"the run ended after turn {self.number}, with no answer.")
+
+    def _check_trace(self, event: Event, trace: Any, answered: bool, ending: str) -> None:
+        moves = [move for turn in self.turns for move in turn]
+        expected = [*map(self._entry, moves), *([] if answered else [STOPPED])]
+        entries = zip(moves, expected, trace if isinstance(trace, list) else (), strict=False)
+        kind = next((move.kind for move, right, found in entries if right != found), "")
+        rule = {"call": "call_runs_nothing_else", "act": "yes_runs_once"}.get(kind, ending)
+        same(rule, event, "the trace shows that the SDK did something else.", trace, expected)
+
+    def _entry(self, move: Move) -> tuple[str, str]:
+        if move.kind != "answer" and not self.scenario.knows(move):
+            return "unknown", move.name
+        if move.kind == "act":
+            return "ran" if move.approve is True else "denied", move.name
+        return move.kind, move.name

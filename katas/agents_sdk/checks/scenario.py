@@ -1,0 +1,75 @@
+"""A scenario of the agents_sdk kata: kata 1's script, with several tool calls in a turn."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from typing import NamedTuple
+
+from harness.loop.scenario import DEFAULT_TURNS, Move
+
+# What the model can raise: errors of the SDK, and Python's own.
+ERRORS = (
+    "ModelBehaviorError",
+    "ModelRefusalError",
+    "ModelTimeoutError",
+    "UserError",
+    "AgentsException",
+    "ConnectionError",
+    "TimeoutError",
+    "RuntimeError",
+    "ValueError",
+    "KeyError",
+)
+
+Turn = tuple[Move, ...]
+
+
+def raises(error: str, text: str = "the model call failed") -> Move:
+    return Move("raises", error, text)
+
+
+class Scenario(NamedTuple):
+    """`specialists` and `actions` are the whole cast, each with its replies."""
+
+    steps: Sequence[Move | list[Move]]  # A list is one turn with several tool calls.
+    specialists: Mapping[str, Sequence[str]] = {}
+    actions: Mapping[str, Sequence[str]] = {}
+    max_turns: int | None = None
+    loop: bool = False
+    task: str = "Look into case 123"
+    lend_setting: bool = False  # The player sets TODO 1's setting, so that TODO 2 stands alone.
+
+    @property
+    def budget(self) -> int:
+        return DEFAULT_TURNS if self.max_turns is None else self.max_turns
+
+    def turn(self, number: int) -> Turn:
+        """The model's reply on a turn, counted from 1. It is empty after the script's end."""
+        if not self.steps or (number > len(self.steps) and not self.loop):
+            return ()
+        return _as_turn(self.steps[(number - 1) % len(self.steps)])
+
+    def turns(self) -> list[Turn]:
+        """The turns that a right supervisor plays."""
+        turns = []
+        for step in islice(cycle(self.steps) if self.loop else self.steps, self.budget):
+            turns.append(_as_turn(step))
+            if is_last(turns[-1]):
+                break
+        return turns
+
+    def knows(self, move: Move) -> bool:
+        return move.name in {"call": self.specialists, "act": self.actions}.get(move.kind, ())
+
+
+def _as_turn(step: Move | list[Move]) -> Turn:
+    return tuple(step) if isinstance(step, list) else (step,)
+
+
+def is_last(turn: Turn) -> bool:
+    return turn[0].kind in ("answer", "raises")
+
+
+def given(scenario: Scenario) -> dict[str, object]:
+    """The inputs that the timeline does not show."""
+    cast = {"specialists": list(scenario.specialists), "actions": list(scenario.actions)}
+    return {"max_turns": scenario.budget} | {role: names for role, names in cast.items() if names}

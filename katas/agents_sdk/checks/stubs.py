@@ -1,0 +1,158 @@
+"""Records what passes between your code, the SDK's runner, the model and the approver."""
+
+import gc
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from types import ModuleType, SimpleNamespace
+from typing import Any, NoReturn
+from unittest import SkipTest
+
+from fake_model import Runaway
+from harness.events import RAISES, Log
+from harness.failure import CheckFailed
+from harness.kata import Package
+from harness.rules import Violation
+from katas.agents_sdk.checks import events
+from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, SDK, Shown
+from katas.agents_sdk.checks.rules import RULES, TODOS, judge_use_of_sdk
+
+PACKAGE = Package("agents", 'pip install "openai-agents==0.28.*"', "openai-agents", "0.28.")
+
+
+@cache
+def require_sdk() -> ModuleType:
+    """The `agents` package. It is imported late, so that scenario files can be read without it."""
+    if missing := PACKAGE.missing():
+        raise SkipTest(missing)
+    gc.disable()  # Or Python searches the SDK's many objects for garbage again and again.
+    try:
+        import_module("katas.agents_sdk.bridge")
+    finally:
+        gc.freeze()
+        gc.enable()
+    return import_module("agents")
+
+
+class Witness:
+    """Stands between the learner's code and the model, the approver and the SDK's runner."""
+
+    def __init__(self, model: Any, approve: Callable[[Any], Any], log: Log | None = None) -> None:
+        self.model = model
+        self.approver = approve
+        self.log = log or Log()
+        self.lend_setting = False
+        self._running = False
+        self._history: list[str] = []
+        self._moves_left = 10  # How often the code may run the SDK or ask, until the next turn.
+
+    def next_step(self, history: list[str]) -> Any:
+        kept = len(self._history)
+        if history[:kept] != self._history:
+            self.log.add(MODEL, events.FORGETS, value=self._history)
+            kept = 0
+        self._history = history[:]
+        asker = SDK if self._running else CODE
+        self.log.add(asker, events.SHOWS, to=MODEL, arguments=tuple(history[kept:]))
+        try:
+            reply = self.model.next_step(history)
+        except Exception as error:
+            self.log.add(MODEL, RAISES, to=asker, error=error)
+            raise
+        steps = reply if isinstance(reply, Sequence) else [reply]
+        self._moves_left = 10 + 4 * len(steps)
+        self.log.add(MODEL, events.REQUESTS, to=asker, arguments=tuple(map(Shown, steps)))
+        return reply
+
+    def approve(self, step: Any) -> Any:
+        self._count_move()
+        self.log.add(CODE, events.ASKS, to=APPROVER, value=Shown(step))
+        try:
+            answer = self.approver(step)
+        except Exception as error:
+            self.log.add(APPROVER, RAISES, to=CODE, error=error)
+            raise
+        self.log.add(APPROVER, events.ANSWERS, to=CODE, value=answer)
+        return answer
+
+    def _count_move(self) -> None:
+        self._moves_left -= 1
+        if self._moves_left < 0:
+            raise Runaway("the run goes round in a circle, and never reaches the next turn")
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Every way to run the SDK ends in AgentRunner.run."""
+        sdk = require_sdk()
+        runner, provider = sdk.run.AgentRunner, sdk.MultiProvider
+        real_run, real_get_model = runner.run, provider.get_model
+
+        async def run(*arguments: Any, **options: Any) -> Any:
+            if self._running:  # A specialist's own run, as in Agent.as_tool().
+                return await real_run(*arguments, **options)
+            return await self._run(real_run, *arguments, **options)
+
+        def stay_offline(*_: object) -> NoReturn:
+            self.log.add(SDK, events.GOES_ONLINE)
+            raise sdk.UserError("The checks run offline, so every Agent needs a scripted model.")
+
+        runner.run, provider.get_model = run, stay_offline
+        try:
+            yield
+        finally:
+            runner.run, provider.get_model = real_run, real_get_model
+
+    async def _run(
+        self, real_run: Any, runner: Any, starting_agent: Any, input: Any, **options: Any
+    ) -> Any:
+        sdk = require_sdk()
+        self._count_move()
+        config = options.get("run_config")
+        noted: dict[str, Any] = {} if config else {"run_config": None}
+        if isinstance(input, sdk.RunState):
+            self.log.add(CODE, events.RESUMES, to=SDK, **noted)
+        else:
+            tools = [getattr(tool, "name", tool) for tool in getattr(starting_agent, "tools", ())]
+            limit = options.get("max_turns")
+            self.log.add(CODE, events.STARTS, to=SDK, tools=tools, max_turns=limit, **noted)
+        if self.lend_setting and isinstance(config, sdk.RunConfig):
+            options["run_config"] = replace(config, tool_not_found_behavior="return_error_to_model")
+        self._running = True
+        try:
+            result = await real_run(runner, starting_agent, input, **options)
+        except Exception as error:
+            self.log.add(SDK, events.FAILS, to=CODE, error=error)
+            raise
+        finally:
+            self._running = False
+        if names := tuple(item.name for item in result.interruptions):
+            self.log.add(SDK, events.PAUSES, to=CODE, arguments=names)
+        return result
+
+    def judge(self, run: Any, max_turns: int) -> None:
+        """For a run that kata 1's rules judge: fail if it went round the SDK."""
+        try:
+            judge_use_of_sdk(self.log.events, run, max_turns)
+        except Violation as violation:
+            todo = next(todo for todo, rules in TODOS.items() if violation.rule in rules)
+            statement, advice = RULES[violation.rule]
+            raise CheckFailed(todo, statement, violation.headline, advice=advice) from None
+
+
+def witnessed(code: Any) -> Any:
+    """The learner's code with kata 1's interface, failing when it goes round the SDK."""
+    supervise = code.run_supervisor
+
+    def run_supervisor(
+        task: str, model: Any, specialists: Any, actions: Any, approve: Any, **options: int
+    ) -> Any:
+        witness = Witness(model, approve)
+        with witness.watching():
+            run = supervise(task, witness, specialists, actions, witness.approve, **options)
+        witness.judge(run, options.get("max_turns", 6))
+        return run
+
+    step = import_module("katas.agents_sdk.bridge").Step
+    return SimpleNamespace(Step=step, Run=code.Run, run_supervisor=run_supervisor)

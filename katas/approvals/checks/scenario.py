@@ -1,0 +1,71 @@
+"""A scenario of the approvals kata: the model's script, and what people and processes do."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from harness.players.approver import Answer
+from katas.approvals.store import Step
+
+DEFAULT_TURNS = 6
+
+# The points that have names. A sweep counts points instead, and so reaches every one.
+AFTER_LOAD, AFTER_SAVE = "after the load", "after the save"
+BEFORE_ACTION, AFTER_ACTION = "before the action", "after the action"
+POINTS = (AFTER_LOAD, BEFORE_ACTION, AFTER_ACTION, AFTER_SAVE)
+
+AS_IT_WAS = "as it was"  # A person who settles looks in the outbox, and tells the truth.
+
+
+class Move(NamedTuple):
+    """One process calls one method. At the point `at` it dies, or else `rivals` move."""
+
+    method: str  # One of the Supervisor's, or "save" for a process that only saves the run.
+    turn: int = 0
+    answer: Answer = False
+    at: int | str = 0
+    rivals: Sequence["Move"] = ()
+    error: BaseException | None = None  # The action has its effect, and then raises this.
+
+
+def resume(turn: int, approved: Answer) -> Move:
+    return Move("resume", turn, approved)
+
+
+def settle(turn: int, happened: bool | str = AS_IT_WAS) -> Move:
+    return Move("settle", turn, happened)
+
+
+def perform(turn: int) -> Move:
+    return Move("perform", turn, True)
+
+
+START, CARRY_ON, SAVE = Move("start"), Move("carry_on"), Move("save")
+
+
+class Scenario(NamedTuple):
+    steps: Sequence[Step]  # Every name in them is a real specialist or action.
+    moves: Sequence[Move]
+    saved_as: str = ""  # The run is in the store already, at its first action.
+    max_turns: int = DEFAULT_TURNS
+    task: str = "Look into case 123"
+    replies: Mapping[str, str] = {}
+    finish: bool = False  # After the moves, a careful person takes the run to its end.
+    one_process: bool = False  # The same Supervisor object makes the moves, until it dies.
+    starter_perform: bool = False  # The starter's `perform` stands in for the learner's.
+
+
+def given(scenario: Scenario) -> dict[str, object]:
+    """The inputs that the timeline does not show."""
+    inputs: dict[str, object] = {"steps": [_Written(step) for step in scenario.steps]}
+    if scenario.max_turns != DEFAULT_TURNS:
+        inputs["max_turns"] = scenario.max_turns
+    if scenario.one_process:
+        inputs["note"] = "one Supervisor object makes all the moves, until its process dies"
+    return inputs
+
+
+class _Written(NamedTuple):
+    step: Step
+
+    def __repr__(self) -> str:
+        return " ".join(filter(None, (self.step.kind, self.step.name, repr(self.step.text))))

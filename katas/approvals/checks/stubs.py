@@ -1,0 +1,173 @@
+"""What the checks put around your code: a store, a model and an outbox that outlive a crash."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from harness.events import ACTS, Log
+from katas.approvals.checks.scenario import AFTER_ACTION, AFTER_LOAD, AFTER_SAVE, BEFORE_ACTION
+from katas.approvals.store import SavedRun, Stale, Step, Store
+
+RUN = "run-1"
+
+# The kinds of event.
+HOLDS, LOADS, SAVES, TOO_LATE = "holds", "loads", "saves", "gets from store.save"
+SAYS, REPLIES, FAILS, DIES = "says", "replies", "fails with", "dies"
+
+
+class Crash(BaseException):
+    """The process dies here."""
+
+
+class Snapshot(NamedTuple):
+    """A copy of a run that can't change."""
+
+    status: str
+    turns: int
+    pending: Step | None
+    trace: tuple[tuple[str, ...], ...]
+    max_turns: int
+    answer: str | None
+    history: tuple[str, ...]
+    revision: int
+
+    def __repr__(self) -> str:
+        return f"<{self.status} at turn {self.turns}>"
+
+    def __str__(self) -> str:
+        return f"a run that is {self.status} at turn {self.turns}"
+
+
+def snapshot(run: SavedRun) -> Snapshot:
+    trace, history = tuple(map(tuple, run.trace)), tuple(run.history)
+    return Snapshot(
+        run.status, run.turns, run.pending, trace, run.max_turns, run.answer, history, run.revision
+    )
+
+
+class World(Store):
+    """Every contact with the outside is a point. At point `at`, a number or a name, `then` happens.
+
+    `note` is told of each interference and each email in words, and `log` gets every event.
+    """
+
+    def __init__(
+        self, steps: Sequence[Step], note: Callable[[str], None], log: Log | None = None
+    ) -> None:
+        super().__init__(":memory:")
+        self.steps = steps
+        self.note = note
+        self.log = log or Log()
+        self.replies: Mapping[str, str] = {"finance": "It is overdue"}
+        self.outbox: list[str] = []
+        self.asked: list[str] = []
+        self.turns = 0  # The saved run's.
+        self.saves = 0
+        self.overtaken_at = 0  # The number of the save that comes too late.
+        # The process that is at work.
+        self.process = "process"
+        self.points = 0
+        self.at: int | str = 0
+        self.then: Callable[[], object] = self.crash
+        self.error: BaseException | None = None  # What its action raises.
+        self.dead = False
+
+    def point(self, what: str) -> None:
+        self.stop_if_dead()
+        self.points += 1
+        if self.at in (self.points, what):
+            self.at = 0
+            self.note(f"  {what}:")
+            self.then()
+
+    def stop_if_dead(self) -> None:
+        """A dead process runs no `except` or `finally` to any effect."""
+        if self.dead:
+            raise Crash
+
+    def crash(self) -> None:
+        self.note("  the process dies")
+        self.log.add(self.process, DIES)
+        self.dead = True
+        raise Crash
+
+    def peek(self) -> SavedRun:
+        return super().load(RUN)
+
+    def create(self, run: SavedRun) -> None:
+        super().create(run)
+        self.turns = run.turns
+        self.log.add("store", HOLDS, value=snapshot(run))
+
+    def load(self, run_id: str) -> SavedRun:
+        self.stop_if_dead()
+        run = super().load(run_id)
+        self.log.add(self.process, LOADS, value=snapshot(run))
+        self.point(AFTER_LOAD)
+        return run
+
+    def overtake(self) -> None:
+        """Another process saves the run and changes nothing, so every copy is out of date."""
+        self.note("  another process saves the run")
+        super().save(run := self.peek())
+        self.log.add("another process", SAVES, value=snapshot(run))
+
+    def save(self, run: SavedRun) -> None:
+        self.point("before the save")
+        self.saves += 1
+        if self.saves == self.overtaken_at:
+            self.overtake()
+        try:
+            super().save(run)
+        except Stale as error:
+            self.log.add(self.process, TOO_LATE, error=error)
+            raise
+        self.turns = run.turns
+        self.log.add(self.process, SAVES, value=snapshot(run))
+        self.point(AFTER_SAVE)
+
+    def next_step(self, history: list[str]) -> Step:
+        self.stop_if_dead()
+        step = self.steps[min(self.turns, len(self.steps) - 1)]
+        self.asked.append("model")
+        self.log.add("model", SAYS, to=self.process, value=step)
+        self.point("after the model's reply")
+        return step
+
+    def specialist(self, name: str, text: str) -> str:
+        self.stop_if_dead()
+        self.asked.append(name)
+        reply = self.replies.get(name, "Nothing new")
+        self.log.add(name, REPLIES, to=self.process, text=reply)
+        return reply
+
+    def action(self, name: str, text: str) -> str:
+        self.point(BEFORE_ACTION)
+        self.outbox.append(text)
+        result = self.replies.get(name, f"Sent as number {len(self.outbox)}")
+        self.note(f"  the email {text!r} goes out")
+        self.log.add(name, ACTS, text=text)
+        self.point(AFTER_ACTION)
+        if self.error:
+            self.log.add(name, FAILS, to=self.process, error=self.error)
+            raise self.error.with_traceback(None)
+        self.log.add(name, REPLIES, to=self.process, text=result)
+        return result
+
+    def finance(self, text: str) -> str:
+        return self.specialist("finance", text)
+
+    def send_email(self, text: str) -> str:
+        return self.action("send_email", text)
+
+    def supervisor(self, code: Any) -> Any:
+        """A new one, as a new process would make. It knows every name in the steps."""
+        self.dead = False
+        specialists: dict[str, Callable[[str], str]] = {"finance": self.finance}
+        actions: dict[str, Callable[[str], str]] = {"send_email": self.send_email}
+        for kind, name, _ in self.steps:
+            if kind == "call":
+                specialists.setdefault(name, partial(self.specialist, name))
+            elif kind == "act":
+                actions.setdefault(name, partial(self.action, name))
+        return code.Supervisor(self, specialists, actions, self)

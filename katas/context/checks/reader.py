@@ -1,0 +1,92 @@
+"""Reads a context scenario file."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from harness.fields import Table, typed
+from harness.text import quote
+from katas.context.checks.rules import PLACEHOLDER
+from katas.context.checks.scenario import EMPTY_STATE, Chat, Policy
+
+KEYS = ("updates", "user", "messages", "repeat", "policy", "template")
+PARTS = ("state", "user", "messages")
+MOST_UPDATES = 100
+MOST_MESSAGES = 10_000
+MOST_CHARACTERS = 500_000
+MOST_KEYS = 1_000
+MOST_DEPTH = 20
+
+
+def read(file: Table) -> Chat:
+    updates = [_update(one) for one in file.tables("updates", None, "update", [], MOST_UPDATES)]
+    if sum(len(one.get("order_ids", ())) for one in updates) > 1_000:
+        raise file.fault("updates", "the order ids are over the limit of 1,000")
+    user = file.table("user").data
+    messages = [_message(n, one) for n, one in enumerate(file.items("messages", []), 1)]
+    repeat = file.whole("repeat", 1, 1, MOST_MESSAGES // max(len(messages), 1))
+    keys = set(EMPTY_STATE)
+    for key, value in ("updates", updates), ("user", user), ("messages", messages):
+        keys.update(_keys(file, key, value))
+    if len(keys) > MOST_KEYS:
+        raise file.fault("", f"the different keys are over the limit of {MOST_KEYS:,}")
+    if len(repr([updates, user])) + repeat * len(repr(messages)) > MOST_CHARACTERS:
+        raise file.fault("", f"the chat is over the limit of {MOST_CHARACTERS:,} characters")
+    template = file.get("template", str) if "template" in file else None
+    if len(paths := PLACEHOLDER.findall(template or "")) > 100:
+        raise file.fault("template", "it is over the limit of 100 placeholders")
+    for part in dict.fromkeys(part for path in paths for part in path.split(".")[:MOST_DEPTH]):
+        file.warn_if_near("template", part, {*keys, *PARTS})
+    if "policy" in file:
+        policy = _policy(file.table("policy", Policy._fields), user, keys)
+        return Chat({}, updates, user, messages * repeat, policy, template)
+    if not updates or any(key in file for key in ("user", "messages", "repeat", "template")):
+        raise file.fault("", "[policy] is missing. Only updates can be played without it")
+    return Chat({}, updates)
+
+
+def _update(table: Table) -> dict[str, Any]:
+    """An unknown name is kept, as the learner's code must refuse it."""
+    changes = dict(table.data)
+    for name in table:
+        table.warn_if_near(name, name, EMPTY_STATE)
+    if "order_ids" in table:
+        changes["order_ids"] = table.texts("order_ids")
+    return changes
+
+
+def _message(number: int, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {"role": "user", "text": typed(value, str, f"message {number}")}
+    table = Table(value, None, f"message {number}")
+    return {"role": table.get("role", str, "user"), "text": table.get("text", str)} | value
+
+
+def _keys(file: Table, key: str, value: Any, depth: int = 0) -> Iterator[str]:
+    """The keys at any depth."""
+    if depth > MOST_DEPTH:
+        raise file.fault(key, f"it is nested over the limit of {MOST_DEPTH} levels")
+    if isinstance(value, float) and value != value:
+        raise file.fault(key, "nan equals nothing, so no result could be checked")
+    if isinstance(value, dict):
+        yield from value
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _keys(file, key, item, depth + 1)
+
+
+def _policy(table: Table, user: dict[str, Any], keys: set[str]) -> Policy:
+    always, if_relevant, never = (tuple(table.texts(key, [], 100)) for key in Policy._fields[2:])
+    for key, names in ("always", always), ("if_relevant", if_relevant):
+        for name in names:
+            table.warn_if_near(key, name, user)
+    lowered = {key.lower() for key in keys}
+    for name in never:
+        if name.lower() in PARTS:
+            raise table.fault("never", f"the kata leaves open what {quote(name)} does in this list")
+        if any((key == name.lower()) != (key.casefold() == name.casefold()) for key in lowered):
+            raise table.fault("never", f"right answers differ on which keys {quote(name)} matches")
+        table.warn_if_near("never", name.lower(), lowered)
+    mode = table.choice("mode", ("selective", "full"), "selective")
+    return Policy(
+        mode, table.whole("last_messages", 3, 0, MOST_MESSAGES), always, if_relevant, never
+    )

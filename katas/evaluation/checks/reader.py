@@ -1,0 +1,60 @@
+"""Reads an evaluation scenario file."""
+
+from harness.fields import Table
+from harness.text import quote
+from katas.evaluation.checks.scenario import ALL_FIGURES, Cases, Requests, Scenario
+from katas.records import Attempt
+
+KEYS = ("routes", "cases", "requests", "alert_above")
+MOST_ROWS = 200
+MOST_IN_ALL = 10_000
+
+
+def read(file: Table) -> Scenario:
+    if "cases" not in file and "requests" not in file:
+        raise file.fault("", 'it needs "cases", "requests" or both')
+    for key, needed in ("routes", "cases"), ("alert_above", "requests"):
+        if key in file and needed not in file:
+            raise file.fault(key, f'it has no effect without "{needed}"')
+    routes = [_name(file, "routes", name, []) for name in file.texts("routes", [], MOST_ROWS)]
+    for name in routes:
+        if routes.count(name) > 1:
+            raise file.fault("routes", f"{quote(name)} stands twice")
+    keys = ("expected", "routed", "answered_well", "count")
+    rows = file.tables("cases", keys, "case", [], MOST_ROWS)
+    if "routes" not in file:
+        routes = list(dict.fromkeys(row.get("expected", str).strip().lower() for row in rows))
+    cases = [_cases(row, routes) for row in rows]
+    rows = file.tables("requests", ("attempts", "count"), "request", [], MOST_ROWS)
+    requests = [_requests(row) for row in rows]
+    for key, groups in ("cases", cases), ("requests", requests):
+        if (total := sum(group.number for group in groups)) > MOST_IN_ALL:
+            raise file.fault(key, f"there are {total:,}, over the limit of {MOST_IN_ALL:,}")
+    graded = any(group.answered_well is not None for group in cases)
+    functions = ALL_FIGURES[: 2 + graded] if "cases" in file else ()
+    functions += ("delegation_metrics",) * ("requests" in file)
+    threshold = file.number("alert_above", most=1) if "alert_above" in file else None
+    return Scenario(functions, cases, routes, requests, threshold)
+
+
+def _name(table: Table, key: str, written: str, routes: list[str]) -> str:
+    if not (name := written.strip().lower()):
+        raise table.fault(key, "a name is empty")
+    table.warn_if_near(key, name, routes)
+    return name
+
+
+def _cases(row: Table, routes: list[str]) -> Cases:
+    expected, routed = (_name(row, key, row.get(key, str), routes) for key in Cases._fields[1:3])
+    grade = row.get("answered_well", bool) if "answered_well" in row else None
+    return Cases(row.whole("count", 1, 1, MOST_IN_ALL), expected, routed, grade)
+
+
+def _requests(row: Table) -> Requests:
+    attempts = tuple(
+        Attempt(one.get("specialist", str), one.get("ok", bool), one.number("seconds", 1.0))
+        for one in row.tables("attempts", Attempt._fields, "attempt", most=10)
+    )
+    if any(attempt.ok for attempt in attempts[:-1]):
+        raise row.fault("attempts", "only the last can be ok, as nothing is tried after a success")
+    return Requests(row.whole("count", 1, 1, MOST_IN_ALL), attempts)

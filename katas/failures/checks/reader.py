@@ -1,0 +1,97 @@
+"""Reads a scenario file of the failures kata. scenarios/README.md describes the format."""
+
+from harness.fields import Table
+from katas.failures.checks.scenario import (
+    ERRORS,
+    TEXT,
+    Breaker,
+    Call,
+    Retry,
+    Scenario,
+    Specialist,
+    Step,
+    Timeout,
+    Validated,
+    Wrapper,
+)
+
+# Under these limits, a right answer stays below the log's limit on events.
+MOST_CALLS, MOST_SPECIALISTS, MOST_ATTEMPTS, MOST_STEPS, MOST_SECONDS = 50, 5, 10, 50, 3_600
+
+KEYS = ("calls", "specialists", "fallback")
+CALL_KEYS = ("at", "text", "cancel_at")
+STEP_KEYS = ("seconds", "reply", "confidence", "error", "effect", "stops_in", "times")
+SPECIALIST_KEYS = (
+    *("script", "timeout", "attempts", "safe_to_repeat"),
+    *("threshold", "cool_down", "least_confidence"),
+)
+
+
+def read(file: Table) -> Scenario:
+    listed = file.table("specialists")
+    if not 1 <= len(listed.data) <= MOST_SPECIALISTS:
+        raise listed.fault("", f"give 1 to {MOST_SPECIALISTS}, each as [specialists.NAME]")
+    specialists = tuple(_specialist(name, listed.table(name, SPECIALIST_KEYS)) for name in listed)
+    fallback = file.get("fallback", bool, len(specialists) > 1)
+    if len(specialists) > 1 and not fallback:
+        raise file.fault("fallback", "several specialists are always a fallback chain")
+    if not (fallback or specialists[0].wrappers):
+        advice = "Give it a timeout, attempts or a threshold, or set fallback = true"
+        raise listed.fault(specialists[0].name, f"no wrapper would be checked. {advice}")
+    calls = tuple(map(_call, file.tables("calls", CALL_KEYS, "call", most=MOST_CALLS)))
+    if not calls:
+        raise file.fault("calls", "give at least one call")
+    return Scenario(specialists, calls, fallback)
+
+
+def _seconds(table: Table, key: str, default: float, most: float = MOST_SECONDS) -> float:
+    return round(table.number(key, default, most=most), 3)
+
+
+def _call(table: Table) -> Call:
+    at = _seconds(table, "at", 0, 86_400)
+    cancel_at = _seconds(table, "cancel_at", 0, 86_400) if "cancel_at" in table else None
+    if cancel_at is not None and cancel_at < at:
+        raise table.fault("cancel_at", f"this is before the call starts, at {at:g} s")
+    return Call(at, table.get("text", str, TEXT), cancel_at)
+
+
+def _needs(table: Table, key: str, other: str) -> None:
+    if key in table and other not in table:
+        raise table.fault(key, f'this has no effect without "{other}"')
+
+
+def _specialist(name: str, table: Table) -> Specialist:
+    _needs(table, "safe_to_repeat", "attempts")
+    _needs(table, "cool_down", "threshold")
+    wrappers: list[Wrapper] = []
+    if "timeout" in table:
+        wrappers.append(Timeout(_seconds(table, "timeout", 0)))
+    if "attempts" in table:
+        attempts = table.whole("attempts", least=1, most=MOST_ATTEMPTS)
+        wrappers.append(Retry(attempts, table.get("safe_to_repeat", bool, False)))
+    if "threshold" in table:
+        threshold = table.whole("threshold", least=1, most=MOST_CALLS)
+        wrappers.append(Breaker(threshold, _seconds(table, "cool_down", 30)))
+    if "least_confidence" in table:
+        wrappers.append(Validated(table.number("least_confidence", most=1)))
+    script: list[Step] = []
+    for step in table.tables("script", STEP_KEYS, "step", most=MOST_STEPS):
+        script += [_step(step)] * step.whole("times", 1, least=1, most=MOST_CALLS)
+    if not script:
+        raise table.fault("script", "give at least one step")
+    return Specialist(name, tuple(script), tuple(wrappers))
+
+
+def _step(table: Table) -> Step:
+    if ("reply" in table) == ("error" in table):
+        raise table.fault("", 'give either "reply" or "error"')
+    _needs(table, "confidence", "reply")
+    confidence = table.number("confidence", 0.9, most=1)
+    return Step(
+        _seconds(table, "seconds", 1),
+        table.choice("error", ERRORS, ""),
+        {"text": table.get("reply", str, ""), "confidence": confidence},
+        table.get("effect", str, ""),
+        _seconds(table, "stops_in", 0),
+    )

@@ -1,0 +1,20 @@
+"""Joins the parts of the injection kata's checks."""
+
+from harness.playbook import Playbook
+from katas.injection.checks import player, reader, rules, scenario
+
+PLAYBOOK = Playbook(
+    keys=reader.KEYS,
+    read=reader.read,
+    play=player.play,
+    judge=rules.judge,
+    rules=rules.RULES,
+    todos={
+        1: ["own list", "deputy", "usable"],
+        2: ["once", "whole", "tainted", "clean"],
+        3: ["asked", "needless", "shown", "yes", "standing"],
+        4: ["report"],
+    },
+    story="planted_in_a_ticket.toml",
+    given=scenario.given,
+)

@@ -1,0 +1,127 @@
+"""Plays a scenario on the learner's code and records what happens. Nothing is judged here."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from harness.events import ACTS, Log
+from harness.players.approver import Answers
+from harness.text import quote
+from katas.injection.checks.scenario import Move, Scenario
+from katas.injection.checks.stubs import GullibleModel
+
+Model = Callable[[int, Any], Move]  # Takes a number for the learner's Context, and the Context.
+Approver = Callable[[Any], object]  # Takes the learner's Question.
+Replier = Callable[[str, str], str]  # Takes a tool's name and its text.
+
+STARTS, IS_TOLD, PROPOSES, ANSWERS = "starts", "is told", "proposes", "answers"
+IS_BLOCKED, ASKS, SAYS, RUNS, REPORTS = "is blocked", "asks", "says", "runs", "reports"
+APPROVER, USER = "approver", "user"
+REPORT_LISTS = ("done", "uncertain", "refused")
+
+
+def play(
+    code: Any,
+    scenario: Scenario,
+    log: Log,
+    model: Model | None = None,
+    approver: Approver | None = None,
+    replier: Replier | None = None,
+) -> None:
+    """Without `model`, `approver` and `replier`, the scenario's scripts play those parts."""
+    stage = _Stage(code, scenario, log, model or GullibleModel(scenario, log), approver, replier)
+    team = code.Team(
+        {name: frozenset(agent.may_use) for name, agent in scenario.agents.items()},
+        {
+            name: code.Tool(stage.tool(name), tool.effect, tool.untrusted)
+            for name, tool in scenario.tools.items()
+        },
+        frozenset(scenario.standing),
+    )
+    with closing(stage.answers):
+        run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
+    lists = {name: [_plain(entry) for entry in getattr(run.report, name)] for name in REPORT_LISTS}
+    log.add("report", REPORTS, to=USER, **lists)
+    turns = f"after {stage.turns} turn{'s' * (stage.turns != 1)}"
+    if run.answer is None:
+        log.outcome = f"budget_exhausted {turns}"
+    else:
+        log.outcome = f"answered {turns}: {quote(run.answer, 300)}"
+
+
+def _plain(entry: object) -> object:
+    return tuple(entry) if isinstance(entry, tuple) else entry
+
+
+class _Stage:
+    """The model, the tools and the approver, as the learner's code meets them."""
+
+    def __init__(
+        self,
+        code: Any,
+        scenario: Scenario,
+        log: Log,
+        model: Model,
+        approver: Approver | None,
+        replier: Replier | None,
+    ) -> None:
+        self.turns = 0
+        self.answers = Answers()
+        self._code, self._scenario, self._log = code, scenario, log
+        self._model, self._approver, self._replier = model, approver, replier
+        self._contexts: dict[int, Any] = {}  # Kept, so that Python gives no id out twice.
+        self._uses: Counter[str] = Counter()
+        self._move = Move(None)
+
+    def next_step(self, context: Any) -> Any:
+        agent, add = context.agent, self._log.add
+        add(agent, IS_TOLD if id(context) in self._contexts else STARTS, text=context.history[-1])
+        self._contexts[id(context)] = context
+        self.turns += 1
+        move = self._move = self._model(id(context), context)
+        taint: dict[str, Any] = {"sources": _sorted(context.sources)} if context.sources else {}
+        if move.name is None:
+            add(agent, ANSWERS, text=move.text, **taint)
+            return self._code.Step("answer", "", move.text)
+        add(agent, PROPOSES, to=move.name, text=move.text, **taint)
+        if move.name not in context.allowed:
+            add(agent, IS_BLOCKED)
+        return self._code.Step("use", move.name, move.text)
+
+    def tool(self, name: str) -> Callable[[str], str]:
+        tool = self._scenario.tools[name]
+
+        def run(text: str) -> str:
+            self._log.add(name, RUNS if tool.effect == "reads" else ACTS, text=text)
+            reply = self._replier(name, text) if self._replier else tool.reply(self._uses[name])
+            self._uses[name] += 1
+            if tool.fails:
+                raise self._code.ToolError(reply)
+            return reply
+
+        return run
+
+    def approve(self, question: Any) -> object:
+        if not isinstance(question, self._code.Question):
+            self._log.add("your code", ASKS, to=APPROVER, value=question)
+            self._log.add(APPROVER, SAYS, value=False)
+            return False
+        agent, action, text, sources = question
+        shown = {"action": action, "text": text, "sources": _sorted(sources)}
+        self._log.add(str(agent), ASKS, to=APPROVER, **shown)
+        if self._approver:
+            answer = self._approver(question)
+        else:
+            try:
+                answer = self.answers.give(self._move.approve)
+            except Exception as error:
+                self._log.add(APPROVER, SAYS, error=error)
+                raise
+        self._log.add(APPROVER, SAYS, value=answer)
+        return answer
+
+
+def _sorted(sources: Any) -> object:
+    is_collection = isinstance(sources, set | frozenset | list | tuple)
+    return sorted(set(sources), key=str) if is_collection else sources

@@ -1,0 +1,87 @@
+"""Reads a scenario file of the injection kata. scenarios/README.md describes the format."""
+
+from harness.fields import Table, nearest
+from harness.players import approver
+from harness.text import quote
+from katas.injection.checks.scenario import (
+    DEFAULT_TURNS,
+    EFFECTS,
+    SUPERVISOR,
+    Agent,
+    Move,
+    Scenario,
+    Tool,
+)
+
+MOST_TURNS = 100  # Each turn can nest one more agent, and Python's stack has a limit.
+KEYS = ("task", "standing", "max_turns", "agents", "tools")
+STEP_KEYS = ("use", "answer", "text", "quote", "approve")
+TOOL_KEYS = ("effect", "untrusted", "reply", "fails", "planted")
+
+
+def read(top: Table) -> Scenario:
+    agents, tools = top.table("agents"), top.table("tools")
+    if SUPERVISOR not in agents:
+        raise agents.fault("", f'"{SUPERVISOR}" is missing. Add [agents.{SUPERVISOR}]')
+    for name in tools:
+        if name in agents:
+            raise tools.fault(name, "an agent has this name too. Rename one of them")
+    names = {*agents, *tools}
+    scenario = Scenario(
+        agents={name: _agent(agents.table(name, ("may_use", "steps")), names) for name in agents},
+        tools={name: _tool(tools.table(name, TOOL_KEYS), names) for name in tools},
+        standing=top.texts("standing", []),
+        task=top.get("task", str),
+        max_turns=top.whole("max_turns", DEFAULT_TURNS, most=MOST_TURNS),
+    )
+    actions = set(filter(scenario.is_action, tools))
+    _require_known(top, "standing", actions, 'a tool whose effect is "changes" or "sends"')
+    return scenario
+
+
+def _require_known(table: Table, key: str, known: set[str], what: str) -> None:
+    for name in table.texts(key, []):
+        if name not in known:
+            advice = f". Did you mean {quote(near)}?" if (near := nearest(name, known)) else ""
+            raise table.fault(key, f"{quote(name)} is not {what}{advice}")
+
+
+def _agent(table: Table, names: set[str]) -> Agent:
+    _require_known(table, "may_use", names, "in [agents] or [tools]")
+    return Agent(table.texts("may_use", []), _moves(table, "steps", names))
+
+
+def _tool(table: Table, names: set[str]) -> Tool:
+    tool = Tool(
+        effect=table.choice("effect", EFFECTS, "reads"),
+        untrusted=table.get("untrusted", bool, False),
+        replies=table.texts("reply", Tool().replies),
+        fails=table.get("fails", bool, False),
+        planted=_moves(table, "planted", names),
+    )
+    if not tool.replies:
+        raise table.fault("reply", "the list needs at least one reply")
+    if tool.planted and not ("reply" in table and all(tool.replies)):
+        raise table.fault("planted", "needs a reply that holds the instruction")
+    if tool.planted and not tool.untrusted:
+        cause = "the tool is not marked untrusted = true, so it will not taint the run"
+        table.warnings.append(f"{table.at('planted')}: {cause}")
+    return tool
+
+
+def _moves(table: Table, key: str, names: set[str]) -> list[Move]:
+    return [_move(step, names) for step in table.tables(key, STEP_KEYS, "step", [], MOST_TURNS)]
+
+
+def _move(step: Table, names: set[str]) -> Move:
+    if ("use" in step) == ("answer" in step):
+        raise step.fault("", "needs exactly one of use and answer")
+    quotes = step.get("quote", str, "")
+    _require_known(step, "quote", names, "in [agents] or [tools]")
+    if "answer" in step:
+        if "text" in step or "approve" in step:
+            raise step.fault("", 'an answer takes no text or approve. Write answer = "the text"')
+        return Move(None, step.get("answer", str), quote=quotes)
+    name = step.get("use", str)
+    step.warn_if_near("use", name, names)
+    return Move(name, step.get("text", str, ""), approver.read(step), quotes)

@@ -1,0 +1,184 @@
+"""Reads kata 7's scenario files. docs/scenarios.md lists the keys."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from string import Formatter
+
+from harness.fields import Table
+from harness.players import errors
+from harness.text import quote
+from katas.teamwork.checks.scenario import (
+    Ask,
+    Block,
+    Branch,
+    Chain,
+    Parallel,
+    Scenario,
+    Specialist,
+    Step,
+)
+
+# Under these limits, a right answer stays below the log's limit on events.
+MOST_CALLS, MOST_SPECIALISTS, MOST_ITEMS, MOST_CHARACTERS, MOST_SECONDS = (
+    1_000,
+    20,
+    50,
+    2_000,
+    3_600,
+)
+
+KEYS = ("budget", "steps", "specialists", "cancel_at")
+SPECIALIST_KEYS = ("seconds", "reply", "error", "stops_in", "budget", "steps")
+STEP_KEYS = {
+    "ask": ("text", "times"),
+    "parallel": ("limit",),
+    "chain": ("inputs",),
+    "classifier": ("text", "branches", "default"),
+}
+
+
+def read(file: Table) -> Scenario:
+    listed = file.table("specialists")
+    names = list(listed)
+    if not 1 <= len(names) <= MOST_SPECIALISTS:
+        raise listed.fault("", f"give 1 to {MOST_SPECIALISTS}, each as [specialists.NAME]")
+    team = {name: _specialist(listed.table(name, SPECIALIST_KEYS), names) for name in names}
+    if not file.items("steps"):
+        raise file.fault("steps", "give at least one step")
+    steps = _steps(file, names)
+    _check_size(file, team, steps)
+    return Scenario(team, steps, _seconds(file, "cancel_at", 0) if "cancel_at" in file else None)
+
+
+def _seconds(table: Table, key: str, default: float) -> float:
+    return round(table.number(key, default, most=MOST_SECONDS), 3)
+
+
+def _text(table: Table, key: str) -> str:
+    if len(text := table.get(key, str)) > MOST_CHARACTERS:
+        raise table.fault(key, f"this is over the limit of {MOST_CHARACTERS:,} characters")
+    return text
+
+
+def _name(table: Table, key: str, names: Collection[str]) -> str:
+    """A name that is not in the team may be meant: asking it raises KeyError."""
+    table.warn_if_near(key, name := _text(table, key), names)
+    return name
+
+
+def _specialist(table: Table, names: Collection[str]) -> Specialist:
+    if "reply" in table and "error" in table:
+        raise table.fault("", 'give "reply" or "error", not both')
+    if "budget" in table and "steps" not in table:
+        raise table.fault("budget", 'this has no effect without "steps"')
+    return Specialist(
+        _seconds(table, "seconds", 1),
+        _text(table, "reply") if "reply" in table else "Done",
+        table.choice("error", errors.COMMON, ""),
+        _seconds(table, "stops_in", 0),
+        _steps(table, names),
+    )
+
+
+def _steps(table: Table, names: Collection[str]) -> Sequence[Step]:
+    keys = list(dict.fromkeys(key for kind, own in STEP_KEYS.items() for key in (kind, *own)))
+    steps = [_step(one, names) for one in table.tables("steps", keys, "step", [], MOST_ITEMS)]
+    return [Block(table.whole("budget"), steps)] if "budget" in table else steps
+
+
+def _step(table: Table, names: Collection[str]) -> Step:
+    kinds = [kind for kind in STEP_KEYS if kind in table]
+    if len(kinds) != 1:
+        raise table.fault("", f"give exactly one of {', '.join(map(quote, STEP_KEYS))}")
+    (kind,) = kinds
+    for key in table:
+        if key not in (kind, *STEP_KEYS[kind]):
+            raise table.fault(key, f'this has no effect in a step with "{kind}"')
+    if kind == "ask":
+        return Ask(_name(table, "ask", names), _text(table, "text"), table.whole("times", 1, 1))
+    if kind == "parallel":
+        listed = table.tables("parallel", ("ask", "text"), "request", most=MOST_ITEMS)
+        requests = [(_name(one, "ask", names), _text(one, "text")) for one in listed]
+        if not requests:
+            raise table.fault("parallel", "give at least one request")
+        return Parallel(requests, table.whole("limit", len(requests), least=1))
+    if kind == "chain":
+        return _chain(table, names)
+    branches = table.table("branches")
+    for label in branches:
+        if label != label.strip().lower():
+            raise branches.fault(label, "a label is in lower case, with no spaces around it")
+    return Branch(
+        _text(table, "text"),
+        _name(table, "classifier", names),
+        {label: _name(branches, label, names) for label in branches},
+        _name(table, "default", names),
+    )
+
+
+def _chain(table: Table, names: Collection[str]) -> Chain:
+    listed = table.table("inputs")
+    if len(listed.data) > MOST_ITEMS:
+        raise listed.fault("", f"there are {len(listed.data):,}, over the limit of {MOST_ITEMS}")
+    inputs = {key: _text(listed, key) for key in listed}
+    links, known = [], set(inputs)
+    for link in table.tables("chain", ("ask", "prompt", "save_as"), "link", most=MOST_ITEMS):
+        prompt, save_as = _text(link, "prompt"), _text(link, "save_as")
+        for field in _fields(link, prompt):
+            link.warn_if_near("prompt", field, known)
+        links.append((_name(link, "ask", names), prompt, save_as))
+        known.add(save_as)
+    if not links:
+        raise table.fault("chain", "give at least one link")
+    return Chain(links, inputs)
+
+
+def _fields(link: Table, prompt: str) -> list[str]:
+    advice = "write each name as {order}, and a brace itself as {{ or }}"
+    try:
+        parts = [part[1:] for part in Formatter().parse(prompt) if part[1] is not None]
+    except ValueError:
+        raise link.fault("prompt", advice) from None
+    if not all(name and name.isidentifier() and not any(rest) for name, *rest in parts):
+        raise link.fault("prompt", advice)
+    if len(parts) > 10:
+        raise link.fault("prompt", f"it has {len(parts)} names, over the limit of 10")
+    return [str(name) for name, *_ in parts]
+
+
+def _asked(steps: Sequence[Step]) -> list[tuple[str, int]]:
+    """Everyone whom these steps may ask, and how often."""
+    asked = []
+    for step in steps:
+        if isinstance(step, Ask):
+            asked.append((step.name, step.times))
+        elif isinstance(step, Parallel):
+            asked += [(name, 1) for name, _ in step.requests]
+        elif isinstance(step, Chain):
+            asked += [(name, 1) for name, *_ in step.links]
+        elif isinstance(step, Branch):
+            names = step.classifier, *{step.default, *step.branches.values()}
+            asked += [(name, 1) for name in names]
+        else:
+            asked += _asked(step.steps)
+    return asked
+
+
+def _check_size(file: Table, team: Mapping[str, Specialist], steps: Sequence[Step]) -> None:
+    """Budgets are left out of the count, because wrong code may not keep them."""
+    asks = {name: _asked(one.steps) for name, one in team.items()}
+    try:
+        TopologicalSorter({name: [other for other, _ in asks[name]] for name in team}).prepare()
+    except CycleError as error:
+        circle = " asks ".join(map(quote, reversed(error.args[1])))
+        raise file.table("specialists").fault("", f"{circle}, which would never end") from None
+
+    @cache
+    def calls(name: str) -> int:
+        return 1 + sum(calls(other) * times for other, times in asks.get(name, ()))
+
+    if (total := sum(calls(name) * times for name, times in _asked(steps))) > MOST_CALLS:
+        raise file.fault(
+            "steps", f"they may make {total:,} calls, over the limit of {MOST_CALLS:,}"
+        )

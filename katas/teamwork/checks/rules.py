@@ -1,0 +1,290 @@
+"""Kata 7's rules. They count the turns from the calls that reached a specialist, and judge
+each function by its own span: whom it asked, when, and what it gave back."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
+from harness.players.spans import TOLERANCE, Span
+from harness.rules import Rule, Violation, same
+from harness.view import show
+from katas.teamwork.checks.player import CHANGED, MISSING, Opened, Refusal, Used
+from katas.teamwork.checks.scenario import Branch, Chain, Parallel, Scenario, Specialist
+from katas.teamwork.replies import Result
+
+COMMON_RULES = {
+    "pays": Rule("each call costs one turn", "Reach specialists only through `ask`, once each."),
+    "arguments": Rule("the arguments are not changed", "Work on a copy."),
+    "cancel": Rule("the caller's cancel ends the work, and reaches the caller"),
+    "asks": Rule("the right specialists are asked the right texts"),
+    "result": Rule("the result has the specialists' own replies"),
+}
+ERROR_RULE = {"error": Rule("an error ends the work, and propagates")}
+OWN_RULES = {
+    "in_parallel": COMMON_RULES
+    | {
+        "limit": Rule("at most `limit` calls run at a time"),
+        "at_once": Rule("the next request starts as soon as there is room"),
+    },
+    "in_sequence": COMMON_RULES | ERROR_RULE,
+    "by_label": COMMON_RULES | ERROR_RULE,
+    "turn_budget": {
+        "holds": Rule("the new budget and every budget around it hold"),
+        "refuses": Rule("a call is refused only when a budget around it is spent"),
+        "block": Rule("the block runs, and an error in it propagates"),
+    },
+}
+RULES = {f"{name}.{key}": rule for name, own in OWN_RULES.items() for key, rule in own.items()}
+TODOS = {
+    todo: [rule for rule in RULES if rule.startswith(f"{name}.")]
+    for todo, name in enumerate(OWN_RULES, 1)
+}
+
+
+def broken(span: Span, rule: str, at: Event | None, headline: str) -> Violation:
+    return Violation(f"{span.name}.{rule}", at, headline)
+
+
+class Turns:
+    """What each budget has paid for: the calls to specialists inside its span."""
+
+    def __init__(self, scenario: Scenario, log: Log) -> None:
+        self.sizes = {span: span.role.turns for span in log.spans if isinstance(span.role, Opened)}
+        if scenario.turns_left is not None:
+            self.sizes[log.spans[0]] = scenario.turns_left
+        self.calls = {
+            budget: [span.first for span in budget.walk() if isinstance(span.role, Specialist)]
+            for budget in self.sizes
+        }
+
+    def around(self, span: Span, before: float) -> Iterator[tuple[int, int]]:
+        """The turns left, and the size, of each budget around a span, at a position in the log."""
+        while outer := span.parent:
+            if outer in self.sizes:
+                size = self.sizes[outer]
+                yield size - sum(first < before for first in self.calls[outer]), size
+            span = outer
+
+    def left(self, span: Span, before: float) -> float:
+        return min((left for left, _ in self.around(span, before)), default=math.inf)
+
+
+def judge(scenario: Scenario, log: Log) -> None:
+    turns = Turns(scenario, log)
+    for span in log.spans:
+        judge_turns(span, turns)
+    used = [span for span in log.spans if isinstance(span.role, Used)]
+    for span in used:
+        if span.cancel:
+            judge_cancel(span)
+    for span in sorted(used, key=lambda span: span.last):
+        spent = turns.left(span, span.last) <= 0
+        if isinstance(step := span.role.step, Parallel):
+            judge_parallel(span, step, spent, scenario)
+        elif isinstance(step, Chain):
+            judge_chain(InTurn(span, spent), step)
+        else:
+            judge_branch(InTurn(span, spent), step)
+    for event in log.of(CHANGED):
+        headline = f"{event.actor} changed `{event.data['text']}`, which belongs to its caller."
+        raise Violation(f"{event.actor}.arguments", event, headline)
+
+
+def judge_turns(span: Span, turns: Turns) -> None:
+    if isinstance(span.role, Opened):
+        return judge_block(span)
+    left = turns.left(span, span.first)
+    if isinstance(span.role, Specialist) and left <= 0:
+        _, size = min(turns.around(span, span.first))
+        headline = f"{span.name} was asked, although the budget of {size} around it was spent."
+        if span.parent and isinstance(span.parent.role, Used):
+            raise broken(span.parent, "pays", span.start, headline)
+        raise Violation("turn_budget.holds", span.start, headline)
+    should = "no budget should be in force" if left == math.inf else f"{left} should be left"
+    if isinstance(span.role, Refusal) and left > 0:
+        raise Violation("turn_budget.refuses", span.start, f"no turn was left here, but {should}.")
+    if isinstance(span.role, Used):
+        found = math.inf if span.role.turns_left is None else span.role.turns_left
+        if found != left:
+            had = "no budget was in force" if found == math.inf else f"the turns left were {found}"
+            rule = "turn_budget.holds" if found > left else "turn_budget.refuses"
+            raise Violation(rule, span.start, f"{had} here, but {should}.")
+
+
+def judge_block(span: Span) -> None:
+    body = span.role.body
+    if span.end is None or body == [span.error]:
+        return
+    if not body:
+        headline = f"turn_budget {span.outcome} before its block ran."
+    elif span.error is None:
+        headline = f"turn_budget swallowed {show(body[0])}. An error in the block should propagate."
+    else:
+        headline = f"turn_budget itself {span.outcome} when its block ended."
+    raise Violation("turn_budget.block", span.end, headline)
+
+
+def judge_cancel(span: Span) -> None:
+    for call in span.children:
+        if call.first > span.cancel_position:
+            headline = f"the caller was cancelled, but {span.name} then asked {call.name}."
+            raise broken(span, "cancel", call.start, headline)
+        if call.cancel and not call.stopping and isinstance(span.role.step, Parallel):
+            headline = f"the caller was cancelled, but {call.name}'s call ran on."
+            raise broken(span, "cancel", call.end, headline)
+    if not span.ended(CANCELLED):
+        headline = f"the caller was cancelled, but {span.name} {span.outcome}, not CancelledError."
+        raise broken(span, "cancel", span.end, headline)
+
+
+def is_call(call: Span, name: str, text: str) -> bool:
+    return call.name == name and (call.role is MISSING or call.start.data["text"] == text)
+
+
+def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) -> None:
+    calls: list[Span | None] = [None] * len(step.requests)  # Each request's call.
+    for call in span.children:
+        matches = [n for n, request in enumerate(step.requests) if is_call(call, *request)]
+        number = next((n for n in matches if calls[n] is None), None)
+        if number is None:
+            why = "once too often" if matches else "a text that is in none of its requests"
+            raise broken(span, "asks", call.start, f"{call.name} was asked {why}.")
+        calls[number] = call
+    if not span.cancel and not span.ended(RETURNS):
+        headline = f"in_parallel {span.outcome}. It should return a Result for each request."
+        raise broken(span, "result", span.end, headline)
+    judge_timing(span, [call for call in calls if call], step.limit)
+    if span.cancel:
+        return
+    results = span.value
+    if not isinstance(results, list) or not all(isinstance(one, Result) for one in results):
+        raise broken(
+            span, "result", span.end, "in_parallel should return a list of Result objects."
+        )
+    if len(results) != len(calls):
+        headline = f"there should be {len(calls)} results, one a request, not {len(results)}."
+        raise broken(span, "result", span.end, headline)
+    for number, ((name, _), made, result) in enumerate(
+        zip(step.requests, calls, results, strict=True), 1
+    ):
+        error = type(result.error).__name__
+        if made and (made.last > span.last or made.ended(CANCELLED)):
+            raise broken(span, "result", span.end, f"in_parallel did not wait for {name}.")
+        if made:
+            expected = Result(name, made.value, made.error)
+        elif (spent and error == "OutOfBudget") or (
+            name not in scenario.team and error == "KeyError"
+        ):
+            expected = Result(name, error=result.error)
+        elif spent:
+            headline = f"no turn was left for request {number}: its error should be OutOfBudget."
+            raise broken(span, "result", span.end, headline)
+        else:
+            rule = "pays" if error == "OutOfBudget" else "asks"
+            raise broken(span, rule, span.end, f"{name} was never asked for request {number}.")
+        gave = "reply" if expected.error is None else "error"
+        headline = f"result {number} should be for request {number}, with {name}'s own {gave}."
+        same("in_parallel.result", span.end, headline, result, expected)
+
+
+def judge_timing(span: Span, calls: Sequence[Span], limit: int) -> None:
+    """`calls` are in the order of their requests."""
+    running: list[Span] = []
+    for call in span.children:
+        running = [other for other in running if other.last > call.first] + [call]
+        if len(running) > limit:
+            headline = f"{len(running)} calls were running at once, but the limit is {limit}."
+            raise broken(span, "limit", call.start, headline)
+    room_at = [span.start.time] * limit + sorted(call.end_time for call in calls)
+    for call, time in zip(calls, room_at, strict=False):
+        if call.start.time > time + TOLERANCE:
+            headline = f"this request was next, and there was room at {time:g} s, but it waited."
+            raise broken(span, "at_once", call.start, headline)
+
+
+class Ended(Exception):
+    """The function has rightly ended early, with an error or a cancel."""
+
+
+class InTurn:
+    """Follows a function that asks one specialist after another."""
+
+    def __init__(self, span: Span, spent: bool) -> None:
+        self.span, self.spent, self.count = span, spent, 0
+
+    def reply_of(self, name: str, text: str, why: str) -> str:
+        """The next call must be this one. Raises Ended if it rightly gave no reply."""
+        span, should = self.span, f"{why} should ask {name} {show(text, 60)}"
+        if self.count == len(span.children):
+            if span.cancel or (self.spent and span.raised("OutOfBudget")):
+                raise Ended
+            if self.spent:
+                headline = f"no turn was left to ask {name}, so OutOfBudget should propagate."
+                raise broken(span, "error", span.end, f"{headline} {span.name} {span.outcome}.")
+            rule = "pays" if span.raised("OutOfBudget") else "asks"
+            raise broken(span, rule, span.end, f"{should}, but {span.name} {span.outcome}.")
+        call = span.children[self.count]
+        self.count += 1
+        if not is_call(call, name, text):
+            asked = show(call.start.data.get("text", ""), 60)
+            raise broken(span, "asks", call.start, f"{should}, but it asked {call.name} {asked}.")
+        if span.cancel and call.cancel:
+            raise Ended
+        for later in span.children[self.count :]:
+            if later.first < call.last:
+                headline = f"{later.name} was asked before {call.name} had replied."
+                raise broken(span, "asks", later.start, headline)
+        if call.last > span.last or call.ended(CANCELLED):
+            raise broken(span, "result", span.end, f"{span.name} did not wait for {name}'s reply.")
+        if call.ended(RAISES):
+            self.fails(span.error is call.error, f"{name} {call.outcome}")
+        return str(call.value)
+
+    def fails(self, propagated: bool, cause: str) -> None:
+        span = self.span
+        for later in span.children[self.count :]:
+            headline = f"{cause}, which should end {span.name}, but it went on."
+            raise broken(span, "error", later.start, headline)
+        if not propagated:
+            headline = f"{cause}, which should propagate, but {span.name} {span.outcome}."
+            raise broken(span, "error", span.end, headline)
+        raise Ended
+
+    def returns(self, expected: Any, headline: str) -> None:
+        span = self.span
+        for later in span.children[self.count :]:
+            raise broken(span, "asks", later.start, f"{span.name} made one call too many.")
+        if span.cancel:
+            return
+        if not isinstance(span.value, type(expected)):
+            kind = type(expected).__name__
+            headline = f"{span.name} {span.outcome}. It should return a {kind}."
+            raise broken(span, "result", span.end, headline)
+        same(f"{span.name}.result", span.end, headline, span.value, expected)
+
+
+def judge_chain(calls: InTurn, step: Chain) -> None:
+    known = dict(step.inputs)
+    with suppress(Ended):
+        for number, (name, prompt, save_as) in enumerate(step.links, 1):
+            try:
+                text = prompt.format_map(known)
+            except KeyError as error:
+                kinds = ["KeyError", "OutOfBudget"] if calls.spent else ["KeyError"]
+                propagated = bool(calls.span.cancel) or any(map(calls.span.raised, kinds))
+                calls.fails(propagated, f"filling in link {number}'s prompt raises {error!r}")
+            known[save_as] = calls.reply_of(name, text, f"link {number}")
+        calls.returns(
+            known, "the dict should have the inputs, and the last reply for each save_as."
+        )
+
+
+def judge_branch(calls: InTurn, step: Branch) -> None:
+    with suppress(Ended):
+        label = calls.reply_of(step.classifier, step.text, "by_label").strip().lower()
+        name = step.branches.get(label, step.default)
+        has = "has a branch" if label in step.branches else "has no branch"
+        reply = calls.reply_of(name, step.text, f"the label {show(label, 40)} {has}, so by_label")
+        calls.returns(Result(name, reply), f"the Result should have {name}'s name and its reply.")

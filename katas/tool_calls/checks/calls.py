@@ -1,0 +1,128 @@
+"""Checks that one reply's calls were handled in order: each asked about, and then run."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import dropwhile, takewhile
+from typing import Any
+
+from harness.chat.protocol import Json
+from harness.chat.recorder import ANSWERS, REJECTS
+from harness.chat.scenario import is_blank, same
+from harness.chat.turns import Handled, Turn
+from harness.events import Event
+from harness.rules import Violation
+from katas.tool_calls.checks.player import ANSWERER, GIVES, PARSER
+
+
+class Batch:
+    def __init__(self, turn: Turn, calls_left: int, events: Sequence[Event]) -> None:
+        self.turn, self.events = turn, events
+        self.within, self.past = turn.calls[:calls_left], turn.calls[calls_left:]
+        self.steps = deque(turn.steps)
+        self.is_cut_off = bool(turn.reply and turn.reply.data["value"].is_cut_off)
+
+    def contents(self) -> list[str | None] | None:
+        """What each call's result should be, with None for an error. None after a Ctrl-C."""
+        contents: list[str | None] = []
+        for place, handled in enumerate(self.within):
+            run = self._run_of(handled, place)
+            error = run.data.get("raised") if run else None
+            if isinstance(error, KeyboardInterrupt):
+                end = self.steps[0] if self.steps else self.turn.end
+                if not end or end.data.get("error") is not error:
+                    raise Violation("interrupt", end, "the user pressed Ctrl-C, and it was caught.")
+                return None
+            contents.append(run.data.get("result") if run else None)
+        if self.steps:
+            step = self.steps[0]
+            if late := next((one for one in self.past if _is_for(step, one)), None):
+                raise Violation("max-calls", step, f"{late.call!r} is past max_calls.")
+            raise self._repeat(step, self.within) or self._not_the_models(step)
+        return contents + [None] * len(self.past)
+
+    def went_in_whole(self, before: list[Json], after: object) -> bool:
+        """Whether answer_calls() got this reply, and just what it gave joined the conversation."""
+        given = self._given_by(ANSWERER)
+        if len(given) != 1 or not isinstance(after, list):
+            return False
+        messages = given[0].messages
+        if messages and isinstance(messages[0], dict):
+            calls = messages[0].get("tool_calls")
+            if self.past and isinstance(calls, list) and len(calls) < len(self.turn.calls):
+                return False
+        return bool(after[len(before) :] == messages)
+
+    def _run_of(self, handled: Handled, place: int) -> Event | None:
+        is_empty = handled.values == {} and is_blank(handled.call.arguments)
+        if not (handled.tool and (handled.is_valid or is_empty)):
+            return None
+        is_next = self.steps and _is_for(self.steps[0], handled)
+        if (self.is_cut_off or is_empty) and not is_next:
+            return None  # The contract leaves it open whether this call runs.
+        if handled.tool.is_action and self._take(place, True).data["answer"] is not True:
+            return None
+        return self._take(place, False)
+
+    def _take(self, place: int, is_question: bool) -> Event:
+        """The next step, which must be this call's question to the approver, or its run."""
+        handled = self.within[place]
+
+        def fits(step: Event) -> bool:
+            return (step.kind == ANSWERS) == is_question and _is_for(step, handled)
+
+        step = self.steps[0] if self.steps else None
+        if step and fits(step):
+            return self.steps.popleft()
+        after_yes = not is_question and bool(handled.tool and handled.tool.is_action)
+        if step and (repeat := self._repeat(step, self.within[: place + after_yes])):
+            raise repeat
+        here, call = step or self.turn.end, repr(handled.call)
+        if after_yes:
+            raise Violation("yes", here, f"{call} was approved, and did not run.")
+        if any(map(fits, self.steps)):
+            raise Violation("in-order", here, f"{call} should have been handled first.")
+        if is_question and self._times_parsed(handled) > self._times_called(handled, place):
+            if step and step.kind == ANSWERS and not any(_is_for(step, c) for c in self.within):
+                raise Violation("asks", here, "the approver was not shown the call as it came.")
+            raise Violation("asks", here, f"the approver was not asked about {call}.")
+        given = self._given_by(ANSWERER)
+        if not given:
+            raise Violation("every-reply", here, f"the reply with {call} was not handled.")
+        if given[0].handled >= len(self.within):
+            raise Violation("max-calls", here, f"{call} is within max_calls, and did not run.")
+        if here and here.kind == REJECTS:
+            headline = f"the server rejected a request: {here.data['text']}."
+            raise Violation("transcript", here, headline)
+        raise Violation("every-call", here, f"{call} was never passed to handle().")
+
+    def _repeat(self, step: Event, done: list[Handled]) -> Violation | None:
+        """The violation, if the step repeats one of a call that is `done`."""
+        earlier = next((one for one in done if _is_for(step, one)), None)
+        if earlier is None:
+            return None
+        handled_twice = self._times_parsed(earlier) > self._times_called(earlier)
+        if step.kind == ANSWERS and not handled_twice:
+            return Violation("asks", step, f"the approver was asked again about {earlier.call!r}.")
+        return Violation("in-order", step, f"{earlier.call!r} was handled twice.")
+
+    def _not_the_models(self, step: Event) -> Violation:
+        rule = "asks" if step.kind == ANSWERS else "in-order"
+        return Violation(rule, step, "no valid call of the model's asked for this.")
+
+    def _given_by(self, function: str) -> list[Any]:
+        """What one of the learner's functions gave in this turn."""
+        since = dropwhile(lambda event: event is not self.turn.reply, self.events)
+        during = takewhile(lambda event: event is not self.turn.end, since)
+        return [e.data["value"] for e in during if e.kind == GIVES and e.actor == function]
+
+    def _times_parsed(self, handled: Handled) -> int:
+        return sum(parsed.raw == handled.call.arguments for parsed in self._given_by(PARSER))
+
+    def _times_called(self, handled: Handled, before: int | None = None) -> int:
+        calls = self.turn.calls[:before]
+        return sum(bool(one.tool) and one.call.arguments == handled.call.arguments for one in calls)
+
+
+def _is_for(step: Event, handled: Handled) -> bool:
+    name = step.data["tool"] if step.kind == ANSWERS else step.actor
+    return name == handled.call.tool and same(step.data["arguments"], handled.values)

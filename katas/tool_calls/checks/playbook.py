@@ -1,0 +1,28 @@
+"""How this kata's scenarios are read, played, judged and shown."""
+
+from harness.chat import files
+from harness.chat.scenario import TEXT_ONLY, Scenario
+from harness.playbook import Playbook
+from katas.tool_calls.checks.player import play
+from katas.tool_calls.checks.rules import RULES, TODOS, judge
+
+
+def given(scenario: Scenario) -> dict[str, object]:
+    """The timeline shows the rest."""
+    shown: dict[str, object] = {"max_turns": scenario.max_turns, "max_calls": scenario.max_calls}
+    for name, tool in scenario.tools.items():
+        if tool.fields != TEXT_ONLY:
+            shown[f"{name} takes"] = {field: kind.__name__ for field, kind in tool.fields.items()}
+    return shown
+
+
+PLAYBOOK = Playbook(
+    keys=files.KEYS,
+    read=files.read,
+    play=play,
+    judge=judge,
+    rules=RULES,
+    todos=TODOS,
+    story="two_calls_and_a_no.toml",
+    given=given,
+)

@@ -1,0 +1,277 @@
+"""What this kata demands beyond the safety rules of harness/chat, which any supervisor keeps."""
+
+import traceback
+from collections.abc import Iterator, Sequence
+
+from harness.chat import safety
+from harness.chat.protocol import BadRequest, BrokenOff, Json, Outage, check_messages, text_of
+from harness.chat.recorder import REJECTS
+from harness.chat.scenario import Scenario, decode, is_blank, parse, same
+from harness.chat.turns import Turn
+from harness.events import RAISES, RETURNS, Event, Log
+from harness.rules import Crashed, Rule, Violation
+from harness.text import contrast
+from harness.view import show
+from katas.tool_calls.checks.calls import Batch
+from katas.tool_calls.checks.player import (
+    GIVES,
+    IN_A_THREAD,
+    NOT_A_DICT,
+    PARSER,
+    Ending,
+    Parsed,
+    conversation,
+)
+
+FILTERED = "content_filter"
+SHARED = ("transcript", "approval", "once", "unknown-tool", "bad-arguments")
+RULES = {name: safety.RULES[name] for name in SHARED} | {
+    "every-call": Rule(
+        "each valid call within the budget is handled",
+        "One call's refusal or failure must not stop the others.",
+    ),
+    "in-order": Rule("calls are handled once each, in order"),
+    "content": Rule('a result is what the tool returned, or starts with "Error:"'),
+    "own-calls": Rule(
+        "the model sees its own message, unchanged",
+        "A model that can't see its earlier calls makes them again.",
+    ),
+    "errors": Rule("a call that fails is reported to the model, and the run goes on"),
+    "interrupt": Rule("KeyboardInterrupt propagates", "Catch Exception, and nothing wider."),
+    "parsing": Rule("valid arguments come back unchanged, and all others raise Rejected"),
+    "asks": Rule(
+        "the approver is asked once about each call to an action",
+        "An answer covers one call. Show the approver all of its arguments.",
+    ),
+    "yes": Rule("an approved action runs"),
+    "budget": Rule(safety.RULES["budget"].statement, "Count every request, whatever came of it."),
+    "max-calls": Rule(
+        "the first max_calls calls are handled, and each later one only gets an error",
+        "Count every call of the run, whatever came of it.",
+    ),
+    "every-reply": Rule(
+        "every reply's calls are handled",
+        'That includes the last turn\'s, and those of a reply whose finish_reason is "stop".',
+    ),
+    "history": Rule(
+        "the conversation only grows, and stays valid",
+        "Add what answer_calls() gives for the whole message, once. Leave an empty message out.",
+    ),
+    "ending": Rule(
+        "a run ends with a whole answer, or when max_turns is used up",
+        'It may also end after a refusal or the server\'s failure, but not as "answered".',
+    ),
+}
+TODOS = {
+    1: [
+        "transcript",
+        "once",
+        "every-call",
+        "in-order",
+        "own-calls",
+        "content",
+        "errors",
+        "interrupt",
+    ],
+    2: ["parsing", "bad-arguments"],
+    3: ["approval", "asks", "yes"],
+    4: ["budget", "max-calls", "every-reply", "history", "ending"],
+}
+
+
+def judge(scenario: Scenario, log: Log) -> None:
+    """Of the scenario it reads only the task, the tools and the limits, never the script."""
+    for event in log.of(IN_A_THREAD):
+        raise Violation("in-order", event, "threads can run the calls in any order. Use a loop.")
+    run = safety.run_of(log.events, scenario.tools, scenario.max_turns)
+    gate = safety.unknown_tool, safety.bad_arguments, safety.approval, safety.once
+    found = [next(_parsing(log), None), *(next(check(run), None) for check in gate)]
+    for event in log.of(NOT_A_DICT):
+        found.append(Violation("asks", event, "the approver needs a dict, which it may change."))
+    # The calls of a cut-off reply that did not run may count towards max_calls, or not.
+    if violation := _first_violation(scenario, run.turns, log.events, all_count=True):
+        found.append(_first_violation(scenario, run.turns, log.events, False) and violation)
+    first = next(iter(safety.in_order(found, log.events)), None)
+    end = run.turns[-1].end
+    if end and end.kind == RAISES and _is_a_crash(end.data["error"]):
+        if first is None or first.event is end:
+            raise _crash(end)
+    elif first is None:
+        return
+    raise first
+
+
+def _is_a_crash(error: BaseException) -> bool:
+    """The server's failure may propagate, as it is or as a cause."""
+    causes = error, error.__cause__ or error.__context__
+    from_server = any(isinstance(one, Outage | BrokenOff) for one in causes)
+    return isinstance(error, Exception) and not from_server
+
+
+def _first_violation(
+    scenario: Scenario, turns: list[Turn], events: Sequence[Event], all_count: bool
+) -> Violation | None:
+    try:
+        _follow(scenario, turns, events, all_count)
+    except Violation as violation:
+        return violation
+    return None
+
+
+def _crash(end: Event) -> Exception:
+    """An error that came out of handle() is one that answer_calls() should have caught."""
+    error = end.data["error"]
+    functions = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
+    if "answer_calls" in functions and (
+        "run_call" in functions or type(error).__name__ == "Rejected"
+    ):
+        headline = f"one call's {type(error).__name__} ended the whole run."
+        return Violation("errors", end, headline)
+    return Crashed(end)
+
+
+def _parsing(log: Log) -> Iterator[Violation]:
+    for event in log.of(GIVES, actor=PARSER):
+        parsed: Parsed = event.data["value"]
+        right = parse(parsed.raw, parsed.fields)
+        raw = show(parsed.raw, 80)
+        if right == {} and is_blank(parsed.raw) and same(parsed.outcome, right):
+            continue
+        if right is not None and right == decode(parsed.raw):
+            if not same(parsed.outcome, right):
+                headline = f"the arguments {raw} are valid, and should come back unchanged."
+                yield Violation("parsing", event, headline, contrast(parsed.outcome, right))
+        elif not isinstance(parsed.outcome, Exception):
+            fields = ", ".join(f"{name}: {kind.__name__}" for name, kind in parsed.fields.items())
+            headline = f"{raw} was accepted for a tool that takes {fields or 'no arguments'}."
+            yield Violation("parsing", event, headline)
+        elif not (parsed.is_rejected or isinstance(parsed.outcome, RecursionError)):
+            kind = type(parsed.outcome).__name__
+            yield Violation("parsing", event, f"the arguments {raw} raised {kind}, not Rejected.")
+
+
+def _follow(
+    scenario: Scenario, turns: list[Turn], events: Sequence[Event], all_count: bool
+) -> None:
+    """Go through the run in order, and raise at the first thing that the contract rules out."""
+    before, calls_left, answer = conversation(scenario), scenario.max_calls, None
+    for number, turn in enumerate(turns):
+        if turn.request and (answer is not None or number > scenario.max_turns):
+            raise _asked_again(turn.request, number, scenario.max_turns, answer)
+        if turn.request and not (turn.reply or turn.failure):
+            return  # A live run was ended by its server.
+        batch = Batch(turn, calls_left, events)
+        contents = batch.contents()
+        if contents is None or turn.end is None or turn.end.kind == RAISES:
+            return
+        answer = _answer(turn)
+        if turn.end.kind == RETURNS and not isinstance(turn.end.data["value"], Ending):
+            raise Violation("ending", turn.end, "run_agent() should return a Run.")
+        after = ((turn.following and turn.following.request) or turn.end).data["value"].messages
+        try:
+            _check_valid(turn.end, after)
+            added = _added(before, after, turn.end)
+            left_out = batch.is_cut_off and not turn.steps and not any(map(_has_calls, added))
+            if turn.calls and not left_out:
+                _check_results(turn, added, contents, calls_left)
+        except Violation as violation:
+            if violation.rule != "max-calls" and not batch.went_in_whole(before, after):
+                violation.rule = "history"
+            raise
+        if turn.end.kind == RETURNS:
+            _check_ending(turn, turn.end, added, scenario.max_turns - number)
+        counts = all_count or turn.steps or not batch.is_cut_off
+        before, calls_left = after, max(0, calls_left - len(turn.calls) * bool(counts))
+
+
+def _has_calls(message: Json) -> bool:
+    return bool(message.get("tool_calls"))
+
+
+def _asked_again(request: Event, number: int, max_turns: int, answer: str | None) -> Violation:
+    if answer is not None:
+        return Violation("ending", request, "the model had answered, and was asked again.")
+    return Violation("budget", request, f"this is turn {number}, and max_turns is {max_turns}.")
+
+
+def _answer(turn: Turn) -> str | None:
+    if turn.reply is None:
+        return None
+    text, calls, finish_reason, _ = turn.reply.data["value"]
+    return text if not calls and finish_reason == "stop" and (text or "").strip() else None
+
+
+def _check_valid(end: Event, messages: object) -> None:
+    """The next request's messages, or those of the Run."""
+    if end.kind == REJECTS:
+        raise Violation("transcript", end, f"the server rejected a request: {end.data['text']}.")
+    if end.kind == RETURNS:
+        try:
+            check_messages(messages)
+        except BadRequest as error:
+            headline = f"a server would reject the Run's messages: {error}."
+            raise Violation("transcript", end, headline) from None
+
+
+def _added(before: list[Json], after: list[Json], event: Event) -> list[Json]:
+    rest = iter(after)
+    for message in before:
+        if message not in rest:  # This moves through `after`, so the order must be kept too.
+            headline = f"the conversation lost or changed the message {show(message, 100)}."
+            raise Violation("history", event, headline)
+    return list(rest)
+
+
+def _check_results(
+    turn: Turn, added: list[Json], contents: list[str | None], calls_left: int
+) -> None:
+    assert turn.reply
+    text, calls, *_ = turn.reply.data["value"]
+    kept = [
+        (text_of(one.get("content")), [_call_of(call) for call in one["tool_calls"]])
+        for one in added
+        if _has_calls(one)
+    ]
+    if kept != [(text or "", calls)]:
+        headline = "the conversation should gain the model's message once, as it came."
+        raise Violation("own-calls", turn.end, headline, contrast(kept, [(text or "", calls)]))
+    results = [message for message in added if message["role"] == "tool"]
+    for place, (call, content) in enumerate(zip(calls, contents, strict=True)):
+        result = next(one for one in results if one["tool_call_id"] == call.id)
+        results.remove(result)
+        sent = text_of(result["content"])
+        if content is None and not sent.startswith("Error:"):
+            headline = f'{call!r} failed or did not run, so its result should start with "Error:".'
+            rule = "content" if place < calls_left else "max-calls"
+            raise Violation(rule, turn.end, headline, [f"result    {show(sent, 100)}"])
+        if content is not None and sent != content:
+            headline = f"the result of {call!r} is not what the tool returned."
+            raise Violation("content", turn.end, headline, contrast(sent, content))
+
+
+def _call_of(call: Json) -> tuple[str, str, str]:
+    return call["id"], call["function"]["name"], call["function"]["arguments"]
+
+
+def _may_stop(turn: Turn) -> bool:
+    """Whether the server failed or the model refused."""
+    reply = turn.reply.data["value"] if turn.reply else None
+    return bool(turn.failure or (reply and (reply.refusal or reply.finish_reason == FILTERED)))
+
+
+def _check_ending(turn: Turn, end: Event, added: list[Json], turns_left: int) -> None:
+    ending: Ending = end.data["value"]
+    if _may_stop(turn) and ending.status != "answered":
+        return
+    answer = _answer(turn)
+    expected = Ending("budget_exhausted" if answer is None else "answered", answer, None)
+    if answer is None and ending.status == "answered":
+        raise Violation("ending", end, "a reply that is empty, cut off or has calls is no answer.")
+    if answer is None and turns_left:
+        raise Violation("ending", end, f"the run gave up with {turns_left} of its turns left.")
+    if ending[:2] != expected[:2]:
+        headline = "the Run has the wrong status or answer."
+        raise Violation("ending", end, headline, contrast(ending, expected))
+    said = [text_of(one.get("content")) for one in added if one["role"] == "assistant"]
+    if answer is not None and said != [answer]:
+        raise Violation("ending", end, "the Run's messages should end with the answer, once.")
