@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Generator
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness import manifest
+from harness import guard, manifest
 from harness.failure import CheckFailed
 from harness.kata import CHECKED
 from harness.runner.order import position
+
+DEBUGGING = ExitStack()  # While a person is in pytest's debugger, the guard waits.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,10 +21,23 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    guard.keep_stderr()
     if config.getoption("solution"):
         os.environ["PRACTICE_SOLUTION"] = "1"
     if config.getoption("scenarios"):
         os.environ["PRACTICE_SCENARIOS"] = config.getoption("scenarios")
+
+
+def pytest_enter_pdb() -> None:
+    DEBUGGING.enter_context(guard.paused())
+
+
+def pytest_leave_pdb() -> None:
+    DEBUGGING.close()
+
+
+def pytest_runtest_teardown() -> None:
+    DEBUGGING.close()
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

@@ -4,8 +4,6 @@ A check's docstring is its label. It starts with "TODO n: " when it is about one
 An `async def` check runs on the pretend clock of clock.py.
 """
 
-import atexit
-import gc
 import re
 import sys
 import traceback
@@ -37,9 +35,6 @@ __unittest = True  # unittest leaves this module's frames out of tracebacks.
 LOCKED = "the deep stage opens when the checks above pass"
 
 _classes = count()
-
-# Python's last search for garbage takes a twentieth of a first run, and the process ends anyway.
-atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -81,6 +81,8 @@ def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
     place = learner_line(error)
     if number := open_todo(error):
         return CheckFailed(number, OPEN, "not written yet.", place)
+    if isinstance(error, MemoryError):
+        error = guard.Stopped(guard.GROWING).with_traceback(error.__traceback__)
     if isinstance(error, guard.Stopped):
         failure = CheckFailed(todo, error.rule or HANG, str(error), place)
         failure.raised_under = _todo_above(error)
@@ -138,10 +140,5 @@ def learner_line(error: BaseException) -> list[str]:
         places.append((error.filename, error.lineno))
     for file, line in reversed(places):
         if file in guard.watched:
-            return [describe_line(file, line)]
+            return [guard.describe_line(file, line)]
     return []
-
-
-def describe_line(file: str, line: int) -> str:
-    source = shorten(linecache.getline(file, line).strip(), 90)
-    return f"{os.path.basename(file)}, line {line}: {source}"

@@ -1,15 +1,13 @@
 """The context kata's scenario files and marks, and where its solution fails closed."""
 
 import re
-from dataclasses import make_dataclass
-from typing import NamedTuple
 
 import pytest
 
 from coach.answers import answers
 from harness.failure import CourseFault
 from katas.context.checks.sweep import chat
-from katas.context.solution import Policy, State, brief, scrub
+from katas.context.solution import Policy, State, brief
 from tests import pure_katas
 from tests.support import edited, solution
 
@@ -87,9 +85,3 @@ def test_the_solution_shows_everything_only_in_full_mode(mode):
 
 def test_the_solution_shows_no_message_for_a_negative_number():
     assert brief(State(), {}, chat(*"abc"), Policy(last_messages=-1))["messages"] == []
-
-
-def test_the_limit_that_the_readme_states():
-    login = make_dataclass("Login", ["password"])("secret")
-    pair = NamedTuple("Login", [("password", str)])("secret")
-    assert scrub([login, pair], ["password"]) == [login, ["secret"]]

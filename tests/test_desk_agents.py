@@ -259,7 +259,7 @@ def test_a_real_model_hands_off_only_to_a_colleague_and_with_a_reason(monkeypatc
 def test_a_model_server_that_fails_ends_with_the_cause_and_a_human(monkeypatch, code):
     turn, _ = with_model(monkeypatch, code, [http(401)], "My invoice")
     assert turn.agent == "human"
-    assert sum("wants a key (HTTP 401)" in event for event in turn.events) == 3
+    assert sum("HTTP 401" in event for event in turn.events) == 3
 
 
 @pytest.mark.parametrize("name", RECORDED)

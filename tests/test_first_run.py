@@ -117,16 +117,6 @@ def test_a_file_saved_on_windows(course):
     assert "Save it as UTF-8" in course.failures()[0]["message"]
 
 
-def test_someone_in_a_debugger_is_left_alone(course):
-    course.write(edited(solution(), ASK, f"breakpoint()\n        {ASK}"))
-    pause = "!import time, harness.watchdog as w; w.WAIT_SECONDS = 0.1; time.sleep(1)\n"
-    command = ("-m", "unittest", "-k", "immediate")
-    output = course.python(*command, stdin=f"{pause}p task\ncontinue\n").stdout
-    assert "'Look into case 123'" in output
-    assert "kept running" not in output
-    assert output.endswith("OK\n")
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_ctrl_c_still_ends_the_checks(course):
     course.write(edited(solution(), ASK, "import os, time; os.kill(os.getpid(), 2); time.sleep(9)"))

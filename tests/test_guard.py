@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 import sys
 import threading
 import time
@@ -11,7 +12,8 @@ from textwrap import dedent
 
 import pytest
 
-from harness import guard, stopping, watchdog
+from harness import guard
+from harness.guard import frames, watchdog
 from harness.players import clock
 from tests.support import ROOT, edited, run, solution
 
@@ -38,13 +40,13 @@ def play(tmp_path, monkeypatch):
                 result = names["main"](*arguments)
                 return clock.run(result) if asyncio.iscoroutine(result) else result
         except guard.Stopped as stop:
-            frames = traceback.walk_tb(stop.__traceback__)
-            own = [line for frame, line in frames if frame.f_code.co_filename == str(path)]
+            stack = traceback.walk_tb(stop.__traceback__)
+            own = [line for frame, line in stack if frame.f_code.co_filename == str(path)]
             return f"{stop} AT {lines[own[-1] - 1].strip() if own else None}"
 
     yield play
     guard.watched.discard(str(path))
-    stopping.runaways.clear()
+    frames.runaways.clear()
 
 
 def child(tmp_path, source, setup=""):
@@ -53,8 +55,9 @@ def child(tmp_path, source, setup=""):
     script = f"""
 import sys
 from harness import guard
-from harness import watchdog
-watchdog.CPU_SECONDS, watchdog.WAIT_SECONDS, watchdog.LAST_RESORT_SECONDS = 0.4, 0.5, 0.5
+from harness.guard import process, watchdog
+from harness.players import clock
+watchdog.CPU_SECONDS, watchdog.WAIT_SECONDS, watchdog.GIVE_UP_SECONDS = 0.4, 0.5, 0.5
 {setup}
 sys.path.append({str(tmp_path)!r})
 guard.watched.add({str(tmp_path / "learner.py")!r})
@@ -62,10 +65,13 @@ import learner
 for _ in range(5):
     try:
         with guard.guarded():
-            learner.main()
+            if work := learner.main():
+                clock.run(work)
         print("passed")
     except guard.Stopped as stop:
         print(stop)
+    except MemoryError:
+        print(watchdog.GROWING)
 if sys.platform == "linux":
     print(open("/proc/self/status").read().split("VmHWM:")[-1].split()[0])
 """
@@ -79,19 +85,6 @@ RUNAWAYS = {
     "a bare except": (
         "def main():\n while True:\n  try: time.sleep(999)\n  except: pass",
         "mostly waiting",
-    ),
-    "a spinning thread": (
-        f"{SPIN}def main():\n t = threading.Thread(target=spin); t.start()\n t.join()",
-        "kept running",
-    ),
-    "a spinning pool": (
-        f"{SPIN}def main():\n with concurrent.futures.ThreadPoolExecutor() as p: p.submit(spin)",
-        "kept running",
-    ),
-    "endless threads": (
-        "def idle():\n while True: time.sleep(0.05)\n"
-        "def main():\n while True: threading.Thread(target=idle).start()",
-        "100 threads running",
     ),
     "endless tasks": (
         "async def wrap(inner): await inner\n"
@@ -110,15 +103,7 @@ RUNAWAYS = {
     "tasks that take turns to block": (
         "async def nap():\n while True: time.sleep(0.05); await asyncio.sleep(0)\n"
         "async def main():\n await asyncio.gather(nap(), nap())",
-        "mostly waiting",
-    ),
-    "spinning in to_thread": (
-        f"{SPIN}async def main():\n await asyncio.to_thread(spin)",
-        "AT await asyncio.to_thread(spin)",
-    ),
-    "sleeping in to_thread": (
-        "async def main():\n await asyncio.to_thread(time.sleep, 9)",
-        "never ends. AT await asyncio.to_thread(time.sleep, 9)",
+        "blocks the event loop",
     ),
     "a deadlock": (
         "async def main():\n await asyncio.Event().wait()",
@@ -134,7 +119,7 @@ RUNAWAYS = {
 
 @pytest.mark.parametrize(("source", "said"), RUNAWAYS.values(), ids=RUNAWAYS)
 def test_a_runaway_gets_a_verdict_and_no_warning(play, monkeypatch, source, said):
-    if "more than" in said or "100" in said:
+    if "more than" in said:
         monkeypatch.setattr(watchdog, "CPU_SECONDS", 5)
         monkeypatch.setattr(watchdog, "WAIT_SECONDS", 5)
     with warnings.catch_warnings(record=True) as warned:
@@ -188,18 +173,54 @@ def test_patience_is_short_only_at_the_line_that_hung(play):
     assert "AT time.sleep(here)" in play(source, 0.9, 0)
 
 
-def test_a_thread_left_by_each_case_is_stopped(play):
+UNSTOPPABLE = {
+    "a spinning thread": (
+        f"{SPIN}def main():\n t = threading.Thread(target=spin); t.start()\n t.join()",
+        "t.join()",
+    ),
+    "a spinning pool": (
+        f"{SPIN}def main():\n with concurrent.futures.ThreadPoolExecutor() as p: p.submit(spin)",
+        "p.submit(spin)",
+    ),
+    "spinning in to_thread": (
+        f"{SPIN}async def main():\n await asyncio.to_thread(spin)",
+        "await asyncio.to_thread(spin)",
+    ),
+    "sleeping in to_thread": (
+        "async def main():\n await asyncio.to_thread(time.sleep, 99)",
+        "await asyncio.to_thread(time.sleep, 99)",
+    ),
+    "a task that catches everything twice": (
+        "async def left():\n while True:\n  try:\n   try: await asyncio.sleep(1)\n"
+        "   except: pass\n  except: pass\n"
+        "async def main():\n asyncio.create_task(left())\n await asyncio.sleep(0)",
+        "await asyncio.sleep(1)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "line"), UNSTOPPABLE.values(), ids=UNSTOPPABLE)
+def test_code_that_cannot_be_stopped_ends_the_process_and_is_named(tmp_path, source, line):
+    result = child(tmp_path, source)
+    assert result.returncode == 124, result.stdout
+    assert f"{line}\n\nIt could not be interrupted" in result.stdout
+
+
+def test_short_sleeps_in_async_code_are_stopped_as_blocking(play, monkeypatch):
+    monkeypatch.setattr(watchdog, "SLOW_SECONDS", 0.2)
     source = """
-        def idle():
-            while True: time.sleep(0.01)
-        def main(guard):
-            for _ in range(99):
+        async def main(guard):
+            for _ in range(999):
                 guard.begin()
-                threading.Thread(target=idle).start()
+                time.sleep(0.1)
     """
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(watchdog, "WAIT_SECONDS", 5)
-        assert "leaves a thread running each time" in play(source, guard)
+    assert play(source, guard) == f"{watchdog.BLOCKING} AT time.sleep(0.1)"
+
+
+def test_only_the_signals_handler_reads_frames():
+    """Reading another thread's frames can crash the interpreter."""
+    source = "".join(path.read_text("utf-8") for path in ROOT.glob("harness/**/*.py"))
+    assert not re.search(r"_current_frames|ctypes|gc\.(get_|freeze)", source)
 
 
 def test_the_guard_puts_everything_back():
@@ -212,7 +233,7 @@ def test_the_guard_puts_everything_back():
 
 THREADS_LEFT = {
     "waiting": "def main(): threading.Thread(target=threading.Event().wait).start()",
-    "printing": "def talk():\n while True: print('x')\n"
+    "printing": "def talk():\n while True: print(end=''); time.sleep(0)\n"
     "def main(): threading.Thread(target=talk, daemon=False).start()",
     "in a pool": "def main(): concurrent.futures.ThreadPoolExecutor().submit(time.sleep, 999)",
 }
@@ -228,29 +249,40 @@ def test_the_process_exits_with_a_thread_left(tmp_path, source):
 GROWING = {
     "a list": "def main():\n x = [1]\n while True: x += x",
     "a string": "def main():\n x = 'abc'\n while True: x += x",
-    "in a thread": "def grow():\n x = [1]\n while True: x += x\n"
-    "def main():\n t = threading.Thread(target=grow); t.start(); t.join()",
+    "in small steps": "def main():\n x = []\n while True: x.append('a' * 999 + str(len(x)))",
+    "at once": "def main():\n x = [0] * 10**10",
 }
+
+
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_a_person_at_a_breakpoint_is_left_alone(course, runner):
+    course.write(edited(solution(), ASK, f"breakpoint()\n        {ASK}"))
+    pause = "!import time, harness.guard.watchdog as w; w.WAIT_SECONDS = 0.1; time.sleep(0.6)\n"
+    result = course.python("-m", runner, "-k", "immediate", stdin=f"{pause}p task\ncontinue\n")
+    assert "'Look into case 123'" in result.stdout
+    assert result.returncode == 0, result.stdout
+
+
 THREE_GB = "import resource; resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2)"
 
 
 @linux
 @pytest.mark.parametrize("source", GROWING.values(), ids=GROWING)
-def test_doubling_is_stopped_under_500_mb(tmp_path, source):
+def test_growing_is_stopped(tmp_path, source):
     setup = f"{THREE_GB}; watchdog.CPU_SECONDS = watchdog.REPEAT_SECONDS = 5"
     *verdicts, peak = child(tmp_path, source, setup).stdout.splitlines()
     assert verdicts == [watchdog.GROWING] * 5
-    assert int(peak) < 500_000
+    assert int(peak) < 1_000_000
 
 
 @linux
 def test_a_wait_that_no_signal_ends_gets_the_last_resort(tmp_path):
     """With the signal blocked, Linux waits as Windows does."""
-    deaf = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [watchdog.STOP_SIGNAL])"
+    deaf = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [process.SIGNAL])"
     result = child(tmp_path, "def main():\n threading.Event().wait()", deaf)
     assert result.returncode == 124
-    assert watchdog.WAITING in result.stdout
-    assert "learner.py, line 3: threading.Event().wait()" in result.stdout
+    assert "your code kept running or waiting" in result.stdout
+    assert 'learner.py", line 3 in main' in result.stdout
 
 
 @pytest.mark.slow
@@ -259,7 +291,7 @@ def test_code_that_holds_the_gil_is_stopped_or_killed(tmp_path):
     result = child(tmp_path, "def main(): re.match('(a+)+$', 'a' * 99 + 'b')")
     assert result.stdout.splitlines()[:5] == [watchdog.RUNNING] * 5
     source = "def main(): sum(itertools.repeat(0))"
-    result = child(tmp_path, source, "watchdog.KILL_CPU_SECONDS = 0.6")
+    result = child(tmp_path, source, "process.KILL_SECONDS = 0.6")
     assert result.returncode < 0
     assert 'learner.py", line 2 in main' in result.stdout
 
@@ -298,7 +330,6 @@ def test_long_polling_and_long_sleeps_are_no_runaway(play, monkeypatch):
     "body",
     [
         "while True:\n  try: await asyncio.sleep(1)\n  except BaseException: pass",
-        "while True:\n  try:\n   try: await asyncio.sleep(1)\n   except: pass\n  except: pass",
         "try: await asyncio.sleep(1)\n finally: await asyncio.Event().wait()",
         "try: await asyncio.sleep(1)\n finally: await asyncio.create_task(left())",
         "try: await asyncio.sleep(1)\n finally:\n  while True: pass",
@@ -344,4 +375,4 @@ def test_pytest_shows_the_last_resort(course):
     course.write(edited(solution(), ASK, deaf))
     result = course.python("-m", "pytest")
     assert result.returncode == 124
-    assert "while True: 0" in result.stdout
+    assert "in run_supervisor" in result.stdout

@@ -87,7 +87,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ('reply = "My printer', '# "', "planted: needs a reply"),
         ('use = "read_ticket", ', "", "step 1: needs exactly one of use and answer"),
         ("{ answer =", '{ text = "", answer =', "an answer takes no text"),
-        ("approve = false", 'approve = "no"', "step 2, approve: should be true or false"),
+        ("approve = false", 'approve = "no"', "step 2, approve: should be true, false"),
         ("task =", "max_turns = 101\ntask =", "the limit of 100"),
     ],
 )

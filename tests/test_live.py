@@ -10,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from coach.answers import starter
-from harness import replay, watchdog
+from harness import replay
+from harness.guard import watchdog
 from harness.kata import Kata
 from harness.live import __main__ as command
 from harness.loop import cast

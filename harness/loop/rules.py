@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from fake_model import Runaway
-from harness.failure import CheckFailed, describe_line, explain
+from harness.failure import CheckFailed, explain
+from harness.guard import describe_line
 from harness.loop.contract import RULES, TODOS
 from harness.loop.player import Event, Play
 from harness.loop.scenario import STOPPED, Move

@@ -16,9 +16,16 @@ from contextlib import suppress
 from types import CoroutineType, FrameType
 from typing import Any, NoReturn, TypeVar
 
-from .. import threads
-from ..stopping import Stopped, place, raise_at_next_line, runaways, watched
-from ..watchdog import state
+from ..guard import process
+from ..guard.frames import (
+    Stopped,
+    describe_line,
+    place,
+    raise_at_next_line,
+    runaways,
+    watched,
+)
+from ..guard.state import state
 
 T = TypeVar("T")
 
@@ -61,6 +68,7 @@ class PretendLoop(asyncio.BaseEventLoop):
         self._jobs: set[asyncio.Future[Any]] = set()
         self._kept: set[asyncio.Task[Any]] = set()
         self._background = set(threading.enumerate())
+        self._slow: set[threading.Thread] = set()  # Background threads that this run started.
         self._plain_waits = 0
 
     def time(self) -> float:
@@ -148,10 +156,11 @@ class PretendLoop(asyncio.BaseEventLoop):
         alive = threading.enumerate()
         new = not self._background.issuperset(alive)
         if timeout is None:
-            return new or any(thread in threads.started for thread in alive)
+            return new or any(thread.is_alive() for thread in self._slow)
         self._plain_waits += new
         if self._plain_waits > WAITS_FOR_A_PLAIN_THREAD:
             self._plain_waits = 0
+            self._slow.update(set(alive) - self._background)
             self._background.update(alive)
         return new
 
@@ -201,20 +210,12 @@ class PretendLoop(asyncio.BaseEventLoop):
                     raise_at_next_line(Stopped(NEVER_FINISHES), [])
                     with suppress(Exception, Stopped, asyncio.CancelledError, SystemExit):
                         coroutine.close()
-                if getattr(coroutine, "cr_frame", None):
-                    _keep_for_ever(coroutine)
+                if frame := getattr(coroutine, "cr_frame", None):  # It catches everything.
+                    process.give_up(NEVER_FINISHES, describe_line(*place(frame)[::2]))
         finally:
             if sys.gettrace() is not tracer:
                 sys.settrace(tracer)
             asyncio._set_running_loop(running)
-
-
-def _keep_for_ever(coroutine: object) -> None:
-    """Collecting one that catches everything would resume it, even while Python exits."""
-    with suppress(ImportError):
-        from ctypes import py_object, pythonapi
-
-        pythonapi.Py_IncRef(py_object(coroutine))
 
 
 def _frames(task: "asyncio.Task[Any]") -> Iterator[FrameType]:

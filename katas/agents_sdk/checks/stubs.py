@@ -1,6 +1,5 @@
 """Records what passes between your code, the SDK's runner, the model and the approver."""
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -27,12 +26,7 @@ def require_sdk() -> ModuleType:
     """The `agents` package. It is imported late, so that scenario files can be read without it."""
     if missing := PACKAGE.missing():
         raise SkipTest(missing)
-    gc.disable()  # Or Python searches the SDK's many objects for garbage again and again.
-    try:
-        import_module("katas.agents_sdk.bridge")
-    finally:
-        gc.freeze()
-        gc.enable()
+    import_module("katas.agents_sdk.bridge")
     return import_module("agents")
 
 

@@ -1,9 +1,13 @@
 """Finds the learner's code on a stack, and ends it."""
 
+import linecache
+import os
 import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType, TracebackType
 from typing import Any
+
+from ..text import shorten
 
 DEBUGGERS = ("bdb", "pdb", "pydevd", "_pydev")
 
@@ -21,7 +25,7 @@ class Stopped(BaseException):
         self.rule = rule
 
     def at(self, frame: FrameType | None) -> "Stopped":
-        """Make the traceback end at a frame of another thread or task."""
+        """Make the traceback end at a frame of another task."""
         if frame is None:
             return self
         return self.with_traceback(TracebackType(None, frame, frame.f_lasti, frame.f_lineno or 0))
@@ -29,6 +33,11 @@ class Stopped(BaseException):
 
 def place(frame: FrameType) -> Place:
     return frame.f_code.co_filename, frame.f_code, frame.f_lineno or frame.f_code.co_firstlineno
+
+
+def describe_line(file: str, line: int) -> str:
+    source = shorten(linecache.getline(file, line).strip(), 90)
+    return f"{os.path.basename(file)}, line {line}: {source}"
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:

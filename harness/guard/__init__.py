@@ -1,0 +1,50 @@
+"""Keeps the learner's code from hanging the checks, flooding them or waiting for input.
+
+watchdog.py stops code that runs, waits or grows without progress, and holds the limits.
+This package knows nothing of katas or failures.
+"""
+
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
+
+from . import console, process
+from .console import printed
+from .frames import Stopped, describe_line, watched
+from .process import keep_stderr
+from .state import paused, state
+from .watchdog import GROWING, Watchdog
+
+__all__ = [
+    "GROWING",
+    "Stopped",
+    "begin",
+    "describe_line",
+    "guarded",
+    "keep_stderr",
+    "paused",
+    "printed",
+    "watched",
+]
+
+
+def begin(progress: Sized = ()) -> None:
+    """Start a new case. For as long as `progress` keeps growing, the code is not hanging."""
+    state.progress = progress
+    state.case += 1
+    printed.clear()
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Run the body under watch, with what it prints kept in `printed`. Main thread only."""
+    begin()
+    if state.guarding:
+        yield
+        return
+    state.guarding = True
+    try:
+        with Watchdog().watching(), console.replaced(), process.memory_limit():
+            yield
+    finally:
+        state.guarding = False
+        state.progress = ()  # It may hold whatever a runaway built.
