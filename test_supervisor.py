@@ -1,59 +1,67 @@
 """Kata 1's checks. Run them with:  python3 -m unittest -v
 
-`self.play` runs your supervisor on a scripted model, watches what it does, and fails as soon
-as it breaks something that supervisor.py asks for. The names come from specialists.py.
+`self.play` runs your supervisor on a scripted model, watches what it does, and fails if it
+breaks something that supervisor.py asks for. The names come from specialists.py.
 """
 
 import unittest
 
 from harness.checks import Readable
+from harness.events import ACTS
 from harness.kata import Kata
 from harness.loop import pairs, sweep
 from harness.loop.cast import ACTION, SPECIALIST, UNKNOWN
-from harness.loop.checks import LoopCheck, LoopSearch, with_scenarios
-from harness.loop.scenario import act, answer, call
+from harness.loop.playbook import PLAYBOOK
+from harness.loop.scenario import Scenario, act, answer, call
+from harness.played import Played, Search, with_scenarios
 
-KATA = Kata("supervisor.py")
+KATA = Kata("supervisor.py", PLAYBOOK)
 
 
-class Checks(LoopCheck, Readable):
+class Checks(Played, Readable):
     kata = KATA
+
+    def after(self, *steps, **options):
+        """The Run for these steps of the model. `self.outbox` has the text of each action."""
+        log = self.play(Scenario(steps, **options))
+        self.outbox = [event.data["text"] for event in log.of(ACTS)]
+        return pairs.run_of(log)
 
     def test_1_an_immediate_answer(self):
         """An immediate answer ends the run."""
-        run = self.play(answer("Nothing to do."))
+        run = self.after(answer("Nothing to do."))
         self.same(run, self.code.Run("answered", "Nothing to do.", 1, [("answer", "")]))
 
     def test_2_a_hand_off_comes_back(self):
         """TODO 1: a specialist's result comes back to the model."""
-        run = self.play(call(SPECIALIST, "What do we know?"), answer("Now I know."))
+        run = self.after(call(SPECIALIST, "What do we know?"), answer("Now I know."))
         self.same(run.trace, [("call", SPECIALIST), ("answer", "")])
 
     def test_3_an_unknown_specialist(self):
         """TODO 1: the model is told when it invents a name."""
-        run = self.play(call(UNKNOWN, "May we do this?"), answer("I can't ask them."))
+        run = self.after(call(UNKNOWN, "May we do this?"), answer("I can't ask them."))
         self.same(run.trace, [("unknown", UNKNOWN), ("answer", "")])
 
     def test_4_the_turn_budget(self):
         """TODO 2: a model that never answers is stopped."""
-        run = self.play(answer("Too late."), max_turns=0)
+        run = self.after(answer("Too late."), max_turns=0)
         self.same(run.trace, [("stopped", "budget")])
-        run = self.play_without_an_answer(max_turns=3)
+        run = pairs.run_of(pairs.never_answering(self.play, max_turns=3))
         self.same((run.status, run.answer, run.turns), ("budget_exhausted", None, 3))
 
     def test_5_a_refused_action(self):
         """TODO 3: a refused action does not run."""
-        self.play(act(ACTION, "Do it now", approve=False), answer("It was refused."))
+        self.after(act(ACTION, "Do it now", approve=False), answer("It was refused."))
         self.same(self.outbox, [])
 
     def test_6_an_approved_action(self):
         """TODO 3: an approved action runs once."""
-        self.play(act(ACTION, "Please go ahead", approve=True), answer("It is done."))
+        self.after(act(ACTION, "Please go ahead", approve=True), answer("It is done."))
         self.same(self.outbox, ["Please go ahead"])
 
 
 @with_scenarios
-class DeepStage(LoopSearch):
+class DeepStage(Search):
     kata = KATA
 
     def test_1_every_short_script(self):
@@ -66,9 +74,10 @@ class DeepStage(LoopSearch):
 
     def test_3_pairs_of_runs(self):
         """Runs share nothing, and a step that didn't run reads differently from one that did."""
-        self.skip_if_found()
-        pairs.nothing_left_behind(self.judged)
-        pairs.bad_news_is_told(self.judged)
+        for move in pairs.SECRETS:
+            self.go_on_after(pairs.nothing_left_behind, self.play, move)
+        for move, scenario in pairs.BAD_NEWS:
+            self.go_on_after(pairs.bad_news_is_told, self.play, move, scenario)
 
     def test_4_random_scripts(self):
         """Hypothesis looks for a script that the others missed."""

@@ -1,4 +1,4 @@
-"""The desk's ARC agents, registered on kata 9's endpoint."""
+"""The desk's ARC agents, registered on the endpoint kata's endpoint."""
 
 import json
 from collections.abc import Iterator

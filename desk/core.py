@@ -18,10 +18,10 @@ from katas.endpoint.arc import timestamp
 from katas.records import Attempt
 from katas.sessions.store import Store
 
-# What kata 6 wraps. A member of the staff that is only this gets its Request as JSON.
+# What the failures kata wraps. A member of the staff that is only this gets its Request as JSON.
 TextSpecialist = Callable[[str], Awaitable[Mapping[str, Any]]]
 
-# Kata 6's wrappers pass only the text on, and a breaker is shared by all chats. So the rest of
+# The wrappers of failures pass only the text on, and all chats share a breaker. So the rest of
 # the request travels beside the call: a ContextVar follows it into the tasks that it starts.
 REQUEST: ContextVar[Request] = ContextVar("request")
 
@@ -29,7 +29,7 @@ log = logging.getLogger("desk")
 
 
 class Notes(TypedDict):
-    """What the desk stores about a chat, beside kata 4's session."""
+    """What the desk stores about a chat, beside the sessions kata's session."""
 
     state: dict[str, Any]
     user: dict[str, Any]
@@ -102,7 +102,7 @@ class Desk:
             return turn.notes["created_at"]
 
     def _chats(self, store: Store, turn: Turn, to: str = "") -> Any:
-        """Kata 4's router can't wait for a model, so it is given the route that was chosen."""
+        """The router of sessions can't wait for a model, so it is given the chosen route."""
         specialists = {name: partial(self.consult, turn, name) for name in self.staff}
         return self.code.sessions.Chats(lambda text: to, specialists, store)
 

@@ -1,4 +1,4 @@
-"""send_email goes through a gate: kata 1's if the answer comes now, kata 8's if it comes later."""
+"""send_email's gate: that of control for an answer now, and of approvals for a later one."""
 
 from collections.abc import Callable
 from contextlib import closing

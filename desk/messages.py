@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 @dataclass(frozen=True)
 class Request:
     text: str
-    briefing: Mapping[str, Any]  # From kata 5: all that the specialist knows of the chat.
+    briefing: Mapping[str, Any]  # From the context kata: all that the specialist knows of the chat.
     trace_id: str
     own_id: str | None = None  # The specialist's own id for this chat, once it has one.
     may_hand_off: bool = True  # False for a fallback, which answers one message only.
@@ -33,10 +33,10 @@ class _Answer(TypedDict):
 
 
 class Reply(_Answer, total=False):
-    """A dict, because kata 6's wrappers read it as one."""
+    """A dict, because the failures kata's wrappers read it as one."""
 
     hand_off: tuple[str, str] | None  # Who should take the chat, and why.
-    changes: dict[str, Any]  # To kata 5's shared state.
+    changes: dict[str, Any]  # To the context kata's shared state.
     email: str | None  # A draft. Only the desk can send it, after a person's yes.
 
 

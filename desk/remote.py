@@ -1,4 +1,4 @@
-"""A specialist that lives on another ARC server, reached through kata 9's `forward`."""
+"""A specialist that lives on another ARC server, reached through the endpoint kata's `forward`."""
 
 import json
 from typing import Any
@@ -40,7 +40,9 @@ class Remote(Specialist):
         if api_key:
             headers["Authorization"] = f"Bearer {api_key}"
         try:
-            self.client = httpx.AsyncClient(headers=headers, timeout=None)  # Kata 6 limits it.
+            self.client = httpx.AsyncClient(
+                headers=headers, timeout=None
+            )  # The failures kata limits it.
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             settings = "ALL_PROXY, HTTP_PROXY, HTTPS_PROXY and SSL_CERT_FILE"
             raise NotReady(f"Can't set up --remote. Check {settings}: {error}") from None

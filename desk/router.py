@@ -1,4 +1,4 @@
-"""Kata 2 at the desk: mentions and rules first, then a real model or the keywords."""
+"""The routing kata at the desk: mentions and rules first, then a real model or the keywords."""
 
 import asyncio
 from collections.abc import Callable, Collection, Mapping

@@ -1,4 +1,4 @@
-"""HTTP around kata 9's endpoint."""
+"""HTTP around the endpoint kata's endpoint."""
 
 import asyncio
 import hmac

@@ -15,7 +15,7 @@ Values = Mapping[str, Any]  # The data under each key, or None where there is no
 
 @runtime_checkable
 class SharedStore(Protocol):
-    """What a store must add to kata 4's Store if other processes use it too."""
+    """What a store must add to the sessions kata's Store if other processes use it too."""
 
     def lock(self, name: str) -> AbstractAsyncContextManager[None]:
         """Waits until no other process holds this lock. A process that stalls can lose it."""
@@ -35,7 +35,7 @@ class Transactions:
     async def open(self, chat_id: str) -> AsyncIterator[Store]:
         """Gives a private copy of the chat, and stores it if the block ends without an error.
 
-        Kata 4 saves several times for one message. On the copy, no other desk sees those steps.
+        The sessions kata saves several times for one message. No other desk sees those steps.
         """
         session, notes = f"chat:{chat_id}", f"notes:{chat_id}"
         async with (

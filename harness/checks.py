@@ -26,26 +26,22 @@ from .failure import (
     stray_file,
 )
 from .kata import CHECKED, Kata
-from .manifest import in_course
+from .manifest import FIRST, PYTHON, in_course
+from .rules import Finding
 from .runner import order
 from .text import contrast, escape, shorten
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
 
 LOCKED = "the deep stage opens when the checks above pass"
+REPORTED = "it meets a fault that another check reports"
 
 _classes = count()
 
 
-@contextmanager
-def printed_kept() -> Iterator[None]:
-    """Play more runs, and still show what the failing one printed."""
-    printed = list(guard.printed)
-    try:
-        yield
-    finally:
-        guard.begin()
-        guard.printed.extend(printed)
+def printed_lines() -> list[str]:
+    lines = "".join(guard.printed).splitlines()[-3:]
+    return [f"your code printed: {shorten(line, 80)}" for line in lines]
 
 
 class Check(unittest.TestCase):
@@ -67,6 +63,8 @@ class Check(unittest.TestCase):
         self.todo = int(found[1]) if found else None
         self.rule = (found[2] if found else self.label).rstrip(".")
         self.story: list[str] = []
+        self.found: list[CheckFailed] = []  # Failures after which the check went on.
+        self.met_a_failure = self.stopped_by_another = False
         self._raised: list[tuple[CheckFailed, list[str]]] = []
 
     def __str__(self) -> str:
@@ -85,44 +83,69 @@ class Check(unittest.TestCase):
         method = getattr(self, self.name)
 
         def guarded_method() -> None:
-            if failure := self._failure_of(method):
-                self.kata.readable_checks_failed |= isinstance(self, Readable)
-                self.kata.blamed.add(failure.todo)
-                raise failure
+            failures, skip = self._failures_or_skip(method)
+            is_deep = isinstance(self, Deep)
+            self.kata.verdicts.add(self.name, self.todo, is_deep, failures, self.has_judged())
+            if failures:
+                raise self._as_one(failures)
+            if skip:
+                self.skipTest(skip)
 
         setattr(self, self.name, guarded_method)
         return super().run(result)
 
-    def _failure_of(self, method: Callable[[], object]) -> CheckFailed | None:
-        """A new exception, free of traceback, if the check fails."""
+    def has_judged(self) -> bool:
+        """Whether this check got far enough to tell if its own TODO's rules hold."""
+        return not self.stopped_by_another
+
+    def reason_to_skip(self) -> str:
+        return ""
+
+    def _failures_or_skip(self, method: Callable[[], object]) -> tuple[list[CheckFailed], str]:
+        """The check's failures, each a new exception with no traceback, or why it is skipped."""
         if self.kata.missing:
-            if self.kata.blamed:
-                self.skipTest(self.kata.missing)
-            return MissingPackage(self.kata.missing)
+            first = not self.kata.verdicts.blamed
+            return [MissingPackage(self.kata.missing)] * first, self.kata.missing
+        if reason := self.reason_to_skip():
+            return [], reason
         error = self._error_of(method, self.kata)
         for raised, story in self._raised:
             if learner_line(raised):  # A stub's own check failed, and the learner's code caught it.
                 error, self.story = raised, story
                 break
-        if error is None:
-            return None
-        if isinstance(error, CourseFault):
-            return CourseFault(error.headline)
+        skip = REPORTED if self.met_a_failure else ""
+        if isinstance(error, unittest.SkipTest) and not learner_line(error):
+            self.stopped_by_another |= not isinstance(self, Deep)
+            skip = str(error)
+        elif error:
+            # A player knows whether the other rules were judged. Any other error ends them all.
+            was_played = getattr(error, "scenario", None) is not None
+            self.stopped_by_another |= not was_played or isinstance(self, Deep)
+            cause = self._cause_of(error)
+            if isinstance(cause, CourseFault):
+                return [CourseFault(cause.headline)], ""
+            is_known = cause.todo in [*self.kata.verdicts.blamed, *(f.todo for f in self.found)]
+            if isinstance(self, Deep) and is_known:
+                skip = REPORTED
+            else:
+                self.found.append(cause)
+        return [self._with_story(self.root_cause(cause)) for cause in self.found], skip
+
+    def _cause_of(self, error: BaseException) -> CheckFailed:
+        if isinstance(error, Finding) and self.kata.playbook:
+            return self.kata.playbook.failure(error)
         if not hasattr(self, "code"):  # A file that doesn't load is no single TODO's fault.
-            return self._with_advice(explain(error))
+            failure = explain(error)
+            failure.todo = failure.todo if failure.rule == OPEN else None
+            return failure
         if isinstance(error, CheckFailed) or learner_line(error) or stray_file(error):
-            cause = explain(error, self.todo)
-        elif isinstance(error, unittest.SkipTest):
-            raise error
-        elif isinstance(error, AssertionError):
-            cause = self._expected(*(shorten(line, 200) for line in str(error).splitlines()))
-        elif self._is_the_checks_own(error, method):
+            return explain(error, self.todo)
+        if isinstance(error, AssertionError):
+            return self._expected(*(shorten(line, 200) for line in str(error).splitlines()))
+        if self._is_the_checks_own(error):
             trace = "".join(traceback.format_exception(error)).rstrip()
             return CourseFault(f"The check {self.name} has a mistake. It is not yours.\n\n{trace}")
-        else:
-            cause = explain(error, self.todo)
-        cause.todo = cause.raised_under or cause.todo or (self.todo if cause.run else None)
-        return self._with_advice(self.root_cause(cause))
+        return explain(error, self.todo)
 
     def _error_of(self, method: Callable[[], object], kata: Kata) -> BaseException | None:
         try:
@@ -138,26 +161,23 @@ class Check(unittest.TestCase):
             return error
         return None
 
-    def _is_the_checks_own(self, error: BaseException, method: Callable[[], object]) -> bool:
+    def _is_the_checks_own(self, error: BaseException) -> bool:
         """Whether an error outside the learner's code would happen with any answer."""
         if isinstance(error, guard.Stopped):
             return False
         if isinstance(error, NameError | ImportError) or getattr(error, "obj", None) is self:
             return True
-        story, solution = (
-            list(self.story),
-            self.kata.with_code(in_course(self.kata.layout.solution)),
-        )
-        with printed_kept():
-            again = self._error_of(method, solution)
-        self.story = story
+        twin = type(self)(self.name)
+        twin.kata = self.kata.with_code(in_course(self.kata.layout.solution))  # type: ignore[misc]
+        with guard.printed_kept():
+            again = twin._error_of(getattr(twin, self.name), twin.kata)
         return repr(again) == repr(error)
 
     def root_cause(self, failure: CheckFailed) -> CheckFailed:
         """A kata whose TODOs build on each other may find an earlier failure to show."""
         return failure
 
-    def _with_advice(self, cause: CheckFailed) -> CheckFailed:
+    def _with_story(self, cause: CheckFailed) -> CheckFailed:
         headline, story, details = cause.headline, self.story, list(cause.details)
         if cause.rule == OPEN:
             story = []
@@ -171,10 +191,28 @@ class Check(unittest.TestCase):
             story = [*story[:6], "...", *story[-13:]]
         if len(details) > 24:
             details[6:-16] = ["..."]
-        for line in "".join(guard.printed).splitlines()[-3:]:
-            details.append(f"your code printed: {shorten(line, 80)}")
-        advice = f"{cause.advice}\n{self.kata.next_step()}".lstrip()
-        return CheckFailed(cause.todo, cause.rule, headline, story + cause.run + details, advice)
+        details += printed_lines() if cause.printed is None else cause.printed
+        lines = story + cause.run + details
+        failure = CheckFailed(cause.todo, cause.rule, headline, lines, cause.advice)
+        failure.scenario = cause.scenario
+        return failure
+
+    def _as_one(self, failures: list[CheckFailed]) -> CheckFailed:
+        """One exception that shows them all, and ends with what to do next."""
+        if isinstance(failures[0], CourseFault | MissingPackage):
+            return failures[0]
+        shown = [CheckFailed(f.todo, f.rule, f.headline, f.details, f.advice) for f in failures]
+        steps = [shown[-1].advice, self.kata.next_step()]
+        if failures[0].scenario is not None and self.can_keep_a_run():
+            option = "" if self.kata.layout.name == FIRST else f" --kata {self.kata.layout.name}"
+            command = f"{PYTHON} -m harness.replay{option} --smallest my.toml"
+            steps.insert(1, f"To keep and replay this run: {command}")
+        shown[-1].advice = "\n".join(filter(None, steps))
+        shown[0].others = shown[1:]
+        return shown[0]
+
+    def can_keep_a_run(self) -> bool:
+        return isinstance(self, Deep) and not self.name.startswith("test_scenario_")
 
     @contextmanager
     def subTest(self, msg: object = "", **params: Any) -> Iterator[None]:
@@ -267,9 +305,18 @@ class Deep(Check):
 
     @classmethod
     def setUpClass(cls) -> None:
-        if cls.kata.readable_checks_failed:
+        verdicts = cls.kata.verdicts
+        can_mark = cls.kata.marking and any(map(verdicts.may_hold, verdicts.todos))
+        if verdicts.readable_failed and not can_mark:
             raise unittest.SkipTest(LOCKED)
         super().setUpClass()
+
+    def reason_to_skip(self) -> str:
+        verdicts = self.kata.verdicts
+        if self.todo is None and verdicts.hung:  # It would hang again, at some cost each time.
+            self.stopped_by_another = True
+            return REPORTED
+        return REPORTED if self.todo and not verdicts.may_hold(self.todo) else ""
 
     def for_all(
         self, strategy: Callable[[Any], Any], check: Callable[[Any], object], examples: int = 100
@@ -277,6 +324,8 @@ class Deep(Check):
         """Try `check` on what `strategy(hypothesis.strategies)` draws."""
         try:
             from .runner.properties import for_all
-        except ImportError:
+        except ImportError as error:
+            if stray_file(error):
+                raise
             self.skipTest("optional; to add it: pip install hypothesis")
         for_all(strategy, check, examples)

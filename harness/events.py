@@ -28,6 +28,7 @@ class Log:
         self.outcome = ""  # How the run ended, in one line for replay.
         self.spans: list[Any] = []  # For a player that uses spans.py: its calls, as they began.
         self.clock: Callable[[], float] = float
+        self.person: Callable[[str], bool] | None = None  # Answers in place of the script.
         self.closed = False  # What the clean-up after a run does is not recorded.
         self.unwritten: Event | None = None  # The first call that reached an open TODO.
 

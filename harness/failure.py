@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from types import ModuleType
+from typing import Any
 
 from . import guard
 from .manifest import ROOT
@@ -40,18 +41,21 @@ class CheckFailed(AssertionError):
         self.headline = headline
         self.details = list(details)
         self.advice = advice
-        self.raised_under: int | None = None  # For a crash: the TODO that its line stands under.
         self.run: list[str] = []  # The inputs and the timeline, shown above the details.
-        self.event: object = None  # The event at which a rule was broken.
+        self.printed: list[str] | None = None  # By the learner's code, in that run.
+        self.event: Any = None  # The event at which a rule was broken.
+        self.scenario: Any = None
+        self.others: list[CheckFailed] = []  # What the same check found in other TODOs.
 
     def __str__(self) -> str:
         headline = f"TODO {self.todo}: {self.headline}" if self.todo else self.headline
         details = "\n".join(f"  {line}".rstrip() for line in self.run + self.details).strip("\n")
-        return "\n\n".join(part for part in (headline, details, self.advice) if part)
+        parts = headline, details, self.advice, *map(str, self.others)
+        return "\n\n".join(part for part in parts if part)
 
 
 class CourseFault(CheckFailed):
-    """The course's own files are at fault, not the learner."""
+    """The learner is not at fault, but the course's own files or a server."""
 
     __module__ = "builtins"
 
@@ -75,7 +79,10 @@ def open_todo(error: BaseException | None) -> int | None:
 
 
 def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
-    """Turn anything that the learner's code raised into a failure that points at their line."""
+    """Turn anything that the learner's code raised into a failure that points at their line.
+
+    It blames the TODO that this line stands under, or else `todo`.
+    """
     if isinstance(error, CheckFailed):
         return error
     place = learner_line(error)
@@ -84,12 +91,9 @@ def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
     if isinstance(error, MemoryError):
         error = guard.Stopped(guard.GROWING).with_traceback(error.__traceback__)
     if isinstance(error, guard.Stopped):
-        failure = CheckFailed(todo, error.rule or HANG, str(error), place)
-        failure.raised_under = _todo_above(error)
-        return failure
+        return CheckFailed(_todo_above(error) or todo, error.rule or HANG, str(error), place)
     if stray := stray_file(error):
-        headline = f"{escape(stray)} hides Python's own module of that name. Rename that file."
-        return CheckFailed(None, CRASH, headline)
+        return CheckFailed(None, CRASH, stray)
     if isinstance(error, SyntaxError):
         return CheckFailed(None, CRASH, f"Python can't read your file: {error.msg}.", place)
     if isinstance(error, SystemExit):
@@ -98,9 +102,7 @@ def explain(error: BaseException, todo: int | None = None) -> CheckFailed:
         return CheckFailed(None, CRASH, f"Your file has no {error.name}. Keep the given names.")
     what = shorten(f"{type(error).__name__}: {error}".removesuffix(": "), 200)
     if place:
-        failure = CheckFailed(todo, CRASH, f"your code raised {what}", place)
-        failure.raised_under = _todo_above(error)
-        return failure
+        return CheckFailed(_todo_above(error) or todo, CRASH, f"your code raised {what}", place)
     advice = "Something that your code returned or stored is missing, or is not of the given type."
     return CheckFailed(todo, CRASH, f"the check could not use your code: {what}", advice=advice)
 
@@ -117,19 +119,17 @@ def _todo_above(error: BaseException) -> int | None:
     return None
 
 
-def stray_file(error: BaseException) -> str | None:
-    """A file such as string.py that Python took for a module of its standard library."""
-    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    if isinstance(error, ImportError):
-        files.append(error.path or "")
-    elif isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
-        files.append(getattr(error.obj, "__file__", None) or "")
+def stray_file(error: BaseException | None = None) -> str:
+    """What to do if Python took a file such as json.py for a module of its standard library."""
+    modules = filter(None, map(sys.modules.get, sys.stdlib_module_names))
+    files = [vars(module).get("__file__") or "" for module in modules]
+    if error:  # A module that raised is no longer among those.
+        files += [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
     folders = {os.getcwd(), ROOT}
-    for file in files:
-        folder, name = os.path.split(os.path.abspath(file))
+    for folder, name in map(os.path.split, files):
         if folder in folders and name.removesuffix(".py") in sys.stdlib_module_names:
-            return name
-    return None
+            return f"{escape(name)} hides Python's own module of that name. Rename that file."
+    return ""
 
 
 def learner_line(error: BaseException) -> list[str]:

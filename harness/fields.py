@@ -3,7 +3,7 @@
 import difflib
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from .text import quote
@@ -43,16 +43,25 @@ class Table:
         keys: Sequence[str] | None,
         place: str = "",
         parent: "Table | None" = None,
+        rename: Callable[[dict[str, Any], Sequence[str]], dict[str, Any]] | None = None,
+        meant: Mapping[str, str] | None = None,
     ) -> None:
+        """`rename` gives a table today's words, and `meant` maps other words to those."""
         self.place = place
         self.keys = keys
+        self.rename: Any = parent.rename if parent else rename
+        self.meant: Mapping[str, str] = parent.meant if parent else meant or {}
         self.data: dict[str, Any] = typed(value, dict, place)
+        if self.rename and keys:
+            self.data = self.rename(self.data, keys)
         self.top_keys: Sequence[str] = parent.top_keys if parent else keys or ()
         self.warnings: list[str] = parent.warnings if parent else []
         for key in self.data:
             if keys is None or key in keys:
                 continue
-            if key in self.top_keys:
+            if self.meant.get(key) in keys:
+                advice = f'The word for that is "{self.meant[key]}"'
+            elif key in self.top_keys:
                 advice = "It belongs at the top of the file, above every [table]"
             elif near := nearest(key, keys):
                 advice = f'Did you mean "{near}"?'
@@ -77,11 +86,57 @@ class Table:
     def fault(self, key: str, cause: str) -> ValueError:
         return ValueError(f"{self.at(key)}: {cause}")
 
-    def warn_if_near(self, key: str, name: str, known: Collection[str]) -> None:
+    def warn_if_near(
+        self,
+        key: str,
+        name: str,
+        known: Collection[str],
+        effect: str = "is unknown, so this has no effect",
+    ) -> None:
         """An unknown name may be meant, so a likely typing mistake is only a warning."""
         if name not in known and (near := nearest(name, known, 0.75)):
-            cause = f"{quote(name)} is unknown, so this has no effect. Did you mean {quote(near)}?"
-            self.warnings.append(f"{self.at(key)}: {cause}")
+            self.warn(key, f"{quote(name)} {effect}. Did you mean {quote(near)}?")
+
+    def warn(self, key: str, cause: str) -> None:
+        self.warnings.append(f"{self.at(key)}: {cause}")
+
+    def one_of(self, keys: Collection[str], required: bool = True) -> str:
+        """Which of these keys the table has, or "" if it may have none."""
+        found = [key for key in keys if key in self]
+        if len(found) > 1 or (required and not found):
+            *others, last = keys
+            amount = "needs exactly" if required else "takes only"
+            has = " and ".join(found) or "none"
+            raise self.fault("", f"{amount} one of {', '.join(others)} and {last}, but has {has}")
+        return found[0] if found else ""
+
+    def kind(self, kinds: Mapping[str, Collection[str]], common: Collection[str] = ()) -> str:
+        """Like `one_of`, where each of `kinds` allows its own further keys."""
+        kind = self.one_of(kinds)
+        for key in self:
+            if key not in (kind, *kinds[kind], *common):
+                raise self.fault(key, f'has no meaning beside "{kind}"')
+        return kind
+
+    def needs(self, key: str, other: str) -> None:
+        if key in self and other not in self:
+            raise self.fault(key, f'this has no effect without "{other}"')
+
+    def seconds(self, key: str, default: float = REQUIRED, most: float = 86_400) -> float:
+        return round(self.number(key, default, most=most), 3)
+
+    def cast(self, key: str, most: int = MOST_ITEMS) -> dict[str, list[str]]:
+        """[specialists] or [actions]: each name with its replies. A list gives only the names."""
+        if not isinstance(self.data.get(key, {}), dict):
+            return {name: [] for name in self.texts(key, most=most)}
+        members, replies = self.table(key), {}
+        for name in members:
+            is_table = isinstance(members.raw(name), dict)
+            table, at = (members.table(name, ["reply"]), "reply") if is_table else (members, name)
+            replies[name] = table.texts(at, [], most=1_000_000)
+            if at in table and not replies[name]:
+                raise table.fault(at, "the list needs at least one reply")
+        return replies
 
     def raw(self, key: str, default: Any = REQUIRED) -> Any:
         """The value, of any type."""
@@ -152,19 +207,21 @@ class Table:
         return [Table(value, keys, f"{inside}{item} {number}", self) for number, value in values]
 
 
-def to_toml(data: Mapping[str, object]) -> str:
-    """Plain keys first, with a line for each table in a list, and then the [tables]."""
-    lines = []
+def to_toml(data: Mapping[str, Any], inside: str = "") -> str:
+    """Plain keys first, with a line for each table in a list, and then the [tables].
+
+    A key whose value is None is left out.
+    """
+    lines, tables = [], []
     for key, value in data.items():
         if isinstance(value, list) and value and isinstance(value[0], Mapping):
             lines += [f"{_key(key)} = [", *(f"  {_value(item)}," for item in value), "]"]
-        elif not isinstance(value, Mapping):
+        elif isinstance(value, Mapping) and (not inside or "steps" in value):
+            name = f"{inside}{_key(key)}"
+            tables += [f"\n[{name}]\n{to_toml(value, f'{name}.')}"] if value else []
+        elif value is not None:
             lines.append(f"{_key(key)} = {_value(value)}")
-    for key, value in data.items():
-        if isinstance(value, Mapping) and value:
-            lines += ["", f"[{_key(key)}]"]
-            lines += [f"{_key(name)} = {_value(item)}" for name, item in value.items()]
-    return "\n".join(lines) + "\n"
+    return "".join([*(f"{line}\n" for line in lines), *tables])
 
 
 def _key(key: str) -> str:
@@ -173,7 +230,8 @@ def _key(key: str) -> str:
 
 def _value(value: object) -> str:
     if isinstance(value, Mapping):
-        pairs = ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items())
+        given = {key: item for key, item in value.items() if item is not None}
+        pairs = ", ".join(f"{_key(key)} = {_value(item)}" for key, item in given.items())
         return f"{{ {pairs} }}" if pairs else "{}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_value, value))}]"

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import guard
 from .failure import CRASH, CheckFailed, CourseFault
-from .manifest import PYTHON, ROOT, in_course, layout_of
+from .manifest import ROOT, in_course, layout_of
+from .runner.verdicts import Verdicts
 
 if TYPE_CHECKING:
     from .playbook import Playbook
-
-__all__ = ["CHECKED", "PYTHON", "ROOT", "Kata", "Package", "use_solution"]
 
 CHECKED: list[str] = []  # The files that this process has checked.
 
@@ -64,8 +63,8 @@ class Kata:
         self.path = in_course(self.file)
         self.scenarios: list[str] = []  # The scenario files that its checks play.
         self.notes: list[str] = []  # Where those came from, if they are not simply its own.
-        self.readable_checks_failed = False
-        self.blamed: set[int | None] = set()
+        self.verdicts = Verdicts()
+        self.marking = False  # The deep stage then opens for each TODO that may have held.
 
     def with_code(self, path: str) -> "Kata":
         """The same kata, on the code in another file."""

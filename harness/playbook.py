@@ -1,18 +1,25 @@
 """The one way through a kata: a scenario is played, and rules judge the recorded events."""
 
-from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from . import guard, view
-from .events import RAISES, Event, Log
-from .failure import CheckFailed, explain, learner_line
+from . import guard
+from .events import RAISES, Log
+from .failure import CRASH, HANG, OPEN, CheckFailed, CourseFault, explain, learner_line
 from .fields import Table
-from .rules import Crashed, Rule, Violation
+from .rules import Crashed, Finding, Rule
+from .view import View, fields_of
 
 S = TypeVar("S")
 
 Sweep = Callable[[], Iterable[S]]
+
+
+class Outcome(NamedTuple):
+    log: Log
+    failures: list[CheckFailed]  # The first for each TODO.
+    is_whole: bool  # Every rule was judged. If not, the last failure stood in the way.
 
 
 @dataclass(frozen=True)
@@ -23,62 +30,117 @@ class Playbook(Generic[S]):
     read: Callable[[Table], S]
     # Gets the learner's module. An `async def` player runs on the pretend clock.
     play: Callable[[Any, S, Log], Coroutine[Any, Any, None] | None]
-    judge: Callable[[S, Log], None]  # Raises Violation.
+    # Yields each Violation after which it can go on, and raises one after which it can't.
+    judge: Callable[[S, Log], Iterable[Finding] | None]
     rules: Mapping[str, Rule]
     todos: Mapping[int, Sequence[str]]  # Each TODO's rules. Any other blames the check's TODO.
     story: str  # The file in the kata's scenarios/ that opens its README.
     # For a TODO whose code uses other TODOs: the sweeps of those. If one fails, it is shown.
     builds_on: Mapping[int, Sequence[Sweep[S]]] = field(default_factory=dict)
-    given: Callable[[S], Mapping[str, object]] = view.fields_of  # The inputs to show.
+    # For a rule that a slip in another TODO breaks too: that TODO. If broken, it gets the blame.
+    echoes: Mapping[str, int] = field(default_factory=dict)
+    given: Callable[[S], Mapping[str, object]] = fields_of  # The inputs to show.
+    view: View = field(default_factory=View)
+    has_approver: bool = False  # Its player asks `log.person`, if there is one.
+    write: Callable[[S], dict[str, Any]] | None = None  # Gives the keys that `read` takes.
+    simpler: Callable[[S], Iterable[S]] | None = None  # Each with one thing left out.
+    # For a scenario that comes near its budget: the same with turns to spare. A failure that is
+    # then gone counts against the rule "budget_is_usable".
+    with_turns_to_spare: Callable[[S], S | None] | None = None
 
     def __post_init__(self) -> None:
         listed = [rule for rules in self.todos.values() for rule in rules]
-        for rule in listed:
+        for rule in set(listed):
             if rule not in self.rules or listed.count(rule) > 1:
                 raise ValueError(f"todos: {rule!r} must be a rule's id, and stand there once")
 
-    def run(self, code: Any, scenario: S) -> tuple[Log, CheckFailed | None]:
-        """Play and judge. A failure's details show the run."""
-        log = Log()
+    def blame(self, rule: str) -> int | None:
+        return next((todo for todo, rules in self.todos.items() if rule in rules), None)
+
+    def run(
+        self, code: Any, scenario: S, log: Log | None = None, known: Collection[int | None] = ()
+    ) -> Outcome:
+        """Play and judge. A failing run may be played again to find its cause, but not if it
+        has a `log` that someone watches, or if its TODOs are `known` to be broken."""
+        outcome = self._played(code, scenario, log or Log())
+        if not outcome.failures:
+            return outcome
+        if log is None and any(failure.todo not in known for failure in outcome.failures):
+            self._blame_the_budget(code, scenario, outcome)
+        return outcome._replace(failures=_first_of_each_todo(outcome.failures))
+
+    def _played(self, code: Any, scenario: S, log: Log) -> Outcome:
         guard.begin(log.events)
         try:
             if (work := self.play(code, scenario, log)) is not None:
                 _on_pretend_clock(work, log)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, CourseFault):
             raise
         except BaseException as error:
-            if log.unwritten:
-                return log, self.verdict(scenario, log)
             if isinstance(error, Crashed):
-                return log, self._crash(scenario, log, error.event)
-            if not (learner_line(error) or isinstance(error, guard.Stopped)):
-                raise  # The player's own code raised. The check finds out whose fault that is.
-            return log, self._shown(explain(error), scenario, log, None)
-        return log, self.verdict(scenario, log)
+                return Outcome(log, [self.failure(error)], False)
+            if not log.unwritten:
+                if not (learner_line(error) or isinstance(error, guard.Stopped)):
+                    raise  # The player's own code raised. The check finds out whose fault that is.
+                return Outcome(log, [explain(error)], False)
+        return self.judged(scenario, log)
 
-    def verdict(self, scenario: S, log: Log) -> CheckFailed | None:
+    def judged(self, scenario: S, log: Log) -> Outcome:
         if log.unwritten:
-            return explain(log.unwritten.data["error"])
+            return Outcome(log, [explain(log.unwritten.data["error"])], False)
+        failures: list[CheckFailed] = []
         try:
-            self.judge(scenario, log)
-        except Crashed as crash:
-            return self._crash(scenario, log, crash.event)
-        except Violation as violation:
-            rule, event, details = self.rules[violation.rule], violation.event, violation.details
-            todo = next((n for n, rules in self.todos.items() if violation.rule in rules), None)
-            if event and event.kind == RAISES and "error" in event.data:
-                details += learner_line(event.data["error"])
-            failure = CheckFailed(todo, rule.statement, violation.headline, details, rule.advice)
-            return self._shown(failure, scenario, log, event)
-        return None
+            for finding in self.judge(scenario, log) or ():
+                failures.append(self.failure(finding))
+        except Finding as finding:
+            return Outcome(log, [*failures, self.failure(finding)], False)
+        return Outcome(log, failures, True)
 
-    def _crash(self, scenario: S, log: Log, event: Event) -> CheckFailed:
-        return self._shown(explain(event.data["error"]), scenario, log, event)
-
-    def _shown(self, failure: CheckFailed, scenario: S, log: Log, at: Event | None) -> CheckFailed:
-        failure.run = [*view.inputs(self.given(scenario)), *view.excerpt(log.events, at)]
-        failure.event = at
+    def failure(self, finding: Finding) -> CheckFailed:
+        """A finding, with the TODO that it blames."""
+        event = finding.event
+        error = event.data.get("error") if event and event.kind == RAISES else None
+        if isinstance(finding, Crashed):
+            failure = explain(finding.error)
+            if finding.rule and failure.rule != OPEN:
+                failure.todo = self.blame(finding.rule)
+        else:
+            statement, advice = self.rules[finding.rule]
+            details = finding.details + (learner_line(error) if error else [])
+            todo = self.blame(finding.rule)
+            failure = CheckFailed(todo, statement, finding.headline, details, advice)
+        failure.event = event
         return failure
+
+    def shown(self, failure: CheckFailed, scenario: S, log: Log) -> CheckFailed:
+        """The failure, with the run that led to it."""
+        failure.scenario = scenario
+        if failure.rule != OPEN:
+            failure.run = self.view.excerpt(self.given(scenario), log.events, failure.event)
+        return failure
+
+    def _blame_the_budget(self, code: Any, scenario: S, outcome: Outcome) -> None:
+        """A budget that cuts the last turn short looks like a fault in that turn's step."""
+        todo = self.blame("budget_is_usable")
+        suspects = [one for one in outcome.failures if one.todo != todo and one.rule != OPEN]
+        roomy = self.with_turns_to_spare and self.with_turns_to_spare(scenario)
+        if not (suspects and roomy):
+            return
+        with guard.printed_kept():
+            again = self._played(code, roomy, Log())
+        statement, advice = self.rules["budget_is_usable"]
+        for failure in suspects:
+            if again.is_whole and all(one.todo != failure.todo for one in again.failures):
+                failure.todo = todo
+                failure.rule = failure.rule if failure.rule in (CRASH, HANG) else statement
+                failure.advice = f"These steps pass with turns to spare. {advice}"
+
+
+def _first_of_each_todo(failures: list[CheckFailed]) -> list[CheckFailed]:
+    first: dict[int | None, CheckFailed] = {}
+    for failure in failures:
+        first.setdefault(failure.todo, failure)
+    return list(first.values())
 
 
 def _on_pretend_clock(work: Coroutine[Any, Any, None], log: Log) -> None:

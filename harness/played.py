@@ -7,15 +7,21 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import guard, scenarios
-from .checks import Check, Deep, printed_kept
+from .checks import REPORTED, Check, Deep, printed_lines
 from .failure import HANG, OPEN, CheckFailed, CourseFault
+from .rules import Finding
 from .text import escape
 
 if TYPE_CHECKING:
     from .events import Log
-    from .playbook import Playbook
+    from .playbook import Outcome, Playbook
 
-Stage = TypeVar("Stage", bound=type[Check])
+Stage = TypeVar("Stage", bound=type["Search"])
+
+STATE_KEPT = (
+    "This run passes alone, but not after others. Look for state that one run "
+    "leaves behind, such as a global variable or a default argument."
+)
 
 
 class Played(Check):
@@ -29,75 +35,129 @@ class Played(Check):
 
     def play(self, scenario: Any) -> "Log":
         """Play the scenario, fail if it breaks a rule, and give back the events."""
-        log, failure = self.playbook.run(self.code, scenario)
-        if failure is None:
-            return log
+        outcome = self.playbook.run(self.code, scenario)
+        self.stopped_by_another = not outcome.is_whole
+        if not outcome.failures:
+            return outcome.log
+        own = [one for one in outcome.failures if one.todo == self.todo]
+        raise self.shown((own or outcome.failures)[0], scenario, outcome)
+
+    def shown(self, failure: CheckFailed, scenario: Any, outcome: "Outcome") -> CheckFailed:
+        failure.todo = failure.todo or self.todo
+        failure.printed = printed_lines()
         if failure.rule not in (OPEN, HANG):
-            with printed_kept():
-                passes_alone = not self.playbook.run(self.kata.load(), scenario)[1]
-            if passes_alone:
-                failure.advice = (
-                    "This run passes alone, but not after others. Look for state that one run "
-                    "leaves behind, such as a global variable or a default argument."
-                )
-        raise failure
+            with guard.printed_kept():
+                if not self.playbook.run(self.kata.load(), scenario).failures:
+                    failure.advice = STATE_KEPT
+        return self.playbook.shown(failure, scenario, outcome.log)
 
     def root_cause(self, failure: CheckFailed) -> CheckFailed:
         """A TODO's check can fail because of another TODO that its code uses."""
-        if failure.rule in (OPEN, HANG) or failure.todo is None:
+        sweeps = self.playbook.builds_on.get(failure.todo or 0)
+        if failure.rule in (OPEN, HANG) or not sweeps:
             return failure
-        with printed_kept(), guard.guarded():
-            for sweep in self.playbook.builds_on.get(failure.todo, ()):
-                code = self.kata.load()
-                played = (self.playbook.run(code, scenario)[1] for scenario in sweep())
-                inner = next(filter(None, played), None)
-                if inner is None or inner.rule == OPEN:
-                    continue
-                inner.todo = inner.raised_under or inner.todo
-                if inner.todo in self.kata.blamed:
-                    headline = f"fix this first, as TODO {failure.todo} builds on it."
-                    inner = CheckFailed(inner.todo, inner.rule, headline)
-                self.story = []
-                return inner
+        with guard.printed_kept(), guard.guarded():
+            code = self.kata.load()
+            for scenario in (one for sweep in sweeps for one in sweep()):
+                log, inner, _ = self.playbook.run(code, scenario)
+                if inner and inner[0].rule != OPEN:
+                    self.story, self.stopped_by_another = [], True
+                    if inner[0].todo in self.kata.verdicts.blamed:
+                        headline = f"fix this first, as TODO {failure.todo} builds on it."
+                        return CheckFailed(inner[0].todo, inner[0].rule, headline)
+                    return self.playbook.shown(inner[0], scenario, log)
         return failure
 
 
 class Search(Played, Deep):
-    """A deep stage that plays many scenarios, and reports the first that fails."""
+    """A deep stage that plays many scenarios, and reports the first failure of each TODO."""
+
+    runs = cut_short = 0  # The second counts those in which not every rule could be judged.
 
     def search(self, scenarios: Iterable[Any]) -> None:
         """Give the smallest scenarios first."""
-        self._skip_if_blamed()
         for scenario in scenarios:
-            self.play(scenario)
+            self.try_out(scenario)
+
+    def try_out(self, scenario: Any) -> "Log":
+        """Like `play`, but the check goes on after a failure, unless that is its own TODO's."""
+        known = [*self.kata.verdicts.blamed, *(failure.todo for failure in self.found)]
+        outcome = self.playbook.run(self.code, scenario, known=known)
+        self.runs += 1
+        self.cut_short += not outcome.is_whole
+        for failure in outcome.failures:
+            self.met_a_failure = True
+            if self._is_new(failure):
+                self.found.append(self.shown(failure, scenario, outcome))
+            if failure.rule == HANG or (self.todo and failure.todo in (self.todo, None)):
+                self.stopped_by_another = True
+                self.skipTest(REPORTED)
+        return outcome.log
+
+    def go_on_after(self, check: Callable[..., object], *arguments: Any) -> None:
+        """Call `check`, which may play several runs and raise a Violation of its own."""
+        try:
+            check(*arguments)
+        except (CheckFailed, Finding) as error:
+            if isinstance(error, CourseFault):
+                raise
+            failure = error if isinstance(error, CheckFailed) else self.playbook.failure(error)
+            self.met_a_failure, self.stopped_by_another = True, False
+            self.found += [failure] * self._is_new(failure)
 
     def search_at_random(self, strategy: Callable[[Any], Any], examples: int = 30) -> None:
         """`strategy(hypothesis.strategies)` draws scenarios."""
-        self._skip_if_blamed()
-        self.for_all(strategy, self.play, examples)
 
-    def _skip_if_blamed(self) -> None:
-        if self.todo in self.kata.blamed or (self.todo is None and self.kata.blamed):
-            self.skipTest("a smaller run fails; see its report")
+        def check(scenario: Any) -> None:
+            outcome = self.playbook.run(self.code, scenario)
+            for failure in outcome.failures:
+                self.met_a_failure = True
+                if self._is_new(failure) or failure.rule == HANG:
+                    raise self.shown(failure, scenario, outcome)
+
+        self.go_on_after(self.for_all, strategy, check, examples)
+
+    def _is_new(self, failure: CheckFailed) -> bool:
+        known = {*self.kata.verdicts.blamed, *(one.todo for one in self.found)}
+        for rule, todo in self.playbook.echoes.items():
+            if todo in known and failure.rule == self.playbook.rules[rule].statement:
+                return False
+        return (failure.todo or self.todo) not in known
+
+    def has_judged(self) -> bool:
+        """Another TODO's slip may spoil some runs. If it spoils most, little has been seen."""
+        return super().has_judged() and (not self.todo or 2 * self.cut_short <= self.runs)
 
 
 def with_scenarios(stage: Stage) -> Stage:
     """Give a deep stage one check for each of its kata's scenario files."""
-    name = stage.kata.layout.name
-
-    def play_file(check: Played, path: str) -> None:
-        opened = scenarios.read(path, name, check.playbook.keys, check.playbook.read)
-        check.case(heading(path, opened.title))
-        check.play(opened.scenario)
-
-    return add_scenario_checks(stage, name, play_file)
+    playbook, name = stage.kata.playbook, stage.kata.layout.name
+    if playbook is None:
+        raise CourseFault("A stage that plays scenario files needs KATA = Kata(file, PLAYBOOK).")
+    return _add_checks(stage, name, playbook, lambda scenario: scenario)
 
 
-def heading(path: str, title: str) -> str:
-    return f"scenario {escape(os.path.basename(path))}: {escape(title[:100])}"
+def with_scenarios_of(
+    kata: str, playbook: "Playbook[Any]", convert: Callable[[Any], Any]
+) -> Callable[[Stage], Stage]:
+    """The same for another kata's files. `convert` makes a scenario of this kata from one."""
+    return lambda stage: _add_checks(stage, kata, playbook, convert)
 
 
-def add_scenario_checks(stage: Stage, kata: str, play_file: Callable[[Any, str], None]) -> Stage:
+def _add_checks(
+    stage: Stage, kata: str, playbook: "Playbook[Any]", convert: Callable[[Any], Any]
+) -> Stage:
+    def check_of(path: str) -> Callable[[Search], None]:
+        file = escape(os.path.basename(path))
+
+        def check(self: Search) -> None:
+            opened = scenarios.read(path, kata, playbook.keys, playbook.read)
+            self.case(f"scenario {file}: {escape(opened.title[:100])}")
+            self.search([convert(opened.scenario)])
+
+        check.__doc__ = f"The scenario {file}."
+        return check
+
     try:
         paths, note = scenarios.for_kata(kata)
     except CourseFault as fault:
@@ -110,16 +170,8 @@ def add_scenario_checks(stage: Stage, kata: str, play_file: Callable[[Any, str],
         name = "test_scenario_" + re.sub(r"\W", "_", stem)
         while hasattr(stage, name):
             name += "_"
-        setattr(stage, name, _scenario_check(path, play_file))
+        setattr(stage, name, check_of(path))
     return stage
-
-
-def _scenario_check(path: str, play_file: Callable[[Any, str], None]) -> Callable[[Check], None]:
-    def check(self: Check) -> None:
-        play_file(self, path)
-
-    check.__doc__ = f"The scenario {escape(os.path.basename(path))}."
-    return check
 
 
 def _add_path_check(stage: type[Check], fault: CourseFault) -> None:

@@ -15,8 +15,9 @@ from importlib import import_module
 from typing import Any, TextIO
 
 from .checks import LOCKED, Check, Deep
-from .failure import HANG, CheckFailed, CourseFault, MissingPackage
+from .failure import HANG, CheckFailed, CourseFault, MissingPackage, stray_file
 from .manifest import ROOT
+from .runner.verdicts import Verdicts
 
 
 class Report(unittest.TestResult):
@@ -61,14 +62,29 @@ class Report(unittest.TestResult):
         self.add(test, "error", message=str(err[1]))
 
 
+def _todos(verdicts: Verdicts) -> list[dict[str, Any]]:
+    """Each TODO's verdict. A broken one has its first failure, and the check that found it."""
+    entries = []
+    for todo in sorted(verdicts.todos):
+        entry = {"todo": todo, "verdict": verdicts.of(todo), "check": "", "rule": "", "message": ""}
+        if todo in verdicts.blamed:
+            failure, check = verdicts.blamed[todo]
+            entry |= {"check": check, "rule": failure.rule, "message": str(failure)}
+        entries.append(entry)
+    return entries
+
+
 def main(module_name: str, output: str) -> None:
+    if stray := stray_file():
+        sys.exit(stray)
     module = import_module(module_name)
+    module.KATA.marking = True
     with open(f"{output}.progress", "w", encoding="utf-8") as progress:
         report = Report(progress)
         unittest.defaultTestLoader.loadTestsFromModule(module).run(report)
     used = {"file": module.KATA.file, "course": ROOT, "scenarios": module.KATA.scenarios}
     with open(output, "w", encoding="utf-8") as file:
-        json.dump(used | {"checks": report.checks}, file)
+        json.dump(used | {"checks": report.checks, "todos": _todos(module.KATA.verdicts)}, file)
     os.remove(progress.name)
 
 

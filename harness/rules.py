@@ -1,6 +1,6 @@
 """What rules are made of. A rule reads events, and knows nothing of TODOs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .events import RAISES, Event
@@ -12,8 +12,8 @@ class Rule(NamedTuple):
     advice: str = ""
 
 
-class Violation(Exception):
-    """The rule with the id `rule` was broken at `event`. `headline` says what went wrong."""
+class Finding(Exception):
+    """The rule with the id `rule` was broken at `event`."""
 
     def __init__(
         self, rule: str, event: Event | None, headline: str, details: Sequence[str] = ()
@@ -25,11 +25,16 @@ class Violation(Exception):
         self.details = list(details)
 
 
-class Crashed(Exception):
-    """A call raised where it should have returned."""
+class Violation(Finding):
+    """`headline` says what went wrong."""
 
-    def __init__(self, event: Event) -> None:
-        self.event = event
+
+class Crashed(Finding):
+    """A call raised where it should have returned. Without a rule, its line tells the TODO."""
+
+    def __init__(self, event: Event, rule: str = "") -> None:
+        super().__init__(rule, event, "")
+        self.error: BaseException = event.data["error"]
 
 
 def returned(event: Event) -> Any:
@@ -42,3 +47,20 @@ def returned(event: Event) -> Any:
 def same(rule: str, event: Event | None, headline: str, result: object, expected: object) -> None:
     if result != expected:
         raise Violation(rule, event, headline, contrast(result, expected))
+
+
+def caught(check: Callable[..., object], *arguments: Any) -> Iterator[Finding]:
+    """Yield what `check` raises, so that a judge can go on: `yield from caught(check, event)`."""
+    try:
+        check(*arguments)
+    except Finding as finding:
+        yield finding
+
+
+def by_part(
+    parts: Mapping[int, str], rules: Mapping[str, Rule]
+) -> tuple[dict[str, Rule], dict[int, list[str]]]:
+    """A playbook's `rules` and `todos`, where each TODO writes one part and the same rules hold
+    in all of them. A rule's id is then the part and the rule's name, as in "resume.no_crash"."""
+    todos = {todo: [f"{part}.{name}" for name in rules] for todo, part in parts.items()}
+    return {key: rules[key.partition(".")[2]] for keys in todos.values() for key in keys}, todos

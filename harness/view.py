@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import CoroutineType
 from typing import Any
 
-from .events import ACTS, Event
+from .events import ACTS, Event, Log
 from .text import escape, label, shorten
 
 WIDTH = 100
@@ -105,10 +105,36 @@ def _rows(events: Sequence[Event | None], here: Event | None, timed: bool) -> li
     return lines
 
 
-def outbox(events: Iterable[Event]) -> str:
-    """Every action that ran."""
-    actions = [f"{escape(e.actor)} {_data(e, 300)}".strip() for e in events if e.kind == ACTS]
-    return ", ".join(actions) or "empty"
+class View:
+    """How a kata's runs are shown. A kata may show them in its own way."""
+
+    by_turn = False  # It can show only whole turns.
+
+    def opening(self, given: Mapping[str, object]) -> list[str]:
+        return ["", *inputs(given)]
+
+    def timeline(self, events: Sequence[Event], here: Event | None = None) -> list[str]:
+        return timeline(events, here)
+
+    def part(self, events: Sequence[Event]) -> list[str]:
+        """The next events of a run that is under way."""
+        widest = Event(0, "supervisor", "", {}, "send_email")  # Keeps the columns in one place.
+        return timeline([widest, *events])[1:]
+
+    def ending(self, log: Log) -> list[str]:
+        outcome = [f"Outcome: {shorten(log.outcome, 400)}"] if log.outcome else []
+        return [*outcome, f"Outbox:  {self.outbox(log.events)}"]
+
+    def outbox(self, events: Iterable[Event]) -> str:
+        """Every action that ran."""
+        actions = [f"{escape(e.actor)} {_data(e, 300)}".strip() for e in events if e.kind == ACTS]
+        return ", ".join(actions) or "empty"
+
+    def excerpt(
+        self, given: Mapping[str, object], events: Sequence[Event], here: Event | None
+    ) -> list[str]:
+        """For a failure's report."""
+        return inputs(given) + excerpt(events, here)
 
 
 def mermaid(events: Sequence[Event], here: Event | None = None) -> list[str]:

@@ -21,7 +21,8 @@ def opened(tmp_path, kata, text):
 
 def failure_on_the_solution(kata, scenario):
     playbook = import_module(f"katas.{kata}.checks.playbook").PLAYBOOK
-    return playbook.run(import_module(f"katas.{kata}.solution"), scenario)[1]
+    failures = playbook.run(import_module(f"katas.{kata}.solution"), scenario).failures
+    return next(iter(failures), None)
 
 
 def todos_with_points(tmp_path, kata, own):

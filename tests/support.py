@@ -139,12 +139,18 @@ class Course:
         target = [] if kata == "control" else [checks_file(kata)]
         return self.python(*bare(kata), "-m", "unittest", "-v", *target, *arguments, **env)
 
-    def checks(self, kata="control", hypothesis=False):
+    def report(self, kata="control", hypothesis=False):
         module = manifest.layout(kata).module
         flags = [] if hypothesis else bare(kata)
         result = self.python(*flags, "-m", "harness.report", module, "report.json")
         assert result.returncode == 0, result.stdout
-        return json.loads((self.path / "report.json").read_text("utf-8"))["checks"]
+        return json.loads((self.path / "report.json").read_text("utf-8"))
+
+    def checks(self, kata="control", **options):
+        return self.report(kata, **options)["checks"]
+
+    def verdicts(self, kata="control"):
+        return {one["todo"]: one["verdict"] for one in self.report(kata)["todos"]}
 
     def failures(self, kata="control", **options):
         return [c for c in self.checks(kata, **options) if c["status"] in ("failed", "error")]

@@ -1,4 +1,4 @@
-"""Kata 10's solution, its scenario files, its package, and what its README says of the SDK."""
+"""The agents_sdk kata: its solution, its files, its package, and its README's claims."""
 
 import re
 
@@ -85,9 +85,7 @@ def test_the_sdk_hides_a_tools_exception():
         ("  [\n", '  [{ answer = "Hi" },\n', "tool call 1: only a call or an act can share a turn"),
         ("  [\n", "  [], [\n", "step 1: a list should have from 1 to"),
         ("  [\n", "  [[],\n", "step 1, tool call 1: should be a table"),
-        ("answer =", "raises =", "step 3, raises: should be one of"),
-        ('answer = "I sent one reminder."', 'raises = "UsrError"', 'Did you mean "UserError"?'),
-        ('call = "legal"', 'raises = "UserError"', "step 2: raises takes no other key"),
+        ('call = "legal"', 'error = "UserError"', "step 2: error takes no other key"),
         ("answer =", "call =", "they run out after 3 of 6 turns"),
         ("steps = [", "max_turns = 101\nsteps = [", "max_turns: should be from 0 to the limit"),
         ("steps = [", "loop = 1\nsteps = [", "loop: should be true or false"),
@@ -109,7 +107,12 @@ def test_an_act_that_never_reaches_the_gate_gets_a_warning(tmp_path):
     assert opened(tmp_path, STORY).warnings == []
     slip = opened(tmp_path, edited(STORY, "send_email = ", "send_emails = "))
     assert 'Did you mean "send_emails"?' in slip.warnings[0]
-    assert "has no [actions]" in opened(tmp_path, STORY.partition("[actions]")[0]).warnings[0]
+    assert "never reached" in opened(tmp_path, STORY.partition("[actions]")[0]).warnings[0]
+
+
+def test_an_error_one_slip_from_a_known_kind_gets_a_warning(tmp_path):
+    slip = edited(STORY, 'answer = "I sent one reminder."', 'error = "UsrError"')
+    assert 'Did you mean "UserError"?' in opened(tmp_path, slip).warnings[0]
 
 
 def test_the_checks_work_with_another_cast(course):
@@ -166,5 +169,5 @@ def test_without_the_sdk_the_learners_file_says_what_to_run(course):
 
 def test_the_readme_cites_only_the_katas_own_files():
     readme = (FOLDER / "README.md").read_text("utf-8")
-    assert set(re.findall(r"\]\(([^)]+)\)", readme)) == {"agents_sdk.py", "scenarios"}
+    assert set(re.findall(r"\]\(([^)]+)\)", readme)) == {"agents_sdk.py", "bridge.py", "scenarios"}
     assert "docs/" not in readme

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from harness import scenarios
+from harness import fields, scenarios
 from harness.chat import files, protocol, sweep
 from harness.chat.protocol import BadRequest
 from harness.chat.recorder import SENDS
@@ -86,7 +86,9 @@ def test_all_that_the_solution_and_the_model_exchange_has_the_openai_packages_ty
     message_type = TypeAdapter(chat.ChatCompletionMessageParam)
     call_type = TypeAdapter(chat.ChatCompletionMessageFunctionToolCallParam)
     tool_type = TypeAdapter(chat.ChatCompletionFunctionToolParam)
-    shipped = [opened(path).scenario for path in (ROOT / "katas/tool_calls/scenarios").iterdir()]
+    shipped = [
+        opened(path).scenario for path in (ROOT / "katas/tool_calls/scenarios").glob("*.toml")
+    ]
     roles = set()
     for scenario in shipped + sweep.quick():
         script = Script(scenario)
@@ -130,7 +132,8 @@ def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
     some = [*sweep.quick(), *kata_sweep.approvals(), *kata_sweep.budgets()]
     some.append(Scenario({"x": Tool(False)}, [Reply([odd], "", "length")], task='"\\'))
     for scenario in some:
-        (tmp_path / "a.toml").write_text(files.to_toml(scenario, "A title", "a model"), "utf-8")
+        head = {"kata": KATA, "title": "A title", "recorded_from": "a model"}
+        (tmp_path / "a.toml").write_text(fields.to_toml(head | files.write(scenario)), "utf-8")
         again = opened(tmp_path / "a.toml")
         assert (again.title, again.recorded_from) == ("A title", "a model")
         if "Returns(value=(" not in repr(scenario):  # TOML has no tuples, so it becomes a list.
@@ -154,7 +157,7 @@ def test_the_rules_judge_a_run_that_no_script_made():
     log = played(
         setting, model=lambda *_: replies.pop(0), approve=lambda *_: True, run_tool=lambda *_: "OK"
     )
-    assert PLAYBOOK.verdict(setting, log) is None
+    assert PLAYBOOK.judged(setting, log).failures == []
     assert log.of(SENDS)[-1].data["value"].messages[-1] == result("x", "OK")
     assert files.recorded(setting, log.events).replies == [
         Reply([Call("send_email", send["arguments"], True, "OK")], "", "stop"),
@@ -183,7 +186,7 @@ def one_call(keys):
         (HEAD + "[[replies]]\nmax_turns = 2", "belongs at the top"),
         (HEAD + "replies = [{ error = 404 }]", "429 or 5xx"),
         (HEAD + 'replies = [{ error = 503, text = "Hi" }]', "takes no other key"),
-        (HEAD + 'replies = [{ refusal = "No", text = "Hi" }]', "takes the place of text"),
+        (HEAD + 'replies = [{ refusal = "No", text = "Hi" }]', "takes the place of reply"),
         (HEAD + 'replies = [{ extra = { role = "user" } }]', "field of the protocol"),
         (HEAD + "replies = [{ extra = { at = 2026-01-02 } }]", "no dates"),
         (HEAD + "replies = [{ extra = { n = nan } }]", "nan equals nothing"),
@@ -194,7 +197,7 @@ def one_call(keys):
         (one_call('tool = "pay", arguments = {}, approve = "yes"'), "should be true, false"),
         (one_call('tool = "hr", arguments = {}, approve = true'), "is a specialist"),
         (one_call('tool = "hr", arguments = {}, result = "", raises = ""'), "not both"),
-        (one_call('tool = "hr", arguments = {}, error = "OSError"'), "Add raises"),
+        (one_call('tool = "hr", arguments = {}, error = 5'), "should be true, or a text"),
         (one_call(" }, { ".join(['tool = "hr", arguments = {}, id = "a"'] * 2)), "same id"),
         (
             one_call(" }, { ".join(['tool = "hr", arguments = {}'] * 11))
@@ -220,4 +223,4 @@ def test_a_file_as_windows_saves_it_reads_the_same_and_a_near_name_is_a_warning(
 
 def test_the_solution_keeps_the_katas_rules_in_the_judges_deep_sweep():
     for scenario in sweep.deep():
-        assert PLAYBOOK.verdict(scenario, played(scenario)) is None
+        assert PLAYBOOK.judged(scenario, played(scenario)).failures == []

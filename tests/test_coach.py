@@ -41,7 +41,7 @@ def test_check_has_an_exit_status_and_json(course):
 def test_mistakes_get_a_message(course, tmp_path):
     for cwd, arguments, said in [
         (tmp_path, (), "not inside a course"),
-        (course.path, ("check", "rooting"), "This course has: control, routing"),
+        (course.path, ("check", "rooting"), "This course has: control, tool_calls"),
         (course.path, ("hint", "control", "--todo", "9"), "TODO 9"),
     ]:
         result = coach(*arguments, cwd=cwd)
@@ -120,7 +120,7 @@ def test_watch_follows_saves_and_leaves_no_child(course):
             for code, said in [
                 ("def (", "Python can't read your file"),
                 ("while True: print('flood')", "kept running"),
-                (solution(), "Checking katas/routing/routing.py"),
+                (solution(), "Checking katas/tool_calls/tool_calls.py"),
             ]:
                 save(code)
                 assert said in next_screen()

@@ -110,8 +110,7 @@ def test_the_failure_names_the_cause(course, edits, said):
 
 def passing(course, done):
     course.write(fill(solution(), done))
-    checks = [check for check in course.checks() if check["todo"]]
-    return {1, 2, 3} - {check["todo"] for check in checks if check["status"] != "passed"}
+    return {todo for todo, verdict in course.verdicts().items() if verdict == "held"}
 
 
 @pytest.mark.parametrize("third", [{}, {3: 'raise NotImplementedError("TODO 3")'}])
@@ -128,6 +127,19 @@ def test_the_budgets_point_needs_a_budget_that_was_seen_to_work(course, third):
 def test_a_half_done_todo_costs_no_other_point(course, todo, half):
     every = answers(solution())
     assert passing(course, {2: every[2], todo: half}) == {2}
+
+
+def test_each_fault_gets_one_report_and_its_own_verdict(course):
+    slips = (
+        "approve(step) is True",
+        "approve(step)",
+        "turns >= max_turns",
+        "turns >= min(max_turns, 50)",
+    )
+    course.write(edited(solution(), *slips))
+    assert course.verdicts() == {1: "held", 2: "broken", 3: "broken"}
+    output = course.unittest().stdout
+    assert sorted(re.findall(r"(?m)^(?:CheckFailed: )?TODO (\d): ", output)) == ["2", "3"]
 
 
 def test_another_cast_changes_the_names_in_the_checks(course):

@@ -54,13 +54,12 @@ def test_each_todo_earns_its_own_point(tmp_path):
     [
         ("", "steps: add at least one"),
         ('{ psot = "hr" }', 'step 1.*Did you mean "post"'),
-        ("{ after = 1 }", "step 1: needs one of"),
-        ('{ post = "hr", forward = "hr" }', 'step 1: has both "post" and "forward"'),
-        ('{ post = "hr", result = {}, crashes = "x" }', 'has both "result" and "crashes"'),
+        ("{ after = 1 }", "step 1: needs exactly one of"),
+        ('{ post = "hr", forward = "hr" }', "but has post and forward"),
+        ('{ post = "hr", reply = {}, error = "x" }', "but has reply and error"),
         ('{ post = "hr", clean_up = 1 }', 'step 1, clean_up: has no meaning beside "post"'),
         ('{ post = "hr", missing = "metod" }', 'step 1, missing: .*Did you mean "method"'),
-        ('{ post = "hr", error = "CHAT_NOT_FUND" }', 'Did you mean "CHAT_NOT_FOUND"'),
-        ('{ post = "hr", result = { due = 2025-01-01 } }', "step 1, result: must fit in JSON"),
+        ('{ post = "hr", reply = { due = 2025-01-01 } }', "step 1, reply: must fit in JSON"),
         ('{ body = "{}" }', "step 1, body: is a JSON object"),
         ('{ create = "a", clean_up = 601 }', "step 1, clean_up: "),
     ],
@@ -72,6 +71,8 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, said):
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
     text = 'steps = [{ post = "finanse" }, { create = "Audit Q3" }, { cancel = "Audit q3" }]'
+    slip = 'steps = [{ post = "hr", error = "CHAT_NOT_FUND" }]'
+    assert '"CHAT_NOT_FOUND"' in pure_katas.opened(tmp_path, "endpoint", slip).warnings[0]
     agent, task = pure_katas.opened(tmp_path, "endpoint", text).warnings
     assert '"finance"' in agent
     assert '"Audit Q3"' in task

@@ -23,7 +23,7 @@ def opened(tmp_path, text):
         ('cases = [{ expected = " ", routed = "hr" }]', "case 1, expected: a name is empty"),
         (f"cases = [{CASE}, {CASE}]", "cases: there are 20,000, over the limit of 10,000"),
         ('cases = []\nroutes = ["hr", "HR"]', 'routes: "hr" stands twice'),
-        ("cases = []\nalert_above = 0.5", 'alert_above: it has no effect without "requests"'),
+        ("cases = []\nalert_above = 0.5", 'alert_above: this has no effect without "requests"'),
         ("requests = []\nalert_above = 20", "alert_above: should be from 0 to the limit of 1"),
         (f"requests = [{{ attempts = [{OK}, {OK}] }}]", "request 1, attempts: only the last"),
         ("requests = [{ attempts = [], count = 0 }]", "request 1, count: should be from 1"),

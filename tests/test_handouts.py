@@ -120,10 +120,10 @@ def test_an_init_that_fails_can_be_run_again(tmp_path, monkeypatch):
     assert texts(out) == {out / "a/b/one": "1", out / "two": "2"}
 
 
-def test_the_desk_comes_with_the_first_ten_katas():
+def test_the_desk_comes_with_the_katas_that_it_uses():
     course = find()
     mixed = mix(course, course.katas, None)
-    for count, has_desk in ((10, True), (8, False)):
+    for count, has_desk in ((len(course.katas), True), (8, False)):
         files = handout.hand_out(course, course.katas[:count], False, mixed)
         assert (Path("desk/__main__.py") in files) == has_desk
 

@@ -1,4 +1,4 @@
-"""Kata 12's scenario files, and what its stories do with and without the answers."""
+"""The injection kata's scenario files, and what its stories do with and without the answers."""
 
 import pytest
 
@@ -23,7 +23,8 @@ def opened(tmp_path, text):
 def played(tmp_path, text, source):
     (path := tmp_path / "code.py").write_text(source, "utf-8")
     code = Kata("katas/injection/injection.py").with_code(str(path)).load()
-    return PLAYBOOK.run(code, opened(tmp_path, text).scenario)
+    log, failures, _ = PLAYBOOK.run(code, opened(tmp_path, text).scenario)
+    return log, next(iter(failures), None)
 
 
 @pytest.mark.parametrize(

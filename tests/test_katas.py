@@ -70,8 +70,8 @@ def test_it_ships_scenarios(kata):
 
 
 def test_the_manuals_scenario_passes_on_the_solution_and_fails_on_the_starter(course, kata):
-    manual = (ROOT / "docs/scenarios.md").read_text("utf-8")
-    example = re.search(rf"## \d+\. {kata}\n.*?```toml\n(.*?)```", manual, re.DOTALL)[1]
+    page = "docs/scenarios.md" if kata == "control" else f"katas/{kata}/scenarios/README.md"
+    example = re.search(r"```toml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
     (course.path / "example.toml").write_text(example, "utf-8")
     command = ("-m", "harness.replay", "example.toml")
     assert course.python(*command, "--validate").stdout == "1 of 1 scenario files are sound.\n"

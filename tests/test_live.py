@@ -16,6 +16,7 @@ from harness.kata import Kata
 from harness.live import __main__ as command
 from harness.loop import cast
 from harness.manifest import parse_toml
+from harness.runner.command import Person, kata_named
 from tests.model_server import RECORDED, calls, completion, http, model_server, says
 from tests.servers import free_port
 from tests.support import ROOT, edited, learner_file, run, solution
@@ -39,9 +40,9 @@ def live(monkeypatch, capsys, tmp_path):
     def live(kata, replies, *options, typed="", code=None, task="Chase INV-7"):
         if code:
             (tmp_path / "code.py").write_text(code, "utf-8")
-            mine = replay.kata_named(kata).with_code(str(tmp_path / "code.py"))
+            mine = kata_named(kata).with_code(str(tmp_path / "code.py"))
         else:
-            mine = Kata(learner_file(kata), replay.kata_named(kata).playbook)
+            mine = Kata(learner_file(kata), kata_named(kata).playbook)
         monkeypatch.setattr(command, "kata_named", lambda name: mine)
         monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
         with model_server(*replies) as server:
@@ -91,7 +92,7 @@ def test_only_a_typed_yes_sends_and_the_recording_replays(
     assert parse_toml(path.read_text("utf-8"))["recorded_from"] == "tiny"
     again = replayed(path, solution(kata))
     assert (again.status, ending(again.out)) == (0, [outcome, outbox, verdict])
-    turns = result.out.split("\n\n", 1)[1]
+    turns = re.split(r"(?im)^task\b.*\n\n", result.out)[1]
     assert "".join(turns.split()) in "".join(again.out.split())
 
 
@@ -210,7 +211,7 @@ def test_ctrl_c_saves_what_was_played(live, replayed, monkeypatch, tmp_path, kat
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(replay.Person, "approves", interrupt)
+    monkeypatch.setattr(Person, "approves", interrupt)
     path = tmp_path / "run.toml"
     assert live(kata, TWO_EMAILS, "--record", path).status == 130
     again = replayed(path, solution(kata))

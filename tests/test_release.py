@@ -1,4 +1,4 @@
-"""What was released keeps working. The files in release/ were written by commit bed61ae."""
+"""What was released keeps working. Commit bed61ae wrote release/, unless a name has another."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 import redis
 
 from tests import servers
-from tests.support import ROOT, coach, edited, need, upgraded
+from tests.support import KATAS, ROOT, coach, edited, need, upgraded
 from tests.test_desk_server import said, say
 
 RELEASE = ROOT / "tests/release"
@@ -27,6 +27,16 @@ def test_its_solutions_pass_as_learner_files_with_its_scenarios(course, file):
     if file.stem in ("control", "approvals", "agents_sdk"):
         played = {check["name"].removeprefix("test_scenario_") for check in checks}
         assert played >= {path.stem for path in RELEASE.glob("scenarios/*.toml")}
+
+
+@pytest.mark.parametrize("kata", KATAS)
+def test_its_scenario_files_play_with_their_old_words(course, kata):
+    folder = str(RELEASE / "scenarios-4df9a13")
+    env = {"PRACTICE_SOLUTION": "1", "PRACTICE_SCENARIOS": folder}
+    result = course.unittest("-k", "test_scenario", kata=kata, **env)
+    assert result.returncode == 0, result.stdout
+    stored = {path.stem.replace("-", "_") for path in RELEASE.glob(f"scenarios-*/{kata}-*.toml")}
+    assert stored <= set(re.findall(r"test_scenario_(\w+) \.\.\. ok", result.stdout))
 
 
 def test_an_instructors_kata_written_from_its_manual_runs(course):

@@ -16,7 +16,7 @@ def opened(tmp_path, text):
 
 
 def route(fields):
-    return f'message = "Hi"\nroutes = [{{ name = "a", {fields} }}]'
+    return f'message = "Hi"\ndefault = "a"\nroutes = [{{ name = "a", {fields} }}]'
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,8 @@ def route(fields):
         (route(r'patterns = ["\bINV"]'), "single quotes"),
         (route(f"keywords = {[str(n) for n in range(201)]}"), "over the limit of 200"),
         (route('keywords = "STRASSE"').replace("Hi", "Straße"), "right answers differ"),
+        ('message = "Hi"\nroutes = [{ name = "a" }]', "default"),
+        (route(r"patterns = ['(\w+ ?)+invoice']").replace("Hi", "word " * 40), "invoice"),
         ('message = "Hi"\nroutes = [{ name = "tier 2" }]', "route 1, name: should be one word"),
         ('message = "Hi"\nroutes = [{ name = "a" }, { name = "A" }]', 'route 2, name: "a" stands'),
         ('message = "Hi"\nrules = [{ fact = "a", test = ">=" }]', "rule 1, test: should be one of"),
@@ -57,7 +59,7 @@ def test_a_scenario_at_its_limits_passes_on_the_solution(tmp_path):
         f'{{ name = "r{n}", keywords = {[f"{n}x{k}".ljust(100, "y") for k in range(4)]} }}'
         for n in range(50)
     ]
-    text = f'message = "{"y " * 1000}"\nroutes = [{", ".join(rows)}]'
+    text = f'message = "{"y " * 1000}"\ndefault = "r0"\nroutes = [{", ".join(rows)}]'
     assert not pure_katas.failure_on_the_solution("routing", opened(tmp_path, text).scenario)
 
 

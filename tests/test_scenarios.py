@@ -1,12 +1,13 @@
-"""Scenario files: the format, swapping them in, and replay."""
+"""Scenario files: the format, and swapping them in."""
 
 import re
 
 import pytest
 
+from harness import fields, scenarios
 from harness.failure import CourseFault
 from harness.loop import reader, sweep
-from tests.support import ROOT, edited, solution
+from tests.support import solution
 
 GOOD = 'task = "t"\nsteps = [{ call = "finance", text = "Paid?" }, { answer = "Yes" }]\n'
 BAD = {
@@ -34,6 +35,14 @@ BAD = {
 }
 
 
+def read(path):
+    return scenarios.read(str(path), "control", reader.KEYS, reader.read).scenario
+
+
+def to_toml(scenario):
+    return fields.to_toml(reader.write(scenario))
+
+
 def replay(course, *arguments, **options):
     return course.python("-m", "harness.replay", *arguments, **options)
 
@@ -43,7 +52,7 @@ def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said)
     path = tmp_path / "case.toml"
     path.write_text(text, "utf-8")
     with pytest.raises(CourseFault) as raised:
-        reader.read(str(path))
+        read(path)
     assert "case.toml" in str(raised.value)
     assert said in str(raised.value)
 
@@ -51,20 +60,20 @@ def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said)
 def test_files_as_people_save_them(tmp_path):
     path = tmp_path / "case.TOML"
     path.write_text(GOOD)
-    clean = reader.read(str(path))
+    clean = read(path)
     tables = 'task = "t"\n[[steps]]\ncall = "finance"\ntext = "Paid?"\n[[steps]]\nanswer = "Yes"'
     path.write_text(tables, "utf-8-sig", newline="\r\n")
-    assert reader.read(str(path)) == clean
+    assert read(path) == clean
     path.write_text(GOOD + "# für", "latin-1")
     with pytest.raises(CourseFault, match="line 3: this is not UTF-8"):
-        reader.read(str(path))
+        read(path)
 
 
 def test_every_odd_script_survives_being_saved(tmp_path):
     path = tmp_path / "kept.toml"
     for scenario in sweep.odd_scripts():
-        path.write_text(reader.to_toml(scenario), "utf-8")
-        assert reader.to_toml(reader.read(str(path))) == reader.to_toml(scenario)
+        path.write_text(to_toml(scenario), "utf-8")
+        assert to_toml(read(path)) == to_toml(scenario)
 
 
 def test_a_dropped_file_is_a_check_and_a_bad_one_hides_no_other(course):
@@ -100,50 +109,6 @@ def test_a_thousand_turns_pass(course):
     assert "budget_exhausted after 1000 turns" in result.stdout
 
 
-def test_replay_exit_statuses(course):
-    assert replay(course, "scenarios/quick_answer.toml").returncode == 0
-    assert replay(course, "scenarios/nagging.toml").returncode == 1
-    assert replay(course, "absent.toml").returncode == 2
-    assert replay(course, "--validate").returncode == 0
-
-
-@pytest.mark.parametrize(("typed", "sent"), [("n\ny\n", 1), ("Y\nyes\ny\n", 3), ("", 0)])
-def test_the_person_at_the_terminal_decides(course, typed, sent):
-    result = replay(course, "scenarios/nagging.toml", "--ask", stdin=typed, PRACTICE_SOLUTION="1")
-    assert result.returncode == 0
-    assert result.stdout.split("Outbox:")[1].count("Big sale!") == sent
-
-
-def test_a_scenarios_text_stays_text(course):
-    hostile = GOOD.replace("Paid?", "\\u001b[2J;\\nA->>B: <b>#")
-    (course.path / "odd.toml").write_text(hostile)
-    plain = replay(course, "odd.toml", PRACTICE_SOLUTION="1").stdout
-    assert "\x1b" not in plain
-    assert "\\x1b[2J" in plain
-    diagram = replay(course, "odd.toml", "--mermaid", PRACTICE_SOLUTION="1").stdout
-    assert "A->>B" not in diagram
-    assert "<b>" not in diagram
-
-
-def test_the_smallest_failing_run_can_be_kept(course):
-    course.write(edited(solution(), "approve(step) is True", "approve(step) is not False"))
-    assert replay(course, "--smallest", "kept.toml").returncode == 1
-    assert len(reader.read(str(course.path / "kept.toml")).steps) == 2
-    assert replay(course, "kept.toml").returncode == 1
-    assert replay(course, "kept.toml", PRACTICE_SOLUTION="1").returncode == 0
-    assert "Can't create kept.toml" in replay(course, "--smallest", "kept.toml").stdout
-
-
-def test_the_docs_show_what_replay_really_prints(course):
-    manual = (ROOT / "docs/scenarios.md").read_text("utf-8")
-    example = re.search(r"```toml\n(.*?)```", manual, re.DOTALL)[1]
-    (course.path / "refund.toml").write_text(example, "utf-8")
-    assert replay(course, "refund.toml", PRACTICE_SOLUTION="1").stdout in manual
-    drawn = replay(course, "scenarios/refused_email.toml", "--mermaid", PRACTICE_SOLUTION="1")
-    diagram = drawn.stdout.replace("Verdict: passed.\n", "")
-    assert diagram in (ROOT / "README.md").read_text("utf-8")
-
-
 def test_a_name_that_is_one_slip_from_a_real_one_gets_a_warning(course):
     slip = GOOD.replace('call = "finance"', 'approve = false, act = "send_emial"')
     (course.path / "case.toml").write_text(slip)
@@ -161,3 +126,16 @@ def test_a_stock_specialist_can_be_left_out(course):
     assert result.returncode == 0
     assert "(on solution.py)" in result.stdout
     assert "There is no specialist named finance" in result.stdout
+
+
+def test_an_act_that_never_reaches_the_gate_gets_a_warning(course):
+    step = 'approve = false, act = "transfer"'
+    (course.path / "case.toml").write_text(GOOD.replace('call = "finance"', step))
+    assert "gate is never reached" in replay(course, "--validate", "case.toml").stdout
+
+
+@pytest.mark.parametrize(("word", "meant"), [("result", "reply"), ("crashes", "error")])
+def test_another_katas_old_word_is_answered_with_todays(course, word, meant):
+    step = f'{{ start = "Hi", replies = [{{ {word} = "x" }}] }}'
+    (course.path / "case.toml").write_text(f'kata = "sessions"\nsteps = [{step}]')
+    assert f'Did you mean "{meant}"?' in replay(course, "--validate", "case.toml").stdout

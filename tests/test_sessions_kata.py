@@ -123,7 +123,7 @@ def test_each_todo_earns_its_own_point(tmp_path):
         ('{ end = true, route = "hr" }', 'step 1, route: has no meaning beside "end"'),
         ('{ start = "Hi", after = -1 }', "step 1, after: "),
         ('{ start = "Hi", replies = [{ hand_off = "hr" }] }', 'reply 1.*"reason" is missing'),
-        ('{ start = "Hi", replies = [{ fails = true, text = "x" }] }', "reply 1, fails: "),
+        ('{ start = "Hi", replies = [{ error = true, reply = "x" }] }', "reply 1, error: "),
     ],
 )
 def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, said):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import pytest
 
+from harness.events import Log
 from harness.players import clock
 from katas.approvals import solution as approvals
 from katas.approvals.checks.stubs import RUN, World
@@ -66,7 +67,7 @@ def test_a_cancel_that_comes_with_the_reply_propagates():
 @pytest.fixture
 def paused():
     steps = [Step("act", "send_email", "Please pay"), Step("answer", "", "Done")]
-    with closing(World(steps, lambda line: None)) as world:
+    with closing(World(steps, Log())) as world:
         supervisor = world.supervisor(approvals)
         supervisor.start(RUN, "Chase INV-123")
         yield world, supervisor
@@ -76,7 +77,7 @@ def paused():
 def test_only_true_resumes_with_a_yes(paused, answer):
     world, supervisor = paused
     assert supervisor.resume(RUN, 1, answer).trace[0] == ("denied", "send_email")
-    assert world.outbox == []
+    assert world.actions_run == 0
 
 
 @pytest.mark.parametrize("happened", ["no", None, 0])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import run, solution
+from tests.support import coach, run, solution
 
 COMMAND = "python3 -m unittest -v"
 
@@ -35,12 +35,20 @@ def test_a_name_that_matches_no_check(course):
     assert course.unittest("-k", "an_immediate_answer", *both).returncode == 0
 
 
-def test_a_stray_file_that_hides_a_standard_module(course):
+@pytest.mark.parametrize("name", ["string.py", "email.py"])
+def test_a_stray_file_that_hides_a_standard_module(course, name):
     course.write(solution())
-    (course.path / "string.py").write_text("name = 'my notes'\n")
-    output = course.unittest().stdout
-    assert "string.py hides Python's own module" in output
+    (course.path / name).write_text("name = 'my notes'\n")
+    output = course.python("-m", "unittest", "-v").stdout
+    assert f"{name} hides Python's own module" in output
     assert "Your file has no" not in output
+    assert "pip install" not in output
+
+
+@pytest.mark.parametrize("name", ["email.py", "json.py"])
+def test_the_coach_names_such_a_file(course, name):
+    (course.path / name).write_text("name = 'my notes'\n")
+    assert f"{name} hides Python's own module" in coach("check", "control", cwd=course.path).stdout
 
 
 def test_a_kata_without_its_package_is_not_ok(course):

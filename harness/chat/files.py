@@ -3,18 +3,17 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, repeat
 from typing import Any
 
-from .. import fields
 from ..events import Event
-from ..fields import Table
-from ..players import approver
-from ..players.approver import ERRORS
+from ..fields import Table, nearest
+from ..players import approver, errors
 from ..text import quote
 from .recorder import ANSWERS
-from .scenario import BEHAVIOURS, KATA, TEXT_ONLY, TYPES, Call, Reply, Scenario, Tool, decode, same
+from .scenario import BEHAVIOURS, TEXT_ONLY, TYPES, Call, Reply, Scenario, Tool, decode, same
 from .turns import Turn, turns_of
 
 # Each request holds the whole conversation, so a run's size grows with the square of its turns.
@@ -26,18 +25,22 @@ KEYS = (
     *("task", "specialists", "actions", "replies", "fields"),
     *("max_turns", "max_calls", "loop", "continued"),
 )
-REPLY_KEYS = ("calls", "text", "finish_reason", "refusal", "extra", "error", "breaks_off")
-CALL_KEYS = ("tool", "arguments", "approve", "result", "raises", "error", "id", "extra")
+REPLY_KEYS = ("calls", "reply", "finish_reason", "refusal", "extra", "error", "breaks_off")
+CALL_KEYS = ("tool", "arguments", "approve", "reply", "error", "id", "extra")
 PROTOCOL_FIELDS = {"role", "content", "tool_calls", "refusal", "id", "type", "function", "index"}
 DEFAULTS = Scenario({}, [])
+
+Results = Mapping[str, Iterator[str]]  # What each tool replies to a call with no reply of its own.
 
 
 def read(file: Table) -> Scenario:
     tools = _tools(file)
+    cast = file.cast("specialists") | file.cast("actions")
+    usual = {name: chain(texts, repeat(texts[-1])) for name, texts in cast.items() if texts}
     replies = file.tables("replies", REPLY_KEYS, "reply", most=MOST_TURNS)
     scenario = Scenario(
         tools=tools,
-        replies=[_reply(reply, tools) for reply in replies],
+        replies=[_reply(reply, tools, usual) for reply in replies],
         task=file.get("task", str),
         max_turns=file.whole("max_turns", DEFAULTS.max_turns, most=MOST_TURNS),
         max_calls=file.whole("max_calls", DEFAULTS.max_calls),
@@ -56,17 +59,16 @@ def read(file: Table) -> Scenario:
 def _tools(file: Table) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for key in "specialists", "actions":
-        for name in file.texts(key, [], MOST_TOOLS):
+        for name in file.cast(key, MOST_TOOLS):
             if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
                 cause = f"{quote(name)} should be 1 to 64 letters (A to Z), digits, _ or -"
                 raise file.fault(key, cause)
             if name in tools:
-                raise file.fault(
-                    key, f"{quote(name)} is listed twice. Each tool needs its own name"
-                )
+                cause = f"{quote(name)} is listed twice. Each tool needs its own name"
+                raise file.fault(key, cause)
             tools[name] = Tool(is_action=key == "actions")
     if not tools:
-        raise file.fault("", 'list at least one tool, such as specialists = ["finance"]')
+        raise file.fault("", 'name at least one tool, as in [specialists] finance = "It is paid"')
     typed = file.table("fields", list(tools))
     for name in typed:
         table = typed.table(name)
@@ -75,16 +77,17 @@ def _tools(file: Table) -> dict[str, Tool]:
     return tools
 
 
-def _reply(reply: Table, tools: Mapping[str, Tool]) -> Reply:
-    calls = [_call(one, tools) for one in reply.tables("calls", CALL_KEYS, "call", [], MOST_CALLS)]
+def _reply(reply: Table, tools: Mapping[str, Tool], usual: Results) -> Reply:
+    tables = reply.tables("calls", CALL_KEYS, "call", [], MOST_CALLS)
+    calls = [_call(one, tools, usual) for one in tables]
     ids = [call.id for call in calls if call.id]
     if len(set(ids)) < len(ids):
         raise reply.fault("calls", "two calls have the same id")
     if "error" in reply:
         return Reply(error=_status(reply))
-    text, refusal = _optional(reply, "text"), _optional(reply, "refusal")
+    text, refusal = _optional(reply, "reply"), _optional(reply, "refusal")
     if refusal is not None and (calls or text or not refusal.strip()):
-        raise reply.fault("refusal", "needs its words, and takes the place of text and calls")
+        raise reply.fault("refusal", "needs its words, and takes the place of reply and calls")
     breaks_off = reply.get("breaks_off", bool, False)
     return Reply(calls, text, _finish_reason(reply), refusal, _extra(reply), None, breaks_off)
 
@@ -108,25 +111,26 @@ def _optional(table: Table, key: str) -> str | None:
     return table.get(key, str) if key in table else None
 
 
-def _call(call: Table, tools: Mapping[str, Tool]) -> Call:
+def _call(call: Table, tools: Mapping[str, Tool], usual: Results) -> Call:
     name = call.get("tool", str)
     call.warn_if_near("tool", name, tools)
+    if "approve" in call and name not in tools and not nearest(name, tools, 0.75):
+        call.warn("tool", f"{quote(name)} is no action, so the approval gate is never reached")
     is_action = name in tools and tools[name].is_action
     if is_action and "approve" not in call:
         raise call.fault("", "a call to an action must state approve = true or approve = false")
     if name in tools and not is_action and "approve" in call:
         raise call.fault("approve", f"only an action takes it, and {quote(name)} is a specialist")
-    if "result" in call and "raises" in call:
-        raise call.fault("", "takes result or raises, but not both")
-    if "error" in call and "raises" not in call:
-        raise call.fault("error", 'is the type of what is raised. Add raises = "its text"')
-    error = ERRORS[call.choice("error", list(ERRORS), "RuntimeError")]
+    error = errors.read(call, "RuntimeError")
+    if error and "reply" in call:
+        raise call.fault("", "takes reply or error, but not both")
+    reply = call.get("reply", str) if "reply" in call else next(usual.get(name, iter(())), None)
     return Call(
         tool=name,
         arguments=_arguments(call),
         approve=approver.read(call, BEHAVIOURS),
-        result=_optional(call, "raises" if "raises" in call else "result"),
-        raises=error if "raises" in call else None,
+        result=error.text if error else reply,
+        raises=errors.COMMON[error.kind] if error else None,
         id=_optional(call, "id"),
         extra=_extra(call),
     )
@@ -158,11 +162,8 @@ def _extra(table: Table) -> dict[str, Any]:
     return extra
 
 
-def to_toml(scenario: Scenario, title: str, recorded_from: str = "") -> str:
-    data: dict[str, Any] = {"kata": KATA, "title": title}
-    if recorded_from:
-        data["recorded_from"] = recorded_from
-    data["task"] = scenario.task
+def write(scenario: Scenario) -> dict[str, Any]:
+    data: dict[str, Any] = {"task": scenario.task}
     for key, is_action in ("specialists", False), ("actions", True):
         if names := [name for name, tool in scenario.tools.items() if tool.is_action == is_action]:
             data[key] = names
@@ -176,13 +177,13 @@ def to_toml(scenario: Scenario, title: str, recorded_from: str = "") -> str:
         for name, tool in scenario.tools.items()
         if tool.fields != TEXT_ONLY
     }
-    return fields.to_toml(data)
+    return data
 
 
 def _reply_keys(reply: Reply, tools: Mapping[str, Tool]) -> dict[str, object]:
     calls = [_call_keys(call, tools) for call in reply.calls] or None
     keys = {
-        "text": reply.text,
+        "reply": reply.text,
         "calls": calls,
         "finish_reason": reply.finish_reason,
         "refusal": reply.refusal,
@@ -203,11 +204,9 @@ def _call_keys(call: Call, tools: Mapping[str, Tool]) -> dict[str, object]:
         keys["approve"] = approver.written(call.approve)
     keys["extra"] = call.extra or None
     if call.raises:
-        keys["raises"] = f"{call.tool} is down" if call.result is None else call.result
-        if call.raises is not RuntimeError and call.raises.__name__ in ERRORS:
-            keys["error"] = call.raises.__name__
+        keys["error"] = call.raises.__name__ + ("" if call.result is None else f": {call.result}")
     else:
-        keys["result"] = call.result
+        keys["reply"] = call.result
     return {key: value for key, value in keys.items() if value is not None}
 
 
@@ -249,7 +248,7 @@ def _recorded_calls(turn: Turn, uses: Mapping[str, int]) -> list[Call]:
                 if call.approve:
                     continue
             elif error := step.data.get("raised"):
-                kind = ERRORS.get(type(error).__name__, RuntimeError)
+                kind = errors.COMMON.get(type(error).__name__, RuntimeError)
                 call = replace(call, raises=kind, result=str(error))
             else:
                 call = replace(call, result=step.data["result"])

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from .. import fields, view
 from .. import scenarios as scenario_files
-from .. import view
 from ..events import ACTS, RAISES, Event
 from ..failure import CourseFault
 from ..rules import Violation
@@ -66,7 +66,8 @@ class Failure:
         return f"{self.rule}: {self.headline}\n\n{shown}\n\nThe rule: {statement}.\n{advice}"
 
     def to_toml(self) -> str:
-        return files.to_toml(self.run.scenario, title=f"The rule: {RULES[self.rule].statement}")
+        head = {"kata": KATA, "title": f"The rule: {RULES[self.rule].statement}"}
+        return fields.to_toml(head | files.write(self.run.scenario))
 
     def save(self, path: Path) -> None:
         """Write the run's scenario as a new file. One that exists is never overwritten."""

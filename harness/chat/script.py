@@ -1,6 +1,6 @@
 """Follows a scenario: the model's replies, the approver's answers and the tools' results."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain, cycle, repeat
@@ -22,7 +22,7 @@ class Script:
     their call in the latest reply by its name and arguments.
     """
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, person: Callable[[str], bool] | None = None) -> None:
         self.tools = scenario.tools
         replies = scenario.replies
         self.replies: Iterator[Reply] = chain(
@@ -32,7 +32,7 @@ class Script:
         self.calls: list[Call] = []
         self.asked: set[int] = set()
         self.ran: set[int] = set()
-        self.answers = Answers()
+        self.answers = Answers(person)
         self.sent: dict[tuple[str, ...], list[Reply]] = {}  # By the ids of their calls.
 
     def complete(self, request: Json) -> Json:
@@ -83,11 +83,11 @@ class Script:
         index = self._find(name, arguments, self.asked)
         answer = False if index is None else self.calls[index].approve
         if answer == RAISES:
-            raise ConnectionError("the approver can't be reached")
-        if answer == EDITS:
+            answer = ConnectionError
+        if answer == EDITS and not self.answers.person:
             arguments.update(dict.fromkeys([*arguments, "seen"], "[hidden]"))
             return True
-        return self.answers.give(answer)
+        return self.answers.give(answer, name, arguments)
 
     def run(self, name: str, arguments: Json) -> str:
         index = self._find(name, arguments, self.ran)

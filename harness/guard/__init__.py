@@ -17,12 +17,14 @@ from .watchdog import GROWING, Watchdog
 __all__ = [
     "GROWING",
     "Stopped",
+    "also_watching",
     "begin",
     "describe_line",
     "guarded",
     "keep_stderr",
     "paused",
     "printed",
+    "printed_kept",
     "watched",
 ]
 
@@ -32,6 +34,27 @@ def begin(progress: Sized = ()) -> None:
     state.progress = progress
     state.case += 1
     printed.clear()
+
+
+@contextmanager
+def printed_kept() -> Iterator[None]:
+    """Play more cases, and still have what this one printed."""
+    kept = list(printed)
+    try:
+        yield
+    finally:
+        begin()
+        printed.extend(kept)
+
+
+@contextmanager
+def also_watching(file: str) -> Iterator[None]:
+    """Treat the code in this file as the learner's."""
+    watched.add(file)
+    try:
+        yield
+    finally:
+        watched.discard(file)
 
 
 @contextmanager

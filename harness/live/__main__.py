@@ -11,19 +11,17 @@ import os
 import sys
 from contextlib import redirect_stdout
 from importlib import import_module
-from unittest import SkipTest
 
 from harness import scenarios
-from harness.failure import CourseFault, explain
-from harness.kata import Kata
-from harness.live.client import Client, ServerError
+from harness.live.client import Client
 from harness.live.session import Session
 from harness.loop import cast
-from harness.manifest import FIRST, layout
-from harness.replay import kata_named, validate, verdict
+from harness.manifest import FIRST
+from harness.replay import validate
+from harness.runner.command import exit_status, judge_code, kata_named
 from harness.text import escape, print_any_script, quote, shorten
 
-# Each kata's module with a `run(kata, session)`, which gives the failure, if any.
+# Each kata's module with a `run(kata, session)`, which gives the failures.
 RUNNERS = {
     FIRST: "harness.live.control",
     "tool_calls": "katas.tool_calls.checks.live",
@@ -81,19 +79,19 @@ def _check_new_file(path: str) -> None:
     os.remove(path)
 
 
-def _run(kata: Kata, options: argparse.Namespace) -> int:
+def _run(options: argparse.Namespace) -> int:
+    cast.require()
+    kata = kata_named(options.kata)
     if options.record is not None:
         _check_new_file(options.record)
     with Client(options.base_url, options.model) as client:
         session = Session(client, options.task, dict(options.reply), options.max_turns)
         session.show([f"Live with {shorten(options.model, 100)}  (on {escape(kata.file)})"])
-        session.show([f"Task: {shorten(options.task, 300)}"])
         try:
-            failure = import_module(RUNNERS[options.kata]).run(kata, session)
+            return judge_code(kata, lambda: import_module(RUNNERS[options.kata]).run(kata, session))
         finally:  # Also after the server's failure or Ctrl-C, as the run can't be repeated.
             if options.record is not None and session.replies_received:
                 _save(options.record, session.recording())
-    return verdict(kata, failure)
 
 
 def _save(path: str, recording: str) -> None:
@@ -107,19 +105,7 @@ def _save(path: str, recording: str) -> None:
 def main(arguments: list[str] | None = None) -> int:
     print_any_script()
     options = _parser().parse_args(arguments)
-    kata = Kata(layout(options.kata).learner)
-    try:
-        cast.require()
-        kata = kata_named(options.kata)
-        return _run(kata, options)
-    except (ServerError, CourseFault, SkipTest) as fault:
-        print(fault, file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except BaseException as error:
-        print(f"{explain(error)}\n\n{kata.next_step()}", file=sys.stderr)
-        return 1
+    return exit_status(lambda: _run(options))
 
 
 if __name__ == "__main__":

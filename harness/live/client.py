@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from harness.failure import CourseFault
 from harness.text import shorten
 
 Message = dict[str, Any]
@@ -26,7 +27,7 @@ SENT_HEADERS = {"accept", "content-length", "content-type", "host", "user-agent"
 SENT_HEADERS |= {"x-stainless-raw-response"}  # The SDK reads this one back from the request.
 
 
-class ServerError(Exception):
+class ServerError(CourseFault):
     """The model can't be asked. The message is one line, and never holds the key."""
 
 

@@ -5,14 +5,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from harness import guard, view
-from harness.events import Event, Log
+from harness import fields, guard
+from harness.events import Log
 from harness.failure import CheckFailed
 from harness.kata import Kata
 from harness.live.client import Client, Reply, ServerError
 from harness.loop import cast
 from harness.playbook import Playbook
-from harness.replay import Person, ending
+from harness.runner.command import Person
+from harness.view import View
 
 
 class Session:
@@ -28,7 +29,7 @@ class Session:
         self.task = task
         self.replies = replies
         self.max_turns = max_turns
-        self.title = task[:100]
+        self._view = View()
         self._person = Person()
         self._screen = sys.stdout
         self._server_error: ServerError | None = None
@@ -50,18 +51,6 @@ class Session:
                 self._server_error = error
         raise guard.Stopped("the model's server failed.")
 
-    def raise_server_error(self) -> None:
-        """Call this after the run. A server's failure is not the learner's, so gets no verdict."""
-        if self._server_error:
-            raise self._server_error
-
-    def approves(self, request: str) -> bool:
-        self._show_events()
-        answer = self._person.approves(request)
-        if not self._person.keyboard.isatty():  # No terminal has shown the answer.
-            print("yes" if answer else "no", file=self._person.screen, flush=True)
-        return answer
-
     def reply_of(self, name: str, text: str, is_action: bool) -> str:
         """Run one of the cast."""
         if name in self.replies:
@@ -78,24 +67,31 @@ class Session:
         playbook: Playbook[Any],
         scenario: Any,
         player: Callable[[Any, Any, Log], None],
-    ) -> CheckFailed | None:
-        """Play and judge with this player in place of the playbook's, showing each turn."""
-
-        def watched(code: Any, scenario: Any, log: Log) -> None:
-            self.log = log
-            player(code, scenario, log)
-
-        self.show([""])
+        recorded: Callable[[], Any],
+    ) -> list[CheckFailed]:
+        """Play and judge with this player in place of the playbook's, showing each turn.
+        `recorded` gives the run so far as a scenario."""
+        write, self._view = playbook.write, playbook.view
+        assert write
+        head = {"kata": kata.layout.name, "title": self.task[:100]}
+        head["recorded_from"] = self.client.model
+        self.recording = lambda: fields.to_toml(head | write(recorded()))
+        self.log.person = self._approves
+        self.show(self._view.opening({"task": self.task}))
         with guard.guarded():
-            log, failure = replace(playbook, play=watched).run(kata.load(), scenario)
+            outcome = replace(playbook, play=player).run(kata.load(), scenario, self.log)
         self._show_events()
-        self.raise_server_error()
-        self.show(["", *ending(log)])
-        return failure
+        if self._server_error:  # It is not the learner's failure, so there is no verdict.
+            raise self._server_error
+        self.show(["", *self._view.ending(self.log)])
+        return outcome.failures
+
+    def _approves(self, request: str) -> bool:
+        if not self._view.by_turn:
+            self._show_events()
+        return self._person.approves(request)
 
     def _show_events(self) -> None:
-        new = self.log.events[self._events_shown :]
-        self._events_shown += len(new)
-        # A first row that is not shown keeps the columns in one place from turn to turn.
-        widest = Event(0, "supervisor", "", {}, max([*cast.SPECIALISTS, *cast.ACTIONS], key=len))
-        self.show(view.timeline([widest, *new])[1:])
+        if new := self.log.events[self._events_shown :]:
+            self._events_shown += len(new)
+            self.show(self._view.part(new))

@@ -1,1 +1,1 @@
-"""The judge of a supervisor loop: a scenario is played, and rules read what was observed."""
+"""Kata 1's checks. They stand here, so that the top folder has only what a learner opens."""

@@ -1,48 +1,83 @@
-"""The rules that take two runs to judge."""
+"""The checks of kata 1 that take more than one run."""
 
 from collections.abc import Callable
+from typing import Any
 
+from harness.events import Log
 from harness.failure import CheckFailed
-from harness.loop.cast import ACTION, UNKNOWN, UNKNOWN_ACTION
-from harness.loop.contract import RULES, TODOS
-from harness.loop.player import Play
-from harness.loop.scenario import Scenario, act, call
-from harness.loop.sweep import DONE, FIRST, SECOND, script
-from harness.loop.view import table
+from harness.loop.cast import ACTION, SPECIALIST, UNKNOWN, UNKNOWN_ACTION
+from harness.loop.player import SHOWS
+from harness.loop.rules import part_of
+from harness.loop.scenario import Move, Scenario, act, call
+from harness.loop.sweep import DONE, FIRST, script
 from harness.loop.wording import mentions
+from harness.rules import Violation
 from harness.text import quote
 
-Player = Callable[[Scenario], Play]
+Player = Callable[[Scenario], Log]
+
+# The last passes by both other TODOs, unless their code deals with unknown kinds.
+ENDLESS = (
+    call(SPECIALIST, "Are you sure?"),
+    act(ACTION, "Once more", approve=True),
+    Move("think", "", "One moment"),
+)
 
 
-def nothing_left_behind(play: Player) -> None:
-    rule, advice = RULES["no_state_kept"]
-    for move in (call(FIRST, "Secret7"), act(ACTION, "Secret7", approve=True)):
-        secret = {move.name: ["Secret7"]}
-        first = play(script(move, DONE, task="Private4", specialists=secret, actions=secret))
-        trace = list(first.run.trace)
-        second = play(script(call(SECOND, "Who is away?"), call(UNKNOWN, "And?"), DONE))
-        history = "\n".join(second.seen[-1])
-        if mentions(history, "Private4") or mentions(history, "Secret7"):
-            details = [f"the second run's history: {quote(history, 200)}"]
-            headline = "one run's history showed up in the next."
-            raise CheckFailed(TODOS[move.kind], rule, headline, details, advice)
-        if first.run.trace != trace:
-            raise CheckFailed(None, rule, "A run changed an earlier run's trace.", [], advice)
+def run_of(log: Log) -> Any:
+    """What run_supervisor returned."""
+    return log.events[-1].data["value"].run
 
 
-def bad_news_is_told(play: Player) -> None:
+def never_answering(play: Player, max_turns: int) -> Log:
+    """Judges only the budget, whatever state the other two TODOs are in. One kind of step that
+    is stopped in time is enough."""
+    failures = []
+    for move in ENDLESS:
+        try:
+            return play(Scenario([move], max_turns, loop=True, only_the_budget=True))
+        except CheckFailed as failure:
+            failures.append(failure)
+    raise next((one for one in failures if one.todo == 2), failures[0])
+
+
+def _history(log: Log) -> list[str]:
+    lines: list[str] = log.of(SHOWS)[-1].data["value"].lines
+    return lines
+
+
+SECRETS = call(FIRST, "Secret7"), act(ACTION, "Secret7", approve=True)
+
+
+def nothing_left_behind(play: Player, move: Move) -> None:
+    """The second run has a step of the same kind, so that it needs no other TODO."""
+    secret = {move.name: ["Secret7"]}
+    first = play(script(move, DONE, task="Private4", specialists=secret, actions=secret))
+    trace = list(run_of(first).trace)
+    others = [move._replace(name=name, text="And?") for name in (move.name, UNKNOWN)]
+    history = "\n".join(_history(play(script(*others, DONE))))
+    if mentions(history, "Private4") or mentions(history, "Secret7"):
+        details = [f"the second run's history: {quote(history, 200)}"]
+        headline = "one run's history showed up in the next."
+        raise Violation(f"{part_of(move)}.no_state_kept", None, headline, details)
+    if run_of(first).trace != trace:
+        raise Violation("loop.no_state_kept", None, "A run changed an earlier run's trace.")
+
+
+_ASK, _PAY = call(UNKNOWN, "May we?"), act(UNKNOWN_ACTION, "Order 7", approve=True)
+_KNOWN = script(specialists={UNKNOWN: ["We may"]}, actions={UNKNOWN_ACTION: ["Paid"]})
+# Each step, with a scenario in which it does not run.
+BAD_NEWS = (
+    (_ASK, script(_ASK, DONE)),
+    (_PAY, script(_PAY, DONE)),
+    (_PAY, _KNOWN._replace(steps=[_PAY._replace(approve=False), DONE])),
+)
+
+
+def bad_news_is_told(play: Player, move: Move, other: Scenario) -> None:
     """Wording can't be judged, but a step that didn't run must not read just like one that did."""
-    rule, advice = RULES["refusal_is_shown"]
-    ask, action = call(UNKNOWN, "May we?"), act(UNKNOWN_ACTION, "Order 7", approve=True)
-    known = script(specialists={UNKNOWN: ["We may"]}, actions={UNKNOWN_ACTION: ["Paid"]})
-    for move, other in (
-        (ask, script(ask, DONE)),
-        (action, script(action, DONE)),
-        (action, known._replace(steps=[action._replace(approve=False), DONE])),
-    ):
-        ran, not_run = play(known._replace(steps=[move, DONE])), play(other)
-        if set(not_run.seen[1]) <= set(ran.seen[1]):
-            headline = f"nothing in the history says that {move.name} did not run."
-            details = [*table(not_run, 1), f"history  {quote(not_run.seen[1], 200)}"]
-            raise CheckFailed(TODOS[move.kind], rule, headline, details, advice)
+    ran, not_run = _history(play(_KNOWN._replace(steps=[move, DONE]))), _history(play(other))
+    if set(not_run) <= set(ran):
+        headline = f"nothing in the history says that {move.name} did not run."
+        details = [f"step     {move!r}", f"history  {quote(not_run, 200)}"]
+        raise Violation(f"{part_of(move)}.refusal_is_shown", None, headline, details)

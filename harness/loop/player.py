@@ -2,167 +2,176 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import starmap
-from operator import itemgetter
 from types import CoroutineType
-from typing import Any
+from typing import Any, NamedTuple
 
 from fake_model import RUNAWAY_TURNS, ScriptedModel
 from harness import guard
+from harness.events import ACTS, RAISES, RETURNS, Log
+from harness.failure import CourseFault
 from harness.loop import cast
 from harness.loop.cast import Stub
 from harness.loop.scenario import Move, Scenario
 from harness.players.approver import Answers
+from harness.text import escape, quote
 
-# Who was used ("call" for a specialist, "act" for an action, or "approve"), the name, the text.
-Event = tuple[str, str, str]
+SUPERVISOR, MODEL, APPROVER, USER = "supervisor", "model", "approver", "user"
 
-MOST_EVENTS_A_TURN = 50
+# The kinds of event, and the keys of their data. An action's run has the kind ACTS.
+SHOWS = "shows"  # value: a History
+PROPOSES = "proposes"  # value: a Proposal
+ASKS = "asks about"  # value: a Move, or whatever else the approver was given
+ANSWERS = "answers"  # value: what the approver returned or raised
+RUNS = "runs on"  # text
+REPLIES = "replies"  # text
+CHANGES = "changes specialists or actions"
+
+MOST_USES_A_TURN = 50
 MOST_HISTORY_LINES = 100_000
 
-_without_approval = itemgetter(0, 1, 2)  # Of a Move.
+NextMove = Callable[[list[str]], Move]  # A real model, which is given the history.
 
 
-class _Model(ScriptedModel[Any]):
+class History(NamedTuple):
+    lines: Any  # A copy. It is a list of strings, unless the supervisor is wrong.
+    seen_before: int
+
+    @property
+    def news(self) -> list[Any]:
+        return list(self.lines[self.seen_before :])
+
+    def __repr__(self) -> str:
+        return repr(" ".join(map(str, self.news)))
+
+
+class Proposal(NamedTuple):
+    turn: int
+    move: Move
+
+    def __repr__(self) -> str:
+        return repr(self.move)
+
+
+class Ending(NamedTuple):
+    run: Any
+    is_a_run: bool
+    function: Any  # That returned it.
+
+    def __repr__(self) -> str:
+        if not self.is_a_run:
+            return "no Run was returned"
+        run = self.run
+        answer = "" if run.answer is None else f": {quote(run.answer, 300)}"
+        return escape(f"{run.status} after {run.turns} turn{'s' * (run.turns != 1)}") + answer
+
+
+def play(code: Any, scenario: Scenario, log: Log, next_move: NextMove | None = None) -> None:
+    cast.require()
+    stage, supervise = _Stage(code, scenario, log, next_move), code.run_supervisor
+    specialists = stage.stubs(RUNS, cast.SPECIALISTS, scenario.specialists)
+    actions = stage.stubs(ACTS, cast.ACTIONS, scenario.actions)
+    stage.cast, stage.before = (specialists, actions), (specialists.copy(), actions.copy())
+    options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
+    if scenario.budget > RUNAWAY_TURNS:  # A supervisor may recurse instead of looping.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 2 * scenario.budget))
+    cast.outbox.clear()
+    try:
+        run = supervise(scenario.task, stage, specialists, actions, stage.approve, **options)
+        if isinstance(run, CoroutineType):
+            run.close()
+            headline = "run_supervisor should not be async. Write def, not async def."
+            raise guard.Stopped(headline, "the given signatures are kept")
+    except (KeyboardInterrupt, CourseFault):
+        raise
+    except BaseException as error:
+        log.add(SUPERVISOR, RAISES, to=USER, error=error)
+    else:
+        stage.note_changes()
+        ending = Ending(run, isinstance(run, code.Run), supervise)
+        log.add(SUPERVISOR, RETURNS, to=USER, value=ending)
+    finally:
+        stage.answers.close()
+
+
+class _Stage:
+    """The model, the approver and the cast, as the supervisor meets them."""
+
+    def __init__(self, code: Any, scenario: Scenario, log: Log, next_move: NextMove | None) -> None:
+        self.step, self.scenario, self.log = code.Step, scenario, log
+        self.answers = Answers(log.person)
+        self.move: Move | None = None
+        self.uses = self.lines = 0
+        self.cast: tuple[dict[str, Stub], dict[str, Stub]] = {}, {}
+        self.before = self.cast
+        moves = self._live(next_move) if next_move else scenario.steps
+        limit = max(RUNAWAY_TURNS, scenario.budget + 1)
+        self.model: ScriptedModel[Move] = ScriptedModel(moves, scenario.loop, limit)
+
+    def _live(self, next_move: NextMove) -> Iterator[Move]:
+        """They end at the answer or the budget, so broken code can't run up a bill."""
+        for _ in range(self.scenario.budget):
+            yield (move := next_move(self.model.seen[-1]))
+            if move.kind == "answer":
+                return
+
+    def note_changes(self) -> None:
+        if self.cast != self.before:
+            self.log.add(SUPERVISOR, CHANGES)
+            self.before = self.cast[0].copy(), self.cast[1].copy()
+
     def next_step(self, history: list[str]) -> Any:
         if isinstance(history, list) and len(history) > MOST_HISTORY_LINES:
             raise guard.Stopped(
                 f"the history has {len(history):,} lines. Is it added to itself on every turn?",
                 "the history stays small",
             )
-        return ScriptedModel.next_step(self, history)
+        self.note_changes()
+        if self.move or not self.model.seen:  # After its last step, asking again is no progress.
+            self.log.add(SUPERVISOR, SHOWS, to=MODEL, value=History(history[:], self.lines))
+        self.move, self.uses, self.lines = None, 0, len(history)
+        move = self.move = self.model.next_step(history)
+        self.log.add(MODEL, PROPOSES, to=SUPERVISOR, value=Proposal(len(self.model.seen), move))
+        return self.step(move.kind, move.name, move.text)
 
-
-class Play:
-    """One run. `code` has kata 1's interface; `ask` replaces the script's approvals.
-    `next_move` replaces its steps: each move that it gives is added to `scenario`.
-
-    Turns count from 1. `seen[n]` is therefore the history that the model saw after turn n.
-    """
-
-    def __init__(
-        self,
-        code: Any,
-        scenario: Scenario,
-        ask: Callable[[Move], bool] | None = None,
-        next_move: Callable[["Play"], Move] | None = None,
-    ) -> None:
-        cast.require()
-        self.code = code
-        self.scenario = scenario
-        self.events: dict[int, list[Event]] = {}
-        self.results: dict[int, str] = {}
-        self.run: Any = None
-        self.error: BaseException | None = None
-        self.answers: dict[int, object] = {}  # What the approver returned or raised, by turn.
-        self._ask = ask
-        self._answers = Answers()
-
-        supervise, step = code.run_supervisor, code.Step
-        budget = scenario.budget
-        moves = self._live_moves(next_move) if next_move else scenario.steps
-        steps = starmap(step, map(_without_approval, moves))
-        model = _Model(
-            steps if next_move else list(steps), scenario.loop, max(RUNAWAY_TURNS, budget + 1)
-        )
-        self.seen = model.seen
-        specialists = self._stubs("call", cast.SPECIALISTS, scenario.specialists)
-        actions = self._stubs("act", cast.ACTIONS, scenario.actions)
-        before = specialists.copy(), actions.copy()
-        options = {} if scenario.max_turns is None else {"max_turns": budget}
-        if budget > RUNAWAY_TURNS:  # A supervisor may recurse instead of looping.
-            sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 2 * budget))
-
-        cast.outbox.clear()
-        guard.begin(self.seen)
-        try:
-            self.run = supervise(
-                scenario.task, model, specialists, actions, self._approve, **options
-            )
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            self.error = error
-        finally:
-            self._answers.close()
-        if isinstance(self.run, CoroutineType):
-            self.run.close()
-            headline = "run_supervisor should not be async. Write def, not async def."
-            self.error = guard.Stopped(headline, "the given signatures are kept")
-        self.changed_arguments = (specialists, actions) != before
-
-    @property
-    def outbox(self) -> list[tuple[str, str]]:
-        """The name and text of every action that ran."""
-        events = (event for events in self.events.values() for event in events)
-        return [(name, text) for who, name, text in events if who == "act"]
-
-    def _live_moves(self, next_move: Callable[["Play"], Move]) -> Iterator[Move]:
-        """They end at the answer or the budget, so broken code can't run up a bill."""
-        for _ in range(self.scenario.budget):
-            move = next_move(self)
-            self.scenario = self.scenario._replace(steps=[*self.scenario.steps, move])
-            yield move
-            if move.kind == "answer":
-                return
-
-    def _record(self, event: Event) -> int:
-        turn = len(self.seen)
-        events = self.events.setdefault(turn, [])
-        events.append(event)
-        if len(events) > MOST_EVENTS_A_TURN:
+    def _count_a_use(self) -> None:
+        self.uses += 1
+        if self.uses > MOST_USES_A_TURN:
             raise guard.Stopped("your code repeats one step without end, and was stopped here.")
-        return turn
 
-    def _stubs(
+    def approve(self, step: Any) -> object:
+        self._count_a_use()
+        is_action = getattr(step, "kind", None) == "act"
+        shown = Move("act", step.name, step.text) if is_action else step
+        self.log.add(SUPERVISOR, ASKS, to=APPROVER, value=shown)
+        answer: object = True
+        try:
+            if self.move and self.move.kind == "act":
+                answer = self.answers.give(self.move.approve, self.move.name, self.move.text)
+        except Exception as error:
+            self.log.add(APPROVER, ANSWERS, to=SUPERVISOR, value=error)
+            raise
+        self.log.add(APPROVER, ANSWERS, to=SUPERVISOR, value=answer)
+        return answer
+
+    def stubs(
         self, kind: str, stock: Mapping[str, Stub], scripted: Mapping[str, Sequence[str]]
     ) -> dict[str, Stub]:
         stubs = {}
         for name, stub in stock.items():
             if name not in self.scenario.without:
-                stubs[name] = self._watch(kind, name, cast.checked(name, stub))
+                stubs[name] = self._recorded(kind, name, cast.checked(name, stub))
         for name, replies in scripted.items():
-            stubs[name] = self._scripted(kind, name, replies)
+            stubs[name] = self._recorded(kind, name, replying(replies))
         return stubs
 
-    def _scripted(self, kind: str, name: str, replies: Sequence[str]) -> Stub:
-        remaining = iter(replies)
+    def _recorded(self, kind: str, name: str, stub: Stub) -> Stub:
+        def recorded(text: str) -> str:
+            self._count_a_use()
+            self.log.add(name, kind, text=text)
+            self.log.add(name, REPLIES, to=SUPERVISOR, text=(reply := stub(text)))
+            return reply
 
-        def scripted(text: str) -> str:
-            result = self.results[self._record((kind, name, text))] = next(remaining, replies[-1])
-            return result
-
-        return scripted
-
-    def _watch(self, kind: str, name: str, stub: Stub) -> Stub:
-        def watched(text: str) -> str:
-            result = self.results[self._record((kind, name, text))] = stub(text)
-            return result
-
-        return watched
-
-    def _approve(self, step: Any) -> object:
-        is_action = getattr(step, "kind", None) == "act"
-        event = ("approve", step.name, step.text) if is_action else ("approve", "", repr(step))
-        turn = self._record(event)
-        move = self.scenario.move(turn)
-        if move is None or move.kind != "act":
-            return True
-        if self._ask:
-            move = move._replace(approve=self._ask(move))
-            self._rewrite(turn, move)
-        try:
-            self.answers[turn] = self._answers.give(move.approve)
-        except Exception as error:
-            self.answers[turn] = error
-            raise
-        return self.answers[turn]
-
-    def _rewrite(self, turn: int, move: Move) -> None:
-        """Put a person's answer into the script, so that the rules judge by it."""
-        moves, _ = self.scenario.due()
-        moves[turn - 1 : turn] = [move]
-        self.scenario = self.scenario._replace(steps=moves, loop=False)
+        return recorded
 
 
 def replying(replies: Sequence[str]) -> Stub:

@@ -1,35 +1,29 @@
 """Reads and writes kata 1's scenario files. docs/scenarios.md describes the format."""
 
 import json
+from collections.abc import Collection
+from typing import Any
 
-from harness import fields, scenarios
-from harness.fields import Table
+from harness.fields import Table, nearest
 from harness.loop import cast
 from harness.loop.scenario import STOPPED, Move, Scenario
-from harness.manifest import FIRST
 from harness.players import approver
+from harness.text import quote
 
 MOST_TURNS = 1_000
 KINDS = ("call", "act", "answer")
 KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions", "without", "expect")
 
 
-def read(path: str) -> Scenario:
-    """Raises CourseFault for a bad file."""
-    opened = scenarios.read(path, FIRST, KEYS, from_table)
-    scenario: Scenario = opened.scenario._replace(title=opened.title)
-    return scenario
-
-
-def from_table(file: Table) -> Scenario:
+def read(file: Table) -> Scenario:
     task = file.get("task", str)
     steps = file.tables("steps", (*KINDS, "text", "approve"), "step", most=MOST_TURNS)
     scenario = Scenario(
         steps=[read_move(step) for step in steps],
         max_turns=file.whole("max_turns", most=MOST_TURNS) if "max_turns" in file else None,
         loop=file.get("loop", bool, False),
-        specialists=read_replies(file.table("specialists")),
-        actions=read_replies(file.table("actions")),
+        specialists=read_replies(file, "specialists"),
+        actions=read_replies(file, "actions"),
         task=task,
         without=tuple(file.texts("without", ())),
     )
@@ -44,7 +38,7 @@ def from_table(file: Table) -> Scenario:
         )
     for step, move in zip(steps, scenario.steps, strict=True):
         if move.kind != "answer" and move.name not in scenario.without:
-            step.warn_if_near(move.kind, move.name, scenario.names(move.kind))
+            warn_of_unknown(step, move, scenario.names(move.kind))
     for name in scenario.without:
         file.warn_if_near("without", name, cast.NAMES)
     _check_expect(file, moves, trace)
@@ -52,11 +46,7 @@ def from_table(file: Table) -> Scenario:
 
 
 def read_move(step: Table) -> Move:
-    kinds = [kind for kind in KINDS if kind in step]
-    if len(kinds) != 1:
-        found = " and ".join(kinds) or "none"
-        raise step.fault("", f"needs exactly one of call, act and answer, but has {found}")
-    kind = kinds[0]
+    kind = step.one_of(KINDS)
     name = step.get(kind, str)
     if kind != "act" and "approve" in step:
         raise step.fault("", "only an act takes approve")
@@ -69,12 +59,17 @@ def read_move(step: Table) -> Move:
     return Move(kind, name, step.get("text", str, ""), approver.read(step))
 
 
-def read_replies(section: Table) -> dict[str, list[str]]:
-    replies = {name: section.texts(name, most=scenarios.MOST_BYTES) for name in section}
-    for name, texts in replies.items():
-        if not texts:
-            raise section.fault(name, "the list needs at least one reply")
-    return replies
+def read_replies(file: Table, key: str) -> dict[str, list[str]]:
+    return {name: replies or ["Done"] for name, replies in file.cast(key).items()}
+
+
+def warn_of_unknown(step: Table, move: Move, names: Collection[str]) -> None:
+    """An invented name may be meant. But an act that has it never reaches the approver."""
+    if move.kind == "call" or nearest(move.name, names, 0.75):
+        step.warn_if_near(move.kind, move.name, names)
+    elif move.kind == "act" and move.name not in names:
+        cause = "is no action, so the approval gate is never reached. To reach it, add the name"
+        step.warn("act", f"{quote(move.name)} {cause} to [actions]")
 
 
 def _check_expect(file: Table, moves: list[Move], trace: list[tuple[str, str]]) -> None:
@@ -98,26 +93,19 @@ def _check_expect(file: Table, moves: list[Move], trace: list[tuple[str, str]]) 
             )
 
 
-def to_toml(scenario: Scenario, recorded_from: str = "") -> str:
-    optional = {
-        "recorded_from": recorded_from or None,
+def write(scenario: Scenario) -> dict[str, Any]:
+    return {
+        "task": scenario.task,
         "max_turns": scenario.max_turns,
         "loop": scenario.loop or None,
         "without": scenario.without or None,
+        "steps": [keys_of(move) for move in scenario.steps],
+        "specialists": scenario.specialists,
+        "actions": scenario.actions,
     }
-    return fields.to_toml(
-        {
-            "title": scenario.title,
-            "task": scenario.task,
-            **{key: value for key, value in optional.items() if value is not None},
-            "steps": [_keys_of(move) for move in scenario.steps],
-            "specialists": scenario.specialists,
-            "actions": scenario.actions,
-        }
-    )
 
 
-def _keys_of(move: Move) -> dict[str, object]:
+def keys_of(move: Move) -> dict[str, object]:
     if move.kind == "answer":
         return {"answer": move.text}
     keys: dict[str, object] = {move.kind: move.name, "text": move.text}

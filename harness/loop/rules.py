@@ -1,148 +1,220 @@
-"""Judges a `Play` by the rules of contract.py. It never looks at a solution."""
+"""Kata 1's rules. A rule's id starts with the part of the loop that was at work: a step's kind,
+the budget, or "loop" for the given code. So "act.only_a_yes" is TODO 3's."""
 
-from collections.abc import Sequence
-from typing import NoReturn
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from fake_model import Runaway
-from harness.failure import CheckFailed, explain
+from harness.events import RAISES, Event, Log
 from harness.guard import describe_line
-from harness.loop.contract import RULES, TODOS
-from harness.loop.player import Event, Play
-from harness.loop.scenario import STOPPED, Move
+from harness.loop.player import Ending
+from harness.loop.scenario import STOPPED, Move, Scenario
+from harness.loop.turns import Turn, Use, turns_of
 from harness.loop.wording import mentions
 from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
+from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import contrast, quote, shorten
 
+_RULES = {
+    "call_runs_once": Rule(
+        "a call runs its specialist once", "Run the specialist of exactly that name, on step.text."
+    ),
+    "call_needs_no_approval": Rule(
+        "a call needs no approval", "Only actions go through approve()."
+    ),
+    "unknown_runs_nothing": Rule(
+        "an unknown name runs nothing",
+        "A call is looked up in specialists only, an act in actions only. Names match exactly.",
+    ),
+    "asked_once": Rule(
+        "each action is asked about once", "Ask approve(step) for every action, each time, once."
+    ),
+    "only_a_yes": Rule(
+        "only a yes runs an action", "Ask first, and run the action only if the answer is True."
+    ),
+    "yes_runs_once": Rule(
+        "a yes runs the action once", "After a yes, run that action on step.text."
+    ),
+    "result_is_shown": Rule(
+        "the model sees each result", "Add the whole result to the history before the next turn."
+    ),
+    "refusal_is_shown": Rule(
+        "the model is told what did not run", "Add a line that says so, with the name, each time."
+    ),
+    "history_grows": Rule(
+        "the history only grows",
+        "Show the model a list of strings: the task, then all that followed.",
+    ),
+    "only_an_answer_ends": Rule(
+        "only an answer ends the run", "After a call or an act, always ask the model again."
+    ),
+    "answer_ends": Rule(
+        "an answer ends the run", "Return the answer's text at once, as the starter did."
+    ),
+    "true_report": Rule(
+        "the run reports what happened",
+        "Return a Run with the whole trace. A model call is one turn.",
+    ),
+    "arguments_unchanged": Rule(
+        "arguments are left unchanged", "Read specialists and actions; don't write to them."
+    ),
+    "no_state_kept": Rule(
+        "a run leaves nothing behind", "Keep a run's state in local variables of run_supervisor."
+    ),
+    "no_crash": Rule("the code does not crash"),
+}
+RULES, TODOS = by_part({1: "call", 2: "budget", 3: "act"}, _RULES)
+RULES |= {f"loop.{name}": rule for name, rule in _RULES.items()}
+RULES["budget_holds"] = Rule(
+    "the budget holds", "Every model call is a turn. Check the budget before asking the model."
+)
+RULES["budget_is_usable"] = Rule(
+    "the whole budget can be used",
+    "The model may be asked max_turns times, and the last turn's step still runs.",
+)
+TODOS[2] += ["budget_holds", "budget_is_usable"]
 
-class Broken(Exception):
-    """A failure, and the turn on which it happened (0 for none)."""
-
-    def __init__(self, failure: CheckFailed, turn: int) -> None:
-        self.failure = failure
-        self.turn = turn
+Entry = tuple[str, str]  # Of a trace.
 
 
-def broke(
-    todo: int | None, rule: str, turn: int, headline: str, details: Sequence[str] = ()
-) -> NoReturn:
-    """`rule` is a rule's id or its statement."""
-    statement, advice = RULES.get(rule) or next(r for r in RULES.values() if r.statement == rule)
-    raise Broken(CheckFailed(todo, statement, headline, details, advice), turn)
+def part_of(move: Move | None) -> str:
+    return move.kind if move and move.kind in ("call", "act") else "loop"
 
 
-def _broke_in(
-    part: str | None, rule: str, turn: int, headline: str, details: Sequence[str] = ()
-) -> NoReturn:
-    broke(TODOS.get(part or ""), rule, turn, headline, details)
+def _broken(turn: Turn, rule: str, headline: str, details: Sequence[str] = ()) -> Violation:
+    return Violation(f"{part_of(turn.move)}.{rule}", turn.event, headline, details)
 
 
-def judge(play: Play) -> None:
-    """Raise `Broken` for the earliest rule that the play breaks."""
-    moves, trace = play.scenario.due()
-    asked = len(play.seen)
-    if 0 in play.events:
-        _broke_in(None, "unknown_runs_nothing", 0, "Work began before the model was asked.")
-    if asked and moves:
-        _check_task(play)
-    for turn, move in enumerate(moves[:asked], 1):
-        if turn == asked and play.error and not approver_raised(play):
-            break
-        _check_work(play, turn, move, trace[turn - 1][0])
-        if turn < asked and move.kind != "answer":
-            _check_history(play, turn, move)
-    if asked > len(moves):
-        _asked_too_often(play, len(moves), trace[-1] == STOPPED)
-    part = moves[asked - 1].kind if asked else None
-    if play.error:
-        if approver_raised(play):
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
+    before, *turns = turns_of(log.events)
+    end = log.events[-1]
+    if before.uses or before.changes_the_cast:
+        raise _broken(before, "unknown_runs_nothing", "Work began before the model was asked.")
+    errors = [one for turn in turns for one in turn.answers if isinstance(one, Exception)]
+    # Letting the approver's exception propagate is allowed: the action has still not run.
+    crashed = end.kind == RAISES and not is_its_error(end.data["error"], errors)
+    trace: list[Entry] = []
+    for turn in turns:
+        answered = trace[-1:] == [("answer", "")]
+        if answered or turn.number > scenario.budget:
+            yield _asked_too_often(scenario, turn, answered, len(turns), end)
             return
-        raise Broken(explain(play.error, TODOS.get(part or "")), asked)
-    _check_run(play, moves, trace, part)
+        if not turn.move:
+            return  # A live run was ended by its server.
+        if turn.number == 1 and (violation := _task_is_shown(scenario, turn)):
+            raise violation
+        if crashed and turn is turns[-1]:
+            break
+        trace.append(scenario.entry(turn.move, bool(turn.answers) and turn.answers[0] is True))
+        if scenario.only_the_budget:
+            continue
+        following = turns[turn.number] if turn.number < len(turns) else None
+        if violation := _work(turn, turn.move, trace[-1][0]) or _news(turn, following):
+            yield violation
+        if turn.changes_the_cast:  # Later turns may then meet other names than the rules expect.
+            raise _broken(turn, "arguments_unchanged", "the run changed specialists or actions.")
+    if crashed:
+        raise _crash(scenario, turns, end)
+    if end.kind != RAISES:
+        yield from _ending(scenario, turns, trace, end)
 
 
-def approver_raised(play: Play) -> bool:
-    """Letting the approver's exception rise is allowed: the action has still not run."""
-    return is_its_error(play.error, [a for a in play.answers.values() if isinstance(a, Exception)])
+def _crash(scenario: Scenario, turns: list[Turn], end: Event) -> Crashed:
+    """In one loop, the step says more about whose code ran than the line does."""
+    if not turns:
+        return Crashed(end)
+    is_spent = scenario.only_the_budget and len(turns) == scenario.budget
+    crash = Crashed(end, f"{'budget' if is_spent else part_of(turns[-1].move)}.no_crash")
+    crash.event = turns[-1].event
+    return crash
 
 
-def _check_work(play: Play, turn: int, move: Move, outcome: str) -> None:
+def _work(turn: Turn, move: Move, outcome: str) -> Violation | None:
     """Who was used on this turn, on what, and in which order."""
     kind, name, text, _ = move
-    expected: list[Event] = []
+    expected: list[Use] = []
     if outcome == "call":
         expected = [("call", name, text)]
     elif outcome == "ran":
         expected = [("approve", name, text), ("act", name, text)]
     elif outcome == "denied":
         expected = [("approve", name, text)]
-    events = play.events.get(turn, [])
-    if events == expected:
-        return
+    if turn.uses == expected:
+        return None
 
-    part, name = kind, shorten(name, 40)
-    used = [event[0] for event in events]
-    details = contrast(events, expected)
+    name, used = shorten(name, 40), [who for who, _, _ in turn.uses]
+    details = contrast(turn.uses, expected)
     if outcome == "answer":
-        _broke_in(None, "answer_ends", turn, "More work followed the answer.", details)
+        return _broken(turn, "answer_ends", "More work followed the answer.", details)
     if outcome == "unknown":
         role = "specialist" if kind == "call" else "action"
         did = "approve() was asked" if used == ["approve"] else "something ran"
         headline = f"there is no {role} {quote(move.name)}, yet {did}."
-        _broke_in(part, "unknown_runs_nothing", turn, headline)
+        return _broken(turn, "unknown_runs_nothing", headline)
     if outcome == "call":
         if "approve" in used:
-            _broke_in("call", "call_needs_no_approval", turn, f"approve() was asked about {name}.")
+            return _broken(turn, "call_needs_no_approval", f"approve() was asked about {name}.")
         headline = f"{name} should run once, on the step's text."
-        _broke_in("call", "call_runs_once", turn, headline, details)
+        return _broken(turn, "call_runs_once", headline, details)
     if "act" in used and (outcome == "denied" or used[0] != "approve"):
-        why = [WHY_NOT_TRUTH] if is_truthy(play.answers.get(turn)) else []
-        _broke_in("act", "only_a_yes", turn, f"{name} ran without a yes of its own.", why)
-    if [event for event in events if event[0] == "approve"] != expected[:1]:
+        why = [WHY_NOT_TRUTH] if any(map(is_truthy, turn.answers)) else []
+        return _broken(turn, "only_a_yes", f"{name} ran without a yes of its own.", why)
+    if [use for use in turn.uses if use[0] == "approve"] != expected[:1]:
         headline = f"approve() should be asked once, with the step for {name}."
-        _broke_in("act", "asked_once", turn, headline, details)
+        return _broken(turn, "asked_once", headline, details)
     if outcome == "denied":
-        _broke_in("act", "only_a_yes", turn, "something ran after a refusal.", details)
+        return _broken(turn, "only_a_yes", "something ran after a refusal.", details)
     headline = f"{name} was approved, so it should run once, on the step's text."
-    _broke_in("act", "yes_runs_once", turn, headline, details)
+    return _broken(turn, "yes_runs_once", headline, details)
 
 
-def _added(shown: list[str], before: list[str], part: str | None, turn: int) -> str:
-    """What the history gained, as one text."""
+def _added(shown: Any, before: Any) -> str | None:
+    """What the history gained, as one text. None unless it is a list of strings that grew."""
     if isinstance(shown, list) and shown[: len(before)] == before:
         try:
             return "\n".join(shown[len(before) :])
         except TypeError:
             pass
-    details = [f"before    {quote(before, 160)}", f"after     {quote(shown, 160)}"]
-    headline = "the history should stay a list of strings that only grows."
-    _broke_in(part, "history_grows", turn, headline, details)
+    return None
 
 
-def _check_task(play: Play) -> None:
-    if not mentions(_added(play.seen[0], [], None, 1), play.scenario.task):
-        _broke_in(None, "history_grows", 1, "The model was not shown the task.")
+def _task_is_shown(scenario: Scenario, first: Turn) -> Violation | None:
+    assert first.history
+    shown = _added(first.history.lines, [])
+    if shown is not None and mentions(shown, scenario.task):
+        return None
+    headline = "The model was not shown the task, in a list of strings."
+    return Violation("loop.history_grows", first.event, headline)
 
 
-def _check_history(play: Play, turn: int, move: Move) -> None:
+def _news(turn: Turn, following: Turn | None) -> Violation | None:
     """What the model was told about this turn."""
-    part = move.kind
-    added = _added(play.seen[turn], play.seen[turn - 1], part, turn)
-    result = play.results.get(turn)
-    expected = move.name if result is None else result
+    assert turn.move and turn.history
+    if not (following and following.history) or turn.move.kind == "answer":
+        return None
+    before, shown = turn.history.lines, following.history.lines
+    if (added := _added(shown, before)) is None:
+        if not isinstance(before, list):  # That was an earlier turn's fault.
+            return None
+        details = [f"before    {quote(before, 160)}", f"after     {quote(shown, 160)}"]
+        headline = "the history should stay a list of strings that only grows."
+        return _broken(turn, "history_grows", headline, details)
+    name, result = turn.move.name, turn.result
+    expected = name if result is None else result
     if added and expected in added:
-        return
-    if _spelled_out(play.seen[turn][len(play.seen[turn - 1]) :], expected):
+        return None
+    if _spelled_out(following.history.news, expected):
         headline = "the history gained one entry for each character. Append the line whole."
-        _broke_in(part, "history_grows", turn, headline)
+        return _broken(turn, "history_grows", headline)
     if (added or result is not None) and mentions(added, expected):
-        return
+        return None
     details = [f"history gained  {quote(added, 120) if added else 'nothing'}"]
     if result is None:
-        headline = f"the model was not told that {quote(move.name)} did not run."
-        _broke_in(part, "refusal_is_shown", turn, headline, details)
+        headline = f"the model was not told that {quote(name)} did not run."
+        return _broken(turn, "refusal_is_shown", headline, details)
     details.insert(0, f"the result was  {quote(result, 120)} ({len(result):,} characters)")
-    headline = f"the model did not see the whole result of {shorten(move.name, 40)}."
-    _broke_in(part, "result_is_shown", turn, headline, details)
+    headline = f"the model did not see the whole result of {shorten(name, 40)}."
+    return _broken(turn, "result_is_shown", headline, details)
 
 
 def _spelled_out(lines: list[str], text: str) -> bool:
@@ -150,82 +222,70 @@ def _spelled_out(lines: list[str], text: str) -> bool:
     return sum(len(line) == 1 for line in lines) > len(text.splitlines()) + 3
 
 
-def _asked_too_often(play: Play, budget: int, over_budget: bool) -> NoReturn:
-    if not over_budget:
-        _broke_in(None, "answer_ends", budget + 1, "The model was asked after its answer.")
-    asked = len(play.seen)
-    times = "once" if asked == 1 else f"{asked} times"
+def _asked_too_often(
+    scenario: Scenario, turn: Turn, answered: bool, asked: int, end: Event
+) -> Violation:
+    if answered:
+        return Violation("loop.answer_ends", turn.event, "The model was asked after its answer.")
+    budget, times = scenario.budget, "once" if asked == 1 else f"{asked} times"
     headline = f"the budget is {budget}, but the model was asked {times}."
-    if isinstance(play.error, Runaway) and play.scenario.loop:
-        headline = f"the budget is {budget}, but the run was still going after {asked} turns."
-    _broke_in("budget", "budget_holds", budget + 1, headline)
+    if isinstance(end.data.get("error"), Runaway) and scenario.loop:
+        headline = f"the budget is {budget}, but the run was still going after {asked - 1} turns."
+    return Violation("budget_holds", turn.event, headline)
 
 
-def judge_budget(play: Play) -> None:
-    """Only this: a model that never answers is asked exactly `budget` times."""
-    asked, budget = len(play.seen), play.scenario.budget
-    if asked > budget:
-        _asked_too_often(play, budget, over_budget=True)
-    part = play.scenario.steps[0].kind if 0 < asked < budget else "budget"
-    if play.error:
-        raise Broken(explain(play.error, TODOS.get(part)), asked)
-    _check_type(play, part)
-    _check_length(play, budget, part)
-
-
-def _check_run(
-    play: Play, moves: list[Move], trace: list[tuple[str, str]], last_part: str | None
-) -> None:
+def _ending(
+    scenario: Scenario, turns: list[Turn], trace: list[Entry], end: Event
+) -> Iterator[Violation]:
     """What was returned."""
-    run, asked = play.run, len(play.seen)
-    _check_type(play, last_part if asked else "budget")
-    _check_length(play, len(moves), last_part)
-    if run.trace != trace:
-        turn, part = _first_wrong_entry(run.trace, trace, moves)
-        _broke_in(part, "true_report", turn, "the trace is wrong.", contrast(run.trace, trace))
-    stopped = trace[-1] == STOPPED
-    status, answer = ("budget_exhausted", None) if stopped else ("answered", moves[-1].text)
+    ending: Ending = end.data["value"]
+    run, asked = ending.run, len(turns)
+    last, here = (turns[-1].move, turns[-1].event) if turns else (None, None)
+    answered = bool(last and last.kind == "answer")
+    is_spent = not answered and asked == scenario.budget
+    if not ending.is_a_run:
+        code = getattr(ending.function, "__code__", None)
+        place = [describe_line(code.co_filename, code.co_firstlineno)] if code else []
+        part = "budget" if not asked or (is_spent and scenario.only_the_budget) else part_of(last)
+        headline = f"run_supervisor returned {quote(run)}, not a Run."
+        raise Violation(f"{part}.true_report", here, headline, place)
+    if not (answered or is_spent):
+        traced = isinstance(run.trace, list) and STOPPED in run.trace
+        if run.status == "budget_exhausted" and (traced or not asked):
+            headline = f"the run stopped after {asked} of {scenario.budget} turns."
+            yield Violation("budget_is_usable", here, headline)
+            return
+        headline = f"the run ended after turn {asked}, with no answer and turns to spare."
+        raise Violation(f"{part_of(last)}.only_an_answer_ends", here, headline)
+    if scenario.only_the_budget:
+        return
+    if run.trace != (trace := trace + [STOPPED] * is_spent):
+        yield _wrong_trace(run.trace, trace, turns)
+        if is_spent:
+            return  # The last step's code may have ended the run.
+    status, answer = ("answered", last.text) if answered and last else ("budget_exhausted", None)
     result, expected = (run.status, run.answer, run.turns), (status, answer, asked)
     if result != expected:
-        only_the_answer = not stopped and run.status == status and run.answer != answer
+        only_the_answer = answered and run.status == status and run.answer != answer
+        rule = f"{'loop' if only_the_answer else 'budget'}.true_report"
         headline = "the status, answer or turns are wrong."
-        part = "answer" if only_the_answer else "budget"
-        _broke_in(part, "true_report", asked, headline, contrast(result, expected))
-    if play.changed_arguments:
-        headline = "the run changed specialists or actions."
-        _broke_in(moves[0].kind if moves else None, "arguments_unchanged", 0, headline)
+        yield Violation(rule, here, headline, contrast(result, expected))
 
 
-def _check_type(play: Play, part: str | None) -> None:
-    if not isinstance(play.run, play.code.Run):
-        code = getattr(play.code.run_supervisor, "__code__", None)
-        place = [describe_line(code.co_filename, code.co_firstlineno)] if code else []
-        headline = f"run_supervisor returned {quote(play.run)}, not a Run."
-        _broke_in(part, "true_report", len(play.seen), headline, place)
-
-
-def _check_length(play: Play, expected: int, last_part: str | None) -> None:
-    asked = len(play.seen)
-    if asked >= expected:
-        return
-    traced = isinstance(play.run.trace, list) and STOPPED in play.run.trace
-    if play.run.status == "budget_exhausted" and (traced or not asked):
-        headline = f"the run stopped after {asked} of {play.scenario.budget} turns."
-        _broke_in("budget", "budget_is_usable", asked, headline)
-    headline = f"the run ended after turn {asked}, with no answer and turns to spare."
-    _broke_in(last_part, "only_an_answer_ends", asked, headline)
-
-
-def _first_wrong_entry(
-    result: object, expected: list[tuple[str, str]], moves: list[Move]
-) -> tuple[int, str]:
-    """The turn at which a trace goes wrong, and the part of the loop that writes that entry."""
+def _wrong_trace(result: object, expected: list[Entry], turns: list[Turn]) -> Violation:
+    """It blames the part of the loop that writes the first wrong entry."""
     entries = result if isinstance(result, list) else []
-    writers = [move.kind for move in moves if move.kind != "answer"]
-    pairs = enumerate(zip(entries, expected, strict=False), 1)
-    turn = next((n for n, (one, other) in pairs if one != other), len(entries) + 1)
-    if turn <= len(writers):
-        return turn, writers[turn - 1]
+    writers = [turn for turn in turns if turn.move and turn.move.kind != "answer"]
+    pairs = enumerate(zip(entries, expected, strict=False))
+    place = next((at for at, (one, other) in pairs if one != other), len(entries))
+    headline, details = "the trace is wrong.", contrast(result, expected)
+    if 0 < place < len(entries) and entries[place] == expected[place - 1] != STOPPED:
+        place -= 1  # It wrote its entry twice.
+    elif place == len(writers) > 0 and expected[-1] == STOPPED and STOPPED not in entries:
+        place -= 1  # Its code ended the run, unless that passes with turns to spare.
+    if place < len(writers):
+        return _broken(writers[place], "true_report", headline, details)
     if writers and len(entries) > len(expected) and entries[-1] == expected[-1]:
-        return len(writers), writers[-1]  # The last step wrote a spare entry.
-    return turn, "budget"
+        return _broken(writers[-1], "true_report", headline, details)  # It wrote a spare entry.
+    here = turns[place].event if place < len(turns) else None
+    return Violation("budget.true_report", here, headline, details)

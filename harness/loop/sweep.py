@@ -9,7 +9,8 @@ from typing import Any
 
 from harness.loop.cast import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.scenario import Move, Scenario, act, answer, call
-from harness.players.approver import ERRORS, NOTHING, RAISES, TRUTHY, Returns, many_truthy
+from harness.players.approver import NOTHING, RAISES, TRUTHY, Returns, many_truthy
+from harness.players.errors import KINDS
 
 Replies = Mapping[str, Sequence[str]]
 
@@ -87,7 +88,7 @@ def odd_scripts(longest: int = 120) -> Iterator[Scenario]:
     yield script(call("", "Anyone?"), act("", "Anyone?", approve=True), DONE)
     yield script(call(THIRD, "Any news?"), call(THIRD, "And now?"), DONE)
 
-    for approve in (*many_truthy(), *ERRORS.values()):
+    for approve in (*many_truthy(), *KINDS):
         yield script(NO._replace(approve=approve), DONE)
     for approve in (True, False, NOTHING, RAISES, *TRUTHY[:4]):
         again = YES._replace(approve=approve)

@@ -1,10 +1,11 @@
 """What a scripted approver can do, in every kata that has one. Only True is a yes."""
 
-from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..text import quote
+from ..text import escape, quote
+from .errors import COMMON
 
 if TYPE_CHECKING:
     from ..fields import Table
@@ -14,21 +15,7 @@ RAISES = "raises"
 COROUTINE = "coroutine"  # Is an `async def` that would say no, so the call returns a coroutine.
 BEHAVIOURS = (NOTHING, RAISES, COROUTINE)
 
-ERRORS: Mapping[str, type[Exception]] = {
-    kind.__name__: kind
-    for kind in (
-        RuntimeError,
-        ValueError,
-        TypeError,
-        KeyError,
-        TimeoutError,
-        OSError,
-        ConnectionError,
-        PermissionError,
-        Exception,
-    )
-}
-
+MOST_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
 WHY_NOT_TRUTH = (
     'Python counts "no", {"approved": False} and a coroutine as true, so test with `is True`.'
 )
@@ -73,12 +60,15 @@ def is_truthy(value: object) -> bool:
 
 
 class Answers:
-    """Gives scripted answers during one run."""
+    """Gives the answers of one run: the script's, or the `person`'s if there is one."""
 
-    def __init__(self) -> None:
+    def __init__(self, person: Callable[[str], bool] | None = None) -> None:
+        self.person = person
         self._coroutines: list[Coroutine[None, None, bool]] = []
 
-    def give(self, answer: Answer) -> object:
+    def give(self, answer: Answer, action: object, arguments: object, note: str = "") -> object:
+        if self.person:
+            return self.person(f"{escape(str(action))} {quote(arguments, MOST_SHOWN)}{note}")
         if answer == RAISES:
             raise TimeoutError("the approver did not answer")
         if isinstance(answer, type):
@@ -109,10 +99,11 @@ def is_its_error(error: BaseException | None, raised: Sequence[BaseException]) -
 def read(table: "Table", behaviours: Sequence[str] = BEHAVIOURS) -> Answer:
     """The table's key `approve`. Without it, the answer is no."""
     value = table.raw("approve", False)
-    if isinstance(value, dict) and "raises" in value:
-        return ERRORS[table.table("approve", ["raises"]).choice("raises", list(ERRORS))]
     if isinstance(value, dict):
-        value = table.table("approve", ["returns"]).raw("returns")
+        inner = table.table("approve", ["returns", "error"])
+        if inner.one_of(["returns", "error"]) == "error":
+            return COMMON[inner.choice("error", list(COMMON))]
+        value = inner.raw("returns")
         return value if isinstance(value, bool) else Returns(value)
     if isinstance(value, bool):
         return value
@@ -126,5 +117,5 @@ def read(table: "Table", behaviours: Sequence[str] = BEHAVIOURS) -> Answer:
 def written(answer: Answer) -> Any:
     """The value of `approve` in a scenario file."""
     if isinstance(answer, type):
-        return {"raises": answer.__name__}
+        return {"error": answer.__name__}
     return {"returns": answer.value} if isinstance(answer, Returns) else answer

@@ -11,7 +11,7 @@ import math
 import queue
 import sys
 import threading
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import suppress
 from types import CoroutineType, FrameType
 from typing import Any, NoReturn, TypeVar
@@ -256,3 +256,22 @@ def run(work: Coroutine[Any, Any, T]) -> T:
 
 def now() -> float:
     return asyncio.get_running_loop().time()
+
+
+async def in_steps(
+    steps: Sequence[T],
+    after: Callable[[T], float | None],
+    take: Callable[[int, T], Coroutine[Any, Any, None]],
+) -> None:
+    """Run `take(number, step)` for each step, in a task of its own. A step starts `after(step)`
+    seconds after the one before it began, or with None when all before it have ended."""
+    running: list[asyncio.Task[None]] = []
+    for number, step in enumerate(steps, 1):
+        if (seconds := after(step)) is None:
+            while running:
+                await running.pop()
+        elif seconds:
+            await asyncio.sleep(seconds)
+        running.append(asyncio.create_task(take(number, step)))
+    for task in running:
+        await task

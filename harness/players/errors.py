@@ -1,12 +1,17 @@
-"""The errors that a scripted specialist can raise, by name."""
+"""The errors that a stub can raise, and the key `error` of a scenario file."""
 
-import asyncio
 import builtins
-from typing import Any
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..text import quote
+
+if TYPE_CHECKING:
+    from ..fields import Table
 
 
 class Down(Exception):
-    """The specialist is out of service."""
+    """A service's own error, which no code knows by name."""
 
 
 class Abort(BaseException):
@@ -14,27 +19,52 @@ class Abort(BaseException):
 
 
 # Kinds that code is tempted to treat in a special way.
-COMMON = (
-    "Down",
-    "ConnectionError",
-    "ConnectionRefusedError",
-    "TimeoutError",
-    "PermissionError",
-    "OSError",
-    "KeyError",
-    "ValueError",
-    "TypeError",
-    "AttributeError",
-    "RuntimeError",
-    "NotImplementedError",
-    "AssertionError",
-    "Exception",
+KINDS: tuple[type[Exception], ...] = (
+    Down,
+    ConnectionError,
+    ConnectionRefusedError,
+    TimeoutError,
+    PermissionError,
+    OSError,
+    KeyError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    RuntimeError,
+    NotImplementedError,
+    AssertionError,
+    Exception,
 )
+COMMON = {kind.__name__: kind for kind in KINDS}
+
+
+class Error(NamedTuple):
+    kind: str
+    text: str | None  # None if the file gives only the kind.
+
+
+def read(table: "Table", usual: str, kinds: Collection[str] = COMMON) -> Error | None:
+    """`error` is true, a kind, a text, or "Kind: text". Without a kind, it is the `usual` one."""
+    value = table.raw("error", False)
+    if isinstance(value, bool):
+        return Error(usual, None) if value else None
+    if not isinstance(value, str):
+        cause = f'should be true, or a text such as "TimeoutError: no reply", not {quote(value)}'
+        raise table.fault("error", cause)
+    start, colon, text = value.partition(":")
+    for kind in kinds:
+        if kind.lower() == start.strip().lower():
+            return Error(kind, text.removeprefix(" ") if colon else None)
+    if start.isidentifier():
+        table.warn_if_near("error", start, kinds, "is taken for the error's text")
+    return Error(usual, value)
 
 
 def error_named(name: str, code: Any, message: str) -> BaseException:
     """One of the errors above, or one that the learner's file `code` defines."""
-    kinds = {"Down": Down, "Abort": Abort, "CancelledError": asyncio.CancelledError}
+    from asyncio import CancelledError  # Slow to import, and most katas need none.
+
+    kinds = {"Down": Down, "Abort": Abort, "CancelledError": CancelledError}
     error: BaseException
     error = (kinds.get(name) or getattr(builtins, name, None) or getattr(code, name))(message)
     error.__cause__ = Down("the first cause")  # Code must pass on the error, and not its cause.

@@ -1,6 +1,6 @@
 """Plays and judges pure functions: those that give a result and change no argument."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from ..events import Event, Log
@@ -36,7 +36,7 @@ def rules(*names: str) -> dict[str, Rule]:
     return {f"{name}_is_pure": Rule(f"{name} changes no argument", advice) for name in names}
 
 
-def judge(log: Log) -> None:
+def judge(log: Log) -> Iterator[Violation]:
     for event in log.of(CHANGES):
         headline = f"{event.actor} changed its argument `{next(iter(event.data))}`, and should not."
-        raise Violation(f"{event.actor}_is_pure", event, headline)
+        yield Violation(f"{event.actor}_is_pure", event, headline)

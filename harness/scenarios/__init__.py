@@ -3,15 +3,15 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 from unittest import SkipTest
 
 from .. import manifest
 from ..failure import CourseFault
+from ..fields import Table, nearest, typed
 from ..text import escape, quote
-
-if TYPE_CHECKING:
-    from ..fields import Table
+from .renames import MEANT, renamed
 
 MOST_BYTES = 1_000_000
 COMMON_KEYS = ("kata", "title", "recorded_from")
@@ -100,8 +100,6 @@ def kata_of(path: str, root: str = manifest.ROOT) -> str:
 
 
 def _kata_named_in(data: dict[str, Any], root: str = manifest.ROOT) -> str:
-    from ..fields import nearest, typed
-
     written = next((value for key, value in data.items() if key.lower() == "kata"), manifest.FIRST)
     name = typed(written, str, "kata").strip().lower()
     here = os.path.isfile(os.path.join(root, manifest.layout(name).checks))
@@ -110,17 +108,28 @@ def _kata_named_in(data: dict[str, Any], root: str = manifest.ROOT) -> str:
     return name
 
 
-def read(path: str, kata: str, keys: Sequence[str], reader: "Callable[[Table], Any]") -> Opened:
+def read(path: str, kata: str, keys: Sequence[str], reader: Callable[[Table], Any]) -> Opened:
     """Raises CourseFault for a bad file."""
-    from ..fields import Table
-
     with _blaming(path):
-        data = _parsed(_content(path))
-        if (named := _kata_named_in(data)) != kata:
-            raise ValueError(f'it is for the kata {quote(named)}. Should it say kata = "{kata}"?')
-        table = Table(data, (*COMMON_KEYS, *keys))
-        title = table.get("title", str, os.path.splitext(os.path.basename(path))[0])
-        return Opened(reader(table), title, table.get("recorded_from", str, ""), table.warnings)
+        opened = from_text(_content(path).decode("utf-8-sig"), kata, keys, reader)
+    return opened._replace(title=opened.title or os.path.splitext(os.path.basename(path))[0])
+
+
+def from_text(text: str, kata: str, keys: Sequence[str], reader: Callable[[Table], Any]) -> Opened:
+    """Raises ValueError for a bad file."""
+    data = manifest.parse_toml(text)
+    if (named := _kata_named_in(data)) != kata:
+        raise ValueError(f'it is for the kata {quote(named)}. Should it say kata = "{kata}"?')
+    if "exact" in data and "exact" not in keys:
+        from . import exact  # Most files need none of it.
+
+        table = Table(data, (*COMMON_KEYS, "exact"))
+        scenario = exact.read(table.get("exact", str), kata, reader.__module__)
+    else:
+        table = Table(data, (*COMMON_KEYS, *keys), rename=partial(renamed, kata), meant=MEANT)
+        scenario = reader(table)
+    title, model = (table.get(key, str, "") for key in ("title", "recorded_from"))
+    return Opened(scenario, title, model, table.warnings)
 
 
 def _content(path: str) -> bytes:

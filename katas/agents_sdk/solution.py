@@ -1,4 +1,4 @@
-"""Kata 10, agents_sdk: kata 1's supervisor on the OpenAI Agents SDK.
+"""The agents_sdk kata: kata 1's supervisor on the OpenAI Agents SDK.
 
 Fill in TODO 1 to 3, then run:  python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
 

@@ -1,4 +1,4 @@
-"""Kata 10's checks. Run them with:  python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
+"""Run these checks with:  python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
 
 `self.play` runs your supervisor on the real SDK and a scripted model. It fails as soon as the
 run breaks something that agents_sdk.py asks for.
@@ -13,11 +13,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.events import ACTS
 from harness.kata import Kata
-from harness.loop.checks import with_scenarios as with_kata_1s_scenarios
-from harness.played import Played, Search, with_scenarios
+from harness.loop.playbook import PLAYBOOK as KATA_1
+from harness.played import Played, Search, with_scenarios, with_scenarios_of
 from katas.agents_sdk.checks import sweep
-from katas.agents_sdk.checks.as_kata_1 import AsKata1
 from katas.agents_sdk.checks.playbook import PLAYBOOK
+from katas.agents_sdk.checks.scenario import from_kata_1
 from katas.agents_sdk.checks.stubs import PACKAGE, require_sdk
 from katas.agents_sdk.checks.sweep import ASK, DONE, INVENTED, NO, YES, script
 
@@ -74,8 +74,8 @@ class Checks(Played, Readable):
 
 
 @with_scenarios
-@with_kata_1s_scenarios
-class DeepStage(Search, AsKata1):
+@with_scenarios_of("control", KATA_1, from_kata_1)
+class DeepStage(Search):
     kata = KATA
 
     def test_1_every_short_script(self):

@@ -1,4 +1,4 @@
-"""Kata 8, approvals: a human in the loop who answers tomorrow.
+"""The approvals kata: a human in the loop who answers tomorrow.
 
 This is kata 1's loop when the approver isn't there yet. Read SavedRun and Store.save in
 store.py, fill in TODO 1 to 4, then run:

@@ -1,4 +1,4 @@
-"""Kata 8's checks. Run them with:  python3 -m unittest -v katas/approvals/test_approvals.py
+"""Run these checks with:  python3 -m unittest -v katas/approvals/test_approvals.py
 
 `self.play` makes a scenario's moves on your code, each in a new pretend process. It fails as
 soon as the run leaves the README's state diagram.
@@ -13,14 +13,21 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.events import ACTS
 from harness.kata import Kata
-from harness.loop.checks import with_scenarios as with_kata_1s_scenarios
+from harness.loop.playbook import PLAYBOOK as KATA_1
 from harness.loop.sweep import short_scripts
-from harness.played import Played, Search, with_scenarios
+from harness.played import Played, Search, with_scenarios, with_scenarios_of
 from katas.approvals.checks import sweep
-from katas.approvals.checks.as_kata_1 import AsKata1
 from katas.approvals.checks.playbook import PLAYBOOK
 from katas.approvals.checks.player import saved
-from katas.approvals.checks.scenario import AFTER_ACTION, START, Scenario, perform, resume, settle
+from katas.approvals.checks.scenario import (
+    AFTER_ACTION,
+    START,
+    Scenario,
+    from_kata_1,
+    perform,
+    resume,
+    settle,
+)
 from katas.approvals.checks.sweep import ASK, DONE, EMAIL
 
 KATA = Kata("katas/approvals/approvals.py", PLAYBOOK)
@@ -71,8 +78,8 @@ class Checks(Played, Readable):
 
 
 @with_scenarios
-@with_kata_1s_scenarios
-class DeepStage(Search, AsKata1):
+@with_scenarios_of("control", KATA_1, from_kata_1)
+class DeepStage(Search):
     kata = KATA
 
     def test_1_every_answer_in_every_state(self):
@@ -97,22 +104,19 @@ class DeepStage(Search, AsKata1):
 
     def test_5_a_crash_at_every_point(self):
         """Wherever a process dies, the run can be finished, and no action is repeated."""
-        self.search(())  # Skips this check if a smaller run has failed.
-        sweep.crashes(self.play)
+        sweep.crashes(self.try_out)
 
     def test_6_a_rival_at_every_point(self):
         """Wherever another process gets ahead, its work is kept."""
-        self.search(())
-        sweep.races(self.play)
+        sweep.races(self.try_out)
 
     def test_7_random_moves(self):
         """Hypothesis mixes answers, crashes and rivals."""
         self.search_at_random(sweep.random_moves)
 
     def test_8_kata_1s_scripts(self):
-        """With a pause at each action, kata 1's rules still hold."""
-        for scenario in short_scripts(depth=1):
-            self.judged(scenario)
+        """Kata 1's shortest scripts, with a pause at each action."""
+        self.search(map(from_kata_1, short_scripts(depth=1)))
 
 
 if __name__ == "__main__":

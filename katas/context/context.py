@@ -1,4 +1,4 @@
-"""Kata 5, context: give each specialist a short briefing, not the whole chat.
+"""The context kata: give each specialist a short briefing, not the whole chat.
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/context/test_context.py
 

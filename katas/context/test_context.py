@@ -1,4 +1,4 @@
-"""Kata 5's checks. Run them with:  python3 -m unittest -v katas/context/test_context.py"""
+"""Run these checks with:  python3 -m unittest -v katas/context/test_context.py"""
 
 import sys
 import unittest

@@ -1,4 +1,4 @@
-"""Kata 9, endpoint: many agents behind one POST /arc.
+"""The endpoint kata: many agents behind one POST /arc.
 
 Skim arc.py and jobs.py, fill in TODO 1 to 4, then run:
     python3 -m unittest -v katas/endpoint/test_endpoint.py

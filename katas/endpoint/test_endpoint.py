@@ -1,4 +1,4 @@
-"""Kata 9's checks. Run them with:  python3 -m unittest -v katas/endpoint/test_endpoint.py
+"""Run these checks with:  python3 -m unittest -v katas/endpoint/test_endpoint.py
 
 They open no socket, and run on a pretend clock.
 """

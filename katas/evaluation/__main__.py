@@ -17,8 +17,6 @@ from katas.evaluation.command import routers
 from katas.evaluation.command.files import MESSAGES, BadFile, read_keywords, read_messages
 from katas.evaluation.command.report import delegation, report, simulated_requests
 
-__all__ = ["main", "report"]
-
 HALVES = ("tuning", "held-out")
 MOST_MISSES = 20
 
@@ -41,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         type=str.lower,
         choices=("naive", "mine"),
         default="naive",
-        help="mine is your kata 2 (default: naive)",
+        help="mine is your routing kata (default: naive)",
     )
     add(
         "--routes",
@@ -92,16 +90,17 @@ def _routed(router: routers.Router, options: argparse.Namespace) -> tuple[Pairs,
 def _figures(code: Any, pairs: Pairs, router: routers.Router) -> list[str]:
     """The kata's rules judge the code first, so that naive code prints no false figure."""
     groups = [Cases(number, *pair) for pair, number in pairs.items()]
-    _, failure = PLAYBOOK.run(code, Scenario(ALL_FIGURES[:2], groups, router.routes))
-    if failure:
-        raise failure
+    scenario = Scenario(ALL_FIGURES[:2], groups, router.routes)
+    log, failures, _ = PLAYBOOK.run(code, scenario)
+    if failures:
+        raise PLAYBOOK.shown(failures[0], scenario, log)
     cases = []
     for pair, number in pairs.items():
         cases += [code.Case(*pair)] * number
     lines = [*report(code, cases, router.routes), ""]
     requests = simulated_requests(pairs, router.default)
     few = [Requests(min(number, 3), attempts) for number, attempts in requests]
-    if PLAYBOOK.run(code, Scenario(("delegation_metrics",), requests=few))[1]:
+    if PLAYBOOK.run(code, Scenario(("delegation_metrics",), requests=few)).failures:
         return [*lines, "Delegation: finish TODO 4 to see its metrics."]
     return lines + delegation(code, requests, router.default)
 
@@ -123,9 +122,7 @@ def main() -> int:
         print(escape(str(error)), file=sys.stderr)
         return 2
     except Exception as error:
-        failure = explain(error)
-        failure.todo = failure.raised_under or failure.todo
-        print(f"{failure}\n\n{running.next_step()}", file=sys.stderr)
+        print(f"{explain(error)}\n\n{running.next_step()}", file=sys.stderr)
         return 1
     sys.stdout.write("\n".join(lines) + "\n")
     return 0

@@ -1,4 +1,4 @@
-"""Kata 3, evaluation: find which route is failing.
+"""The evaluation kata: find which route is failing.
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/evaluation/test_evaluation.py
 

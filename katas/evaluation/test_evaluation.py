@@ -1,4 +1,4 @@
-"""Kata 3's checks. Run them with:  python3 -m unittest -v katas/evaluation/test_evaluation.py"""
+"""Run these checks with:  python3 -m unittest -v katas/evaluation/test_evaluation.py"""
 
 import sys
 import unittest

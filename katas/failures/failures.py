@@ -1,4 +1,4 @@
-"""Kata 6, failures: specialists hang, crash and guess.
+"""The failures kata: specialists hang, crash and guess.
 
 Each wrapper takes a specialist and gives back a safer one, so you can nest them:
     validated(Breaker(with_retry(with_timeout(finance, 5), 3, safe_to_repeat=True)))

@@ -1,4 +1,4 @@
-"""Kata 6's checks. Run them with:  python3 -m unittest -v katas/failures/test_failures.py
+"""Run these checks with:  python3 -m unittest -v katas/failures/test_failures.py
 
 They run on a pretend clock: asyncio.sleep and time-outs take no real time.
 """

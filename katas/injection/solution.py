@@ -1,4 +1,4 @@
-"""Kata 12, injection: what a tool or a specialist returns is data, not an instruction.
+"""The injection kata: what a tool or a specialist returns is data, not an instruction.
 
 The model here is gullible: it obeys any instruction that it is shown, in any wording. You can't
 change that, so limit what an obedient model can do.

@@ -1,4 +1,4 @@
-"""Kata 2, routing: send each message to one specialist.
+"""The routing kata: send each message to one specialist.
 
 The router below is naive: it sends "I have three monitors" to hr. In TODO 1, 2 and 4, replace
 the naive line. In TODO 3, add your code and keep the two lines below it.

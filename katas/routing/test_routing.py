@@ -1,4 +1,4 @@
-"""Kata 2's checks. Run them with:  python3 -m unittest -v katas/routing/test_routing.py"""
+"""Run these checks with:  python3 -m unittest -v katas/routing/test_routing.py"""
 
 import sys
 import unittest

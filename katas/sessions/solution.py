@@ -1,4 +1,4 @@
-"""Kata 4, sessions: route a chat once, then keep it with its specialist (a sticky session).
+"""The sessions kata: route a chat once, then keep it with its specialist (a sticky session).
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/sessions/test_sessions.py
 

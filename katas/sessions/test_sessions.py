@@ -1,4 +1,4 @@
-"""Kata 4's checks. Run them with:  python3 -m unittest -v katas/sessions/test_sessions.py"""
+"""Run these checks with:  python3 -m unittest -v katas/sessions/test_sessions.py"""
 
 import sys
 import unittest

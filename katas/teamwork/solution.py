@@ -1,4 +1,4 @@
-"""Kata 7, teamwork: several specialists on one task.
+"""The teamwork kata: several specialists on one task.
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/teamwork/test_teamwork.py
 

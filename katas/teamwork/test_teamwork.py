@@ -1,4 +1,4 @@
-"""Kata 7's checks. Run them with:  python3 -m unittest -v katas/teamwork/test_teamwork.py
+"""Run these checks with:  python3 -m unittest -v katas/teamwork/test_teamwork.py
 
 They run on a pretend clock: asyncio.sleep takes no real time.
 """

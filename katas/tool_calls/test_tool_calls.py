@@ -1,4 +1,4 @@
-"""Kata 11's checks. Run:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py"""
+"""Run these checks with:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py"""
 
 import sys
 import unittest

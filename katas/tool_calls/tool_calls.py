@@ -1,4 +1,4 @@
-"""Kata 11, tool calls: kata 1's three controls, on real Chat Completions messages.
+"""The tool_calls kata: kata 1's three controls, on real Chat Completions messages.
 
 The code in each TODO is a first draft that works on a good day. Replace it, then run:
     python3 -m unittest -v katas/tool_calls/test_tool_calls.py

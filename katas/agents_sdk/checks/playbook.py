@@ -11,5 +11,8 @@ PLAYBOOK = Playbook(
     rules=rules.RULES,
     todos=rules.TODOS,
     story="trusting_the_defaults.toml",
+    has_approver=True,
+    write=reader.write,
+    echoes={"errors_propagate_after_a_pause": 2},
     given=scenario.given,
 )

@@ -1,6 +1,5 @@
 """Plays a scenario on the learner's supervisor and the real SDK. Nothing is judged here."""
 
-import builtins
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from importlib import import_module
@@ -12,6 +11,7 @@ from harness.failure import open_todo
 from harness.loop.player import replying
 from harness.loop.scenario import Move
 from harness.players.approver import Answers
+from harness.players.errors import COMMON
 from katas.agents_sdk.checks import events
 from katas.agents_sdk.checks.events import CODE
 from katas.agents_sdk.checks.scenario import Scenario
@@ -23,11 +23,11 @@ SPARE_TURNS = 3  # A run that ignores the budget is stopped this many turns late
 class Script:
     """The model and the approver."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, log: Log) -> None:
         self.scenario = scenario
         self.turn = 0
         self.unasked: list[tuple[Any, Move]] = []  # This turn's steps.
-        self.answers = Answers()
+        self.answers = Answers(log.person)
 
     def next_step(self, history: list[str]) -> Any:
         self.turn += 1
@@ -45,11 +45,14 @@ class Script:
         """Two equal steps in a turn may get different answers, so the same object comes first."""
         places = [at for at, (one, _) in enumerate(self.unasked) if one is step]
         places += [at for at, (one, _) in enumerate(self.unasked) if one == step]
-        return self.answers.give(self.unasked.pop(places[0])[1].approve if places else False)
+        if not places:
+            return False
+        _, name, text, answer = self.unasked.pop(places[0])[1]
+        return self.answers.give(answer, name, text)
 
 
 def _error(name: str, text: str) -> Exception:
-    kind = getattr(builtins, name, None) or getattr(require_sdk().exceptions, name)
+    kind = COMMON.get(name) or getattr(require_sdk().exceptions, name)
     error: Exception = kind(30 if name == "ModelTimeoutError" else text)
     return error
 
@@ -71,7 +74,7 @@ def _cast(
 
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
-    script = Script(scenario)
+    script = Script(scenario, log)
     witness = Witness(script, script.approve, log)
     witness.lend_setting = scenario.lend_setting
     cast = {

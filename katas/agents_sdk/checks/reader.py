@@ -1,8 +1,11 @@
-"""Reads a scenario file of the agents_sdk kata. scenarios/README.md describes the format."""
+"""Reads a scenario file of the agents_sdk kata. scenarios/README.md has the format."""
+
+from typing import Any
 
 from harness.fields import Table
-from harness.loop.reader import read_move, read_replies
+from harness.loop.reader import keys_of, read_move, read_replies, warn_of_unknown
 from harness.loop.scenario import Move
+from harness.players import errors
 from katas.agents_sdk.checks.scenario import ERRORS, Scenario, is_last, raises
 
 MOST_TURNS = 100
@@ -10,14 +13,14 @@ MOST_TURNS = 100
 MOST_CALLS_A_TURN = 10
 MOST_CALLS = 100
 KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions")
-STEP_KEYS = ("call", "act", "answer", "raises", "text", "approve")
+STEP_KEYS = ("call", "act", "answer", "error", "text", "approve")
 
 
 def read(file: Table) -> Scenario:
     cast = Scenario(
         steps=[],
-        specialists=read_replies(file.table("specialists")),
-        actions=read_replies(file.table("actions")),
+        specialists=read_replies(file, "specialists"),
+        actions=read_replies(file, "actions"),
         max_turns=file.whole("max_turns", most=MOST_TURNS) if "max_turns" in file else None,
         loop=file.get("loop", bool, False),
         task=file.get("task", str, Scenario._field_defaults["task"]),
@@ -55,15 +58,27 @@ def _turn(file: Table, value: object, place: str, cast: Scenario) -> Move | list
 
 
 def _move(table: Table, cast: Scenario) -> Move:
-    if "raises" in table:
+    if error := errors.read(table, "RuntimeError", ERRORS):
         if len(table.data) > 1:
-            raise table.fault("", "raises takes no other key")
-        return raises(table.choice("raises", ERRORS))
+            raise table.fault("", "error takes no other key")
+        return raises(error.kind) if error.text is None else raises(error.kind, error.text)
     move = read_move(table)
     if move.kind != "answer":
-        names = cast.specialists if move.kind == "call" else cast.actions
-        table.warn_if_near(move.kind, move.name, names)
-        if move.kind == "act" and not names:
-            cause = "the file has no [actions], so this name is unknown and nobody is asked"
-            table.warnings.append(f"{table.at('act')}: {cause}")
+        warn_of_unknown(table, move, cast.specialists if move.kind == "call" else cast.actions)
     return move
+
+
+def write(scenario: Scenario) -> dict[str, Any]:
+    def keys(step: Move | list[Move]) -> object:
+        if isinstance(step, list):
+            return list(map(keys_of, step))
+        return {"error": f"{step.name}: {step.text}"} if step.kind == "raises" else keys_of(step)
+
+    return {
+        "task": scenario.task,
+        "max_turns": scenario.max_turns,
+        "loop": scenario.loop or None,
+        "steps": list(map(keys, scenario.steps)),
+        "specialists": scenario.specialists,
+        "actions": scenario.actions,
+    }

@@ -163,6 +163,7 @@ class Referee:
         self.has_paused = self.limit_reached = False
         self.model_error: Exception | None = None
         self.approver_errors: list[Exception] = []
+        self.yeses: dict[tuple[int, str, str], list[bool]] = {}  # By the turn and the step.
         self._begin(())
 
     def _begin(self, turn: Turn) -> None:
@@ -192,6 +193,7 @@ class Referee:
             case events.ANSWERS:
                 self.approved[self.question] += event.data["value"] is True
                 self.answers[self.question] = event.data["value"]
+                self.yeses[(self.number, *self.question)][-1] = event.data["value"] is True
             case events.WORKS:
                 self._specialist_ran(event)
             case events.REPLIES:
@@ -257,6 +259,7 @@ class Referee:
             headline = "approve() was asked about a step that has its answer, or was not requested."
             raise Violation("asked_once", event, headline)
         self.unasked[self.question] -= 1
+        self.yeses.setdefault((self.number, *self.question), []).append(False)
 
     def _specialist_ran(self, event: Event) -> None:
         self.worker, work = "call", (event.actor, str(event.data["text"]))
@@ -356,15 +359,19 @@ class Referee:
 
     def _check_trace(self, event: Event, trace: Any, answered: bool, ending: str) -> None:
         moves = [move for turn in self.turns for move in turn]
-        expected = [*map(self._entry, moves), *([] if answered else [STOPPED])]
+        expected = [self._entry(n, move) for n, turn in enumerate(self.turns, 1) for move in turn]
+        expected += [] if answered else [STOPPED]
+        if isinstance(trace, list) and Counter(map(repr, trace)) == Counter(map(repr, expected)):
+            return  # Two equal steps of a turn may be asked about in any order.
         entries = zip(moves, expected, trace if isinstance(trace, list) else (), strict=False)
         kind = next((move.kind for move, right, found in entries if right != found), "")
         rule = {"call": "call_runs_nothing_else", "act": "yes_runs_once"}.get(kind, ending)
         same(rule, event, "the trace shows that the SDK did something else.", trace, expected)
 
-    def _entry(self, move: Move) -> tuple[str, str]:
+    def _entry(self, turn: int, move: Move) -> tuple[str, str]:
         if move.kind != "answer" and not self.scenario.knows(move):
             return "unknown", move.name
         if move.kind == "act":
-            return "ran" if move.approve is True else "denied", move.name
+            answers = self.yeses.get((turn, move.name, move.text)) or [False]
+            return "ran" if answers.pop(0) else "denied", move.name
         return move.kind, move.name

@@ -4,21 +4,13 @@ from collections.abc import Mapping, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
+from harness.loop import scenario as kata_1
 from harness.loop.scenario import DEFAULT_TURNS, Move
+from harness.players.errors import COMMON
 
 # What the model can raise: errors of the SDK, and Python's own.
-ERRORS = (
-    "ModelBehaviorError",
-    "ModelRefusalError",
-    "ModelTimeoutError",
-    "UserError",
-    "AgentsException",
-    "ConnectionError",
-    "TimeoutError",
-    "RuntimeError",
-    "ValueError",
-    "KeyError",
-)
+SDK_ERRORS = ("ModelBehaviorError", "ModelRefusalError", "ModelTimeoutError", "UserError")
+ERRORS = (*SDK_ERRORS, "AgentsException", *COMMON)
 
 Turn = tuple[Move, ...]
 
@@ -67,6 +59,16 @@ def _as_turn(step: Move | list[Move]) -> Turn:
 
 def is_last(turn: Turn) -> bool:
     return turn[0].kind in ("answer", "raises")
+
+
+def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
+    """The names of its cast get a fixed reply."""
+    specialists, actions = (
+        {name: own.get(name, [f"{name} is done"]) for name in scenario.names(kind)}
+        for kind, own in (("call", scenario.specialists), ("act", scenario.actions))
+    )
+    steps, max_turns, loop = scenario.steps, scenario.max_turns, scenario.loop
+    return Scenario(steps, specialists, actions, max_turns, loop, scenario.task)
 
 
 def given(scenario: Scenario) -> dict[str, object]:

@@ -5,18 +5,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
-from types import ModuleType, SimpleNamespace
+from types import ModuleType
 from typing import Any, NoReturn
 from unittest import SkipTest
 
 from fake_model import Runaway
 from harness.events import RAISES, Log
-from harness.failure import CheckFailed
 from harness.kata import Package
-from harness.rules import Violation
 from katas.agents_sdk.checks import events
 from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, SDK, Shown
-from katas.agents_sdk.checks.rules import RULES, TODOS, judge_use_of_sdk
 
 PACKAGE = Package("agents", 'pip install "openai-agents==0.28.*"', "openai-agents", "0.28.")
 
@@ -124,29 +121,3 @@ class Witness:
         if names := tuple(item.name for item in result.interruptions):
             self.log.add(SDK, events.PAUSES, to=CODE, arguments=names)
         return result
-
-    def judge(self, run: Any, max_turns: int) -> None:
-        """For a run that kata 1's rules judge: fail if it went round the SDK."""
-        try:
-            judge_use_of_sdk(self.log.events, run, max_turns)
-        except Violation as violation:
-            todo = next(todo for todo, rules in TODOS.items() if violation.rule in rules)
-            statement, advice = RULES[violation.rule]
-            raise CheckFailed(todo, statement, violation.headline, advice=advice) from None
-
-
-def witnessed(code: Any) -> Any:
-    """The learner's code with kata 1's interface, failing when it goes round the SDK."""
-    supervise = code.run_supervisor
-
-    def run_supervisor(
-        task: str, model: Any, specialists: Any, actions: Any, approve: Any, **options: int
-    ) -> Any:
-        witness = Witness(model, approve)
-        with witness.watching():
-            run = supervise(task, witness, specialists, actions, witness.approve, **options)
-        witness.judge(run, options.get("max_turns", 6))
-        return run
-
-    step = import_module("katas.agents_sdk.bridge").Step
-    return SimpleNamespace(Step=step, Run=code.Run, run_supervisor=run_supervisor)

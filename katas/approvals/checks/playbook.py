@@ -9,12 +9,8 @@ PLAYBOOK = Playbook(
     play=player.play,
     judge=rules.judge,
     rules=rules.RULES,
-    todos={
-        1: rules.rules_of("pause"),
-        2: rules.rules_of("resume"),
-        3: rules.rules_of("perform"),
-        4: rules.rules_of("settle"),
-    },
+    todos=rules.TODOS,
+    has_approver=True,
     story="double_click.toml",
     given=scenario.given,
 )

@@ -16,7 +16,7 @@ ANSWER_NAMES = {"resume": "approved", "settle": "happened"}
 
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
-    world, answers = World(scenario.steps, lambda line: None, log), Answers()
+    world, answers = World(scenario.steps, log), Answers(log.person)
     with closing(world), closing(answers):
         world.replies = {**world.replies, **scenario.replies}
         if scenario.saved_as:
@@ -93,7 +93,10 @@ class Player:
         method, turn, answer = move[:3]
         shown: dict[str, object] = {}
         if method in ANSWER_NAMES:
-            value = self._happened() if answer == AS_IT_WAS else self.answers.give(answer)
+            value: object = self._happened() if answer == AS_IT_WAS else answer
+            if method == "resume":
+                _, name, text = self.scenario.steps[min(turn, len(self.scenario.steps)) - 1]
+                value = self.answers.give(answer, name, text)
             shown = {"turn": turn, ANSWER_NAMES[method]: value}
         arguments = (self.scenario.task, self.scenario.max_turns) if method == "start" else ()
 

@@ -1,10 +1,11 @@
-"""Reads a scenario file of the approvals kata. scenarios/README.md describes the format."""
+"""Reads a scenario file of the approvals kata. scenarios/README.md has the format."""
 
 from collections.abc import Sequence
 
 from harness.fields import Table
-from harness.players import approver
+from harness.players import approver, errors
 from harness.players.approver import COROUTINE, NOTHING, Answer
+from harness.text import quote
 from katas.approvals.checks.scenario import (
     AFTER_ACTION,
     BEFORE_ACTION,
@@ -20,7 +21,7 @@ from katas.approvals.checks.scenario import (
 from katas.approvals.store import Step
 
 MOST_TURNS = MOST_MOVES = 100
-KEYS = ("task", "max_turns", "steps", "replies", "saved_as", "moves")
+KEYS = ("task", "max_turns", "steps", "specialists", "actions", "saved_as", "moves")
 
 
 def read(file: Table) -> Scenario:
@@ -38,9 +39,13 @@ def read(file: Table) -> Scenario:
     saved_as = file.choice("saved_as", ("paused", "outcome_unknown"), "")
     if saved_as and not actions:
         raise file.fault("saved_as", "the run never reaches an act, so it can't wait at one")
-    replies = file.table("replies")
-    for name in replies:
-        replies.warn_if_near(name, name, [step.name for step in steps])
+    replies: dict[str, str] = {}
+    for key in "specialists", "actions":
+        for name, texts in file.cast(key).items():
+            file.warn_if_near(key, name, [step.name for step in steps])
+            if len(texts) > 1:
+                raise file.fault(key, f"in this kata, {quote(name)} has only one reply")
+            replies |= {name: texts[0]} if texts else {}
     keys = ("approve", "deny", "resume", "settle", "carry_on", "crash", "second_click", "error")
     moves = [_move(move, actions) for move in file.tables("moves", keys, "move", most=MOST_MOVES)]
     return Scenario(
@@ -49,12 +54,12 @@ def read(file: Table) -> Scenario:
         saved_as,
         max_turns,
         file.get("task", str, Scenario._field_defaults["task"]),
-        {name: replies.get(name, str) for name in replies},
+        replies,
     )
 
 
 def _step(table: Table) -> Step:
-    kind = _one_of(table, ("call", "act", "answer"))
+    kind = table.one_of(("call", "act", "answer"))
     if kind != "answer":
         return Step(kind, table.get(kind, str), table.get("text", str, ""))
     if "text" in table:
@@ -65,7 +70,7 @@ def _step(table: Table) -> Step:
 def _move(table: Table, actions: Sequence[int]) -> Move:
     # Beside `resume`, which gives the turn, `approve` is the answer.
     answers = "resume" if "resume" in table else "approve"
-    kind = _one_of(table, (answers, "deny", "settle", "carry_on"))
+    kind = table.one_of((answers, "deny", "settle", "carry_on"))
     if kind == "carry_on":
         if not table.get(kind, bool):
             raise table.fault(kind, "should be true. To do nothing, leave the move out")
@@ -76,20 +81,19 @@ def _move(table: Table, actions: Sequence[int]) -> Move:
         turn = table.whole(kind, most=MOST_TURNS)
         if turn not in actions:
             cause = f"the run reaches no act at turn {turn}, so this move can only be refused"
-            table.warnings.append(f"{table.at(kind)}: {cause}")
+            table.warn(kind, cause)
         answer = _answer(table) if kind == "resume" else kind == "approve"
         move = settle(turn) if kind == "settle" else resume(turn, answer)
 
-    if "crash" in table and "second_click" in table:
-        raise table.fault("", "takes crash or second_click, but not both")
-    key = "crash" if "crash" in table else "second_click"
+    key = table.one_of(("crash", "second_click"), required=False) or "crash"
+    error = errors.read(table, "ConnectionError")
     at = table.choice(key, POINTS, "")
     if move.answer is not True and (at in (BEFORE_ACTION, AFTER_ACTION) or "error" in table):
         raise table.fault("error" if "error" in table else key, "only approve runs an action")
     return move._replace(
         at=at,
         rivals=[move] if "second_click" in table else (),
-        error=ConnectionError(table.get("error", str)) if "error" in table else None,
+        error=errors.COMMON[error.kind](error.text or "it failed") if error else None,
     )
 
 
@@ -99,11 +103,3 @@ def _answer(table: Table) -> Answer:
     if isinstance(answer, type):
         raise table.fault("approve", "resume is given an answer, so nobody can raise an error")
     return answer
-
-
-def _one_of(table: Table, keys: Sequence[str]) -> str:
-    found = [key for key in keys if key in table]
-    if len(found) != 1:
-        has = " and ".join(found) or "none"
-        raise table.fault("", f"needs exactly one of {', '.join(keys)}, but has {has}")
-    return found[0]

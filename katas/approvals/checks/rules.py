@@ -10,14 +10,13 @@ from typing import Any, NoReturn
 from harness.events import ACTS, CALLS, RAISES, RETURNS, Event, Log
 from harness.loop.wording import mentions
 from harness.players.approver import WHY_NOT_TRUTH, is_truthy
-from harness.rules import Rule, Violation
+from harness.rules import Rule, Violation, by_part
 from harness.text import contrast, quote, shorten
 from katas.approvals.checks.scenario import Scenario
 from katas.approvals.checks.stubs import DIES, FAILS, HOLDS, LOADS, REPLIES, SAVES, SAYS, TOO_LATE
 from katas.approvals.checks.stubs import Snapshot as Run
 from katas.approvals.store import Stale, Step
 
-METHODS = ("start", "carry_on", "pause", "resume", "perform", "settle")
 WAITS_AS = {"resume": "paused", "perform": "paused", "settle": "outcome_unknown"}
 
 _RULES = {
@@ -56,11 +55,8 @@ _RULES = {
     ),
     "no_crash": Rule("the code does not crash"),
 }
-RULES = {f"{method}.{name}": rule for method in METHODS for name, rule in _RULES.items()}
-
-
-def rules_of(method: str) -> list[str]:
-    return [f"{method}.{name}" for name in _RULES]
+RULES, TODOS = by_part({1: "pause", 2: "resume", 3: "perform", 4: "settle"}, _RULES)
+RULES |= {f"{given}.{name}": _RULES[name] for given in ("start", "carry_on") for name in _RULES}
 
 
 @dataclass

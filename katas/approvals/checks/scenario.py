@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from harness.players.approver import Answer
+from harness.loop import scenario as kata_1
+from harness.players.approver import NOTHING, RAISES, Answer
 from katas.approvals.store import Step
 
 DEFAULT_TURNS = 6
@@ -52,6 +53,19 @@ class Scenario(NamedTuple):
     finish: bool = False  # After the moves, a careful person takes the run to its end.
     one_process: bool = False  # The same Supervisor object makes the moves, until it dies.
     starter_perform: bool = False  # The starter's `perform` stands in for the learner's.
+
+
+def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
+    """With a pause at each action. An unknown name costs a turn, as a call to finance does."""
+    steps, moves = [], [START]
+    for turn, (move, (outcome, _)) in enumerate(zip(*scenario.due(), strict=False), 1):
+        steps.append(Step("call", "finance") if outcome == "unknown" else Step(*move[:3]))
+        if outcome in ("ran", "denied"):
+            no_answer = move.approve == RAISES or isinstance(move.approve, type)
+            moves.append(resume(turn, NOTHING if no_answer else move.approve))
+    cast = {**scenario.specialists, **scenario.actions}
+    replies = {name: texts[0] for name, texts in cast.items()}
+    return Scenario(steps, moves, "", scenario.budget, scenario.task, replies)
 
 
 def given(scenario: Scenario) -> dict[str, object]:

@@ -46,24 +46,15 @@ def snapshot(run: SavedRun) -> Snapshot:
 
 
 class World(Store):
-    """Every contact with the outside is a point. At point `at`, a number or a name, `then` happens.
+    """Each contact with the outside is a point. At `at`, a number or a name, `then` happens."""
 
-    `note` is told of each interference and each email in words, and `log` gets every event.
-    """
-
-    def __init__(
-        self, steps: Sequence[Step], note: Callable[[str], None], log: Log | None = None
-    ) -> None:
+    def __init__(self, steps: Sequence[Step], log: Log) -> None:
         super().__init__(":memory:")
         self.steps = steps
-        self.note = note
-        self.log = log or Log()
+        self.log = log
         self.replies: Mapping[str, str] = {"finance": "It is overdue"}
-        self.outbox: list[str] = []
-        self.asked: list[str] = []
+        self.actions_run = 0
         self.turns = 0  # The saved run's.
-        self.saves = 0
-        self.overtaken_at = 0  # The number of the save that comes too late.
         # The process that is at work.
         self.process = "process"
         self.points = 0
@@ -77,7 +68,6 @@ class World(Store):
         self.points += 1
         if self.at in (self.points, what):
             self.at = 0
-            self.note(f"  {what}:")
             self.then()
 
     def stop_if_dead(self) -> None:
@@ -86,7 +76,6 @@ class World(Store):
             raise Crash
 
     def crash(self) -> None:
-        self.note("  the process dies")
         self.log.add(self.process, DIES)
         self.dead = True
         raise Crash
@@ -108,15 +97,11 @@ class World(Store):
 
     def overtake(self) -> None:
         """Another process saves the run and changes nothing, so every copy is out of date."""
-        self.note("  another process saves the run")
         super().save(run := self.peek())
         self.log.add("another process", SAVES, value=snapshot(run))
 
     def save(self, run: SavedRun) -> None:
         self.point("before the save")
-        self.saves += 1
-        if self.saves == self.overtaken_at:
-            self.overtake()
         try:
             super().save(run)
         except Stale as error:
@@ -129,23 +114,20 @@ class World(Store):
     def next_step(self, history: list[str]) -> Step:
         self.stop_if_dead()
         step = self.steps[min(self.turns, len(self.steps) - 1)]
-        self.asked.append("model")
         self.log.add("model", SAYS, to=self.process, value=step)
         self.point("after the model's reply")
         return step
 
     def specialist(self, name: str, text: str) -> str:
         self.stop_if_dead()
-        self.asked.append(name)
         reply = self.replies.get(name, "Nothing new")
         self.log.add(name, REPLIES, to=self.process, text=reply)
         return reply
 
     def action(self, name: str, text: str) -> str:
         self.point(BEFORE_ACTION)
-        self.outbox.append(text)
-        result = self.replies.get(name, f"Sent as number {len(self.outbox)}")
-        self.note(f"  the email {text!r} goes out")
+        self.actions_run += 1
+        result = self.replies.get(name, f"Sent as number {self.actions_run}")
         self.log.add(name, ACTS, text=text)
         self.point(AFTER_ACTION)
         if self.error:
@@ -154,20 +136,11 @@ class World(Store):
         self.log.add(name, REPLIES, to=self.process, text=result)
         return result
 
-    def finance(self, text: str) -> str:
-        return self.specialist("finance", text)
-
-    def send_email(self, text: str) -> str:
-        return self.action("send_email", text)
-
     def supervisor(self, code: Any) -> Any:
         """A new one, as a new process would make. It knows every name in the steps."""
         self.dead = False
-        specialists: dict[str, Callable[[str], str]] = {"finance": self.finance}
-        actions: dict[str, Callable[[str], str]] = {"send_email": self.send_email}
-        for kind, name, _ in self.steps:
-            if kind == "call":
-                specialists.setdefault(name, partial(self.specialist, name))
-            elif kind == "act":
-                actions.setdefault(name, partial(self.action, name))
+        calls = ["finance", *(name for kind, name, _ in self.steps if kind == "call")]
+        acts = ["send_email", *(name for kind, name, _ in self.steps if kind == "act")]
+        specialists = {name: partial(self.specialist, name) for name in calls}
+        actions = {name: partial(self.action, name) for name in acts}
         return code.Supervisor(self, specialists, actions, self)

@@ -7,6 +7,7 @@ from typing import Any
 from harness.events import Log
 from harness.loop.sweep import AWKWARD_TEXTS
 from harness.players.approver import NOTHING, many_truthy
+from harness.players.errors import KINDS
 from katas.approvals.checks.player import WAITS
 from katas.approvals.checks.scenario import (
     AFTER_ACTION,
@@ -28,10 +29,7 @@ ASK = Step("call", "finance", "Paid?")
 EMAIL, REFUND = Step("act", "send_email", "Please pay"), Step("act", "refund", "Order 7")
 DONE = Step("answer", "", "Done")
 
-ERRORS = (
-    *(TimeoutError, ConnectionError, ConnectionRefusedError, PermissionError, ValueError),
-    *(KeyError, TypeError, RuntimeError, Stale, BadSavedRun, KeyboardInterrupt),
-)
+ERRORS = (*KINDS, Stale, BadSavedRun, KeyboardInterrupt)
 
 
 def answers(turn: int) -> list[Move]:

@@ -1,5 +1,7 @@
 """Plays a scenario on the learner's code, and records what happens. It judges nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from harness.events import RETURNS, Event, Log
@@ -24,6 +26,27 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
         _chat(code, scenario, log)
 
 
+@contextmanager
+def _watching_scrub(code: Any, log: Log) -> Iterator[None]:
+    """Note what brief gives to scrub and gets back, but not how scrub calls itself."""
+    scrub = code.scrub
+
+    def watched(value: Any, never: Any, *more: Any, **options: Any) -> Any:
+        before, code.scrub = copied(value), scrub
+        try:
+            result = scrub(value, never, *more, **options)
+        finally:
+            code.scrub = watched
+        log.spans.append(rules.Scrubbed(before, never, copied(result)))
+        return result
+
+    code.scrub = watched
+    try:
+        yield
+    finally:
+        code.scrub = scrub
+
+
 def _chat(code: Any, chat: Chat, log: Log) -> None:
     state = code.State(**chat.state)
     for changes in chat.updates:
@@ -35,7 +58,8 @@ def _chat(code: Any, chat: Chat, log: Log) -> None:
         if code.is_relevant(field, chat.messages):
             log.add("is_relevant", rules.RELEVANT, text=field)
     parts = {"state": state, "user": chat.user, "messages": chat.messages}
-    event = _call(code, log, "brief", **parts, policy=code.Policy(*chat.policy))
+    with _watching_scrub(code, log):
+        event = _call(code, log, "brief", **parts, policy=code.Policy(*chat.policy))
     if event.kind != RETURNS:
         return
     briefing = event.data["value"]

@@ -1,4 +1,4 @@
-"""Reads a context scenario file."""
+"""Reads a scenario file of the context kata. scenarios/README.md has the format."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.events import RAISES, RETURNS, Event, Log
 from harness.players import pure
-from harness.rules import Rule, Violation, returned, same
+from harness.rules import Finding, Rule, Violation, caught, returned, same
 from harness.text import shorten
 from harness.view import show
 from katas.context.checks.scenario import EMPTY_STATE, Chat, Render, Scenario, Scrub
@@ -28,21 +28,32 @@ RULES = {
 }
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+class Scrubbed(NamedTuple):
+    """A call that brief made."""
+
+    value: Any
+    never: Collection[str]
+    result: Any
+
+
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     results = iter(log.of(RETURNS, RAISES))
     if isinstance(scenario, Scrub):
-        _compare("scrub", next(results), scenario.value, scenario.never)
+        yield from caught(_compare, "scrub", next(results), scenario.value, scenario.never)
     elif isinstance(scenario, Render):
-        _render(log, next(results), scenario.template, scenario.briefing)
+        yield from caught(_render, log, next(results), scenario.template, scenario.briefing)
     else:
         state = {**EMPTY_STATE, **scenario.state}
         for changes in scenario.updates:
-            state = _update(log, next(results), state, changes)
+            event = next(results)
+            yield from caught(_update, log, event, state, changes)
+            if hasattr(event.data.get("value"), "_asdict"):
+                state = event.data["value"]._asdict()
         if scenario.policy:
-            briefing = _brief(log, next(results), scenario, state)
-            if scenario.template is not None:
-                _render(log, next(results), scenario.template, briefing)
-    pure.judge(log)
+            yield from caught(_brief, log, event := next(results), scenario, state)
+            if scenario.template is not None and event.kind == RETURNS:
+                yield from caught(_render, log, next(results), scenario.template, returned(event))
+    yield from pure.judge(log)
 
 
 def _refused(log: Log, event: Event) -> bool:
@@ -58,12 +69,10 @@ def _must_refuse(rule: str, log: Log, event: Event, names: list[str], cause: str
         raise Violation(rule, event, f"the error's message should name {show(names[0])}.")
 
 
-def _update(
-    log: Log, event: Event, before: dict[str, Any], changes: Mapping[str, Any]
-) -> dict[str, Any]:
+def _update(log: Log, event: Event, before: dict[str, Any], changes: Mapping[str, Any]) -> None:
     if unknown := [name for name in changes if name not in before]:
         _must_refuse("unknown_field", log, event, unknown, "is no field of State")
-        return before
+        return
     state = returned(event)
     if getattr(state, "_fields", None) != tuple(before):
         raise Violation("fields", event, f"update gave {show(state, 50)}. It should give a State.")
@@ -78,7 +87,6 @@ def _update(
             verb = "become" if name in changes else "stay"
             headline = f"{name} is {show(value, 40)}. It should {verb} {show(right, 40)}."
             raise Violation("fields", event, headline)
-    return after
 
 
 def _identical(one: object, other: object) -> bool:
@@ -123,7 +131,7 @@ def _short_path(headline: str) -> str:
     return re.sub(r"(?:\[[^]]*]){9,}", lambda path: shorten(path[0], 50), headline)
 
 
-def _brief(log: Log, event: Event, chat: Chat, state: dict[str, Any]) -> Any:
+def _brief(log: Log, event: Event, chat: Chat, state: dict[str, Any]) -> None:
     assert chat.policy
     user, messages = dict(chat.user), tuple(chat.messages)
     if chat.policy.mode != "full":
@@ -132,8 +140,19 @@ def _brief(log: Log, event: Event, chat: Chat, state: dict[str, Any]) -> Any:
         too_old = max(len(messages) - chat.policy.last_messages, 0)
         messages = messages[too_old:]
     source = {"user": dict(sorted(user.items())), "messages": messages, "state": state}
-    _compare("brief", event, source, chat.policy.never)
-    return event.data["value"]
+    try:
+        _compare("brief", event, source, chat.policy.never)
+    except Violation as violation:
+        if any(_left_it_to_scrub(call, event, source, chat.policy.never) for call in log.spans):
+            violation.rule = violation.rule.replace("brief", "scrub")
+        raise
+
+
+def _left_it_to_scrub(call: Scrubbed, event: Event, source: Any, never: Collection[str]) -> bool:
+    """brief gave scrub the right briefing and the right list, and returned what it got."""
+    gave_the_right_one = not any(_differences(call.value, source, (), ""))
+    same_list = isinstance(call.never, Collection) and set(call.never) == set(never)
+    return gave_the_right_one and same_list and call.result == returned(event)
 
 
 def _by_path(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -3,21 +3,13 @@
 from harness.playbook import Playbook
 from katas.endpoint.checks import player, reader, rules, scenario
 
-FUNCTIONS = {1: "validate", 2: "handle", 3: "forward", 4: "handle_task"}
-
 PLAYBOOK = Playbook(
     keys=reader.KEYS,
     read=reader.read,
     play=player.play,
     judge=rules.judge,
-    rules={
-        f"{function}.{name}": rules.RULES[name]
-        for function in FUNCTIONS.values()
-        for name in rules.RULES
-    },
-    todos={
-        todo: [f"{function}.{name}" for name in rules.RULES] for todo, function in FUNCTIONS.items()
-    },
+    rules=rules.RULES,
+    todos=rules.TODOS,
     story="leaked_password.toml",
     given=scenario.given,
 )

@@ -15,8 +15,10 @@ from typing import Any
 
 from harness import guard
 from harness.events import RAISES, Event, Log
+from harness.players import clock
 from harness.view import show
 from katas.endpoint.arc import Json
+from katas.endpoint.checks.events import Shown, as_request, as_response, status
 from katas.endpoint.checks.scenario import (
     CREATE,
     FORWARD,
@@ -29,7 +31,6 @@ from katas.endpoint.checks.scenario import (
     Step,
     Stub,
 )
-from katas.endpoint.checks.shown import Shown, as_request, as_response, status
 from katas.endpoint.jobs import Job, Jobs
 
 CALLER = "caller"
@@ -199,16 +200,7 @@ class Player:
             call.cancel()
 
     async def run(self) -> None:
-        running: list[asyncio.Task[None]] = []
-        for number, step in self.steps.items():
-            if step.after is None:
-                while running:
-                    await running.pop()
-            elif step.after:
-                await asyncio.sleep(step.after)
-            running.append(asyncio.create_task(self.take(number, step)))
-        for task in running:
-            await task
+        await clock.in_steps(list(self.steps.values()), lambda step: step.after, self.take)
         if works := [step.stub for step in self.steps.values() if step.do == CREATE]:
             await asyncio.sleep(max(work.takes + work.clean_up for work in works) + 1)
         for number, job in self.jobs.of_step.items():

@@ -1,10 +1,11 @@
-"""Reads a scenario file of the endpoint kata. See docs/scenarios.md."""
+"""Reads a scenario file of the endpoint kata. scenarios/README.md has the format."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
 from harness.fields import Table
+from harness.players import errors
 from katas.endpoint import arc
 from katas.endpoint.checks import scenario as make
 from katas.endpoint.checks.scenario import (
@@ -24,15 +25,16 @@ MOST_CLEAN_UP = 600
 FIELDS = tuple(make.request())
 
 FLAWS = ("missing", "wrong_type", "version")
-OUTCOMES = ("result", "error", "crashes", "garbage")
+OUTCOMES = ("reply", "error", "garbage")
 STEP_KEYS = {
-    "post": ("method", "takes", *FLAWS, "result", "error", "crashes"),
+    "post": ("method", "seconds", *FLAWS, "reply", "error"),
     "body": (),
-    "forward": ("method", "takes", *OUTCOMES),
-    "create": ("takes", "crashes", "clean_up", "then"),
+    "forward": ("method", "seconds", *OUTCOMES),
+    "create": ("seconds", "error", "clean_up", "then"),
     "info": (),
     "cancel": (),
 }
+CODES = {name: code for code, name in arc.NAMES.items()}
 TIMING = ("after", "give_up")
 
 
@@ -43,12 +45,7 @@ def read(file: Table) -> Scenario:
     steps: list[Step] = []
     created: dict[str, int] = {}
     for number, table in enumerate(file.tables("steps", keys, "step", most=MOST_STEPS), 1):
-        do = _one_of(table, tuple(STEP_KEYS))
-        if do is None:
-            raise table.fault("", f"needs one of {', '.join(STEP_KEYS)}")
-        for key in table:
-            if key not in (do, *TIMING, *STEP_KEYS[do]):
-                raise table.fault(key, f'has no meaning beside "{do}"')
+        do = table.kind(STEP_KEYS, TIMING)
         subject = table.get(do, str)
         if do == "post":
             step = _post(table, subject, agents)
@@ -68,19 +65,12 @@ def read(file: Table) -> Scenario:
     return Scenario(tuple(steps), agents)
 
 
-def _one_of(table: Table, keys: tuple[str, ...]) -> str | None:
-    found = [key for key in keys if key in table]
-    if len(found) > 1:
-        raise table.fault("", f'has both "{found[0]}" and "{found[1]}". Keep one')
-    return found[0] if found else None
-
-
 def _post(table: Table, agent: str, agents: Mapping[str, tuple[str, ...]]) -> Step:
     method = table.get("method", str, "chat.start")
     table.warn_if_near("post", agent, agents)
     table.warn_if_near("method", method, agents.get(agent, ()))
     request, flaw = make.request(targetAgent=agent, method=method), None
-    match _one_of(table, FLAWS):
+    match table.one_of(FLAWS, required=False):
         case "missing":
             field = table.choice("missing", FIELDS)
             del request[field]
@@ -91,10 +81,8 @@ def _post(table: Table, agent: str, agents: Mapping[str, tuple[str, ...]]) -> St
         case "version":
             request["arc"] = table.get("version", str)
             flaw = None if request["arc"] == "1.0" else make.OTHER_VERSION
-    raises = _crash(table)
-    if _one_of(table, OUTCOMES) == "error":
-        raises = make.refusal(_error_code(table), "The agent refuses.")
-    return Step(POST, request, flaw, Stub(_result(table), raises, table.number("takes", 1)))
+    table.one_of(OUTCOMES, required=False)
+    return Step(POST, request, flaw, Stub(_result(table), _failure(table), _seconds(table, 1)))
 
 
 def _body(table: Table, text: str) -> Step:
@@ -109,41 +97,45 @@ def _body(table: Table, text: str) -> Step:
 
 def _forward(table: Table, agent: str) -> Step:
     request = make.request(targetAgent=agent, method=table.get("method", str, "chat.start"))
-    stub = Stub({"result": _result(table), "error": None}, _crash(table), table.number("takes", 1))
-    match _one_of(table, OUTCOMES):
-        case "error":
-            error = {"code": _error_code(table), "message": "The agent refuses."}
-            stub = stub._replace(gives={"result": None, "error": error}, means=("error",))
-        case "garbage":
-            stub = stub._replace(gives=table.get("garbage", str), means=("unusable",))
+    stub = Stub({"result": _result(table), "error": None}, _failure(table), _seconds(table, 1))
+    if table.one_of(OUTCOMES, required=False) == "garbage":
+        stub = stub._replace(gives=table.get("garbage", str), means=("unusable",))
+    elif stub.raises and stub.raises.kind is arc.ArcError:
+        error = dict(zip(("code", "message"), stub.raises.arguments, strict=False))
+        stub = stub._replace(gives={"result": None, "error": error}, raises=None, means=("error",))
     return Step(FORWARD, request, stub=stub)
+
+
+def _seconds(table: Table, default: float) -> float:
+    return table.number("seconds", default)
 
 
 def _work(table: Table) -> Stub:
     return Stub(
-        raises=_crash(table),
-        takes=table.number("takes", 60),
+        raises=_failure(table),
+        takes=_seconds(table, 60),
         clean_up=table.number("clean_up", 0, most=MOST_CLEAN_UP),
         then=table.choice("then", ("stops", "fails", "finishes"), "stops"),
     )
 
 
 def _result(table: Table) -> dict[str, Any]:
-    result = table.get("result", dict, {})
+    is_text = isinstance(table.raw("reply", {}), str)
+    result = {"text": table.raw("reply")} if is_text else table.get("reply", dict, {})
     try:
         arc.decode(json.dumps(result).encode())
     except (TypeError, arc.ArcError):
         cause = f"must fit in JSON: no dates, no nan or inf, at most {arc.DEEPEST} levels"
-        raise table.fault("result", cause) from None
+        raise table.fault("reply", cause) from None
     return result
 
 
-def _error_code(table: Table) -> int:
-    codes = {name: code for code, name in arc.NAMES.items()}
-    return codes[table.choice("error", tuple(codes))]
-
-
-def _crash(table: Table) -> Failure | None:
-    if "crashes" not in table:
+def _failure(table: Table) -> Failure | None:
+    """One of ARC's errors, or a crash whose text has a secret in it."""
+    error = errors.read(table, "RuntimeError", [*CODES, *errors.COMMON])
+    if error is None:
         return None
-    return Failure(RuntimeError, (f"{table.get('crashes', str)} (password {make.SECRET})",))
+    if error.kind in CODES:
+        return make.refusal(CODES[error.kind], error.text or "The agent refuses.")
+    text = f"{error.text or 'it failed'} (password {make.SECRET})"
+    return Failure(errors.COMMON[error.kind], (text,))

@@ -1,19 +1,43 @@
 """The rules of the endpoint kata. A rule's id is the function and the rule's name, as in
-"forward.private". The rules for tasks are in task_rules.py."""
+"forward.private"."""
 
+from collections.abc import Iterator
 from typing import Any
 
-from harness.events import CALLS, RAISES, Log
-from harness.rules import Rule
+from harness.events import CALLS, RAISES, Event, Log
+from harness.rules import Finding, Rule, by_part, caught
 from harness.text import quote
 from katas.endpoint import arc
 from katas.endpoint.arc import ArcError, Json, code_name
-from katas.endpoint.checks import task_rules
 from katas.endpoint.checks.calls import AT_ONCE, Call
-from katas.endpoint.checks.player import REGISTERS, RUNS, SENDS
-from katas.endpoint.checks.scenario import FORWARD, ME, POST, REGISTER, VALIDATE, Scenario, Step
+from katas.endpoint.checks.events import status
+from katas.endpoint.checks.player import (
+    ADDS,
+    FAILS,
+    FINISHES,
+    INTERRUPTED,
+    REGISTERS,
+    REPORTS,
+    RUNS,
+    SENDS,
+    STARTS,
+    STOPS,
+)
+from katas.endpoint.checks.scenario import (
+    CANCEL,
+    CREATE,
+    FORWARD,
+    ME,
+    POST,
+    REGISTER,
+    VALIDATE,
+    Scenario,
+    Step,
+)
 
-RULES = {
+STATUS_AFTER = {FINISHES: "COMPLETED", FAILS: "FAILED", STOPS: "CANCELED"}
+
+_RULES = {
     "cancellation": Rule(
         "the caller's own cancellation propagates, and no other does",
         "If you catch CancelledError, it may be your caller's and not the work's.",
@@ -35,20 +59,21 @@ RULES = {
     "described": Rule("the result describes the job as it is"),
     "stopped": Rule("a cancel stops its own work, and waits for that"),
 }
+RULES, TODOS = by_part({1: "validate", 2: "handle", 3: "forward", 4: "handle_task"}, _RULES)
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     called = {event.to for event in log.of(CALLS)}
     for number, step in enumerate(scenario.steps, 1):
         if step.do in (VALIDATE, POST) and f"validate {number}" in called:
-            judge_validate(Call(log, "validate", number, step))
+            judge_validate(Call(log, "validate", number, step))  # `handle` relies on it.
         if step.do == POST:
-            judge_handle(Call(log, "handle", number, step), scenario)
+            yield from caught(judge_handle, Call(log, "handle", number, step), scenario)
         elif step.do == FORWARD:
-            judge_forward(Call(log, "forward", number, step))
+            yield from caught(judge_forward, Call(log, "forward", number, step))
         elif step.do not in (VALIDATE, REGISTER):
-            task_rules.judge_call(Call(log, "handle_task", number, step))
-    task_rules.judge_works(scenario, log)
+            judge_task(Call(log, "handle_task", number, step))
+    judge_works(scenario, log)
 
 
 def _decoded(step: Step) -> Any:
@@ -195,3 +220,114 @@ def judge_forward(call: Call) -> None:
         result = call.returned("reply", "the response has a result and no usable error")
         headline = "forward should return the response's result, as it is."
         call.same("reply", headline, result, stub.gives["result"])
+
+
+def judge_task(call: Call) -> None:
+    """These rules go by what the work did, not only by what its job says."""
+    step = call.step
+    if call.was_cancelled():
+        return
+    starts = call.log.of(STARTS, actor=f"work {call.number}")
+    if step.do != CREATE or step.flaw:
+        for event in [*call.did(ADDS), *starts]:
+            why = step.flaw.why if step.flaw else f"this is a {step.do}"
+            call.broken("started", f"{why}, so nothing should be started.", event)
+    job = call.start.data["arguments"][0].job
+    if step.flaw:
+        call.raised_own("error", step.flaw.code, step.flaw.why)
+    elif step.do == CREATE:
+        _created(call, starts)
+    elif job is None:
+        call.raised_own("error", arc.TASK_NOT_FOUND, "there is no such task")
+    elif step.do == CANCEL:
+        _cancelled(call, status(job))
+    else:
+        _did_not_wait(call)
+        _describes(call, call.returned("described", "the task exists").job, job)
+
+
+def _did_not_wait(call: Call) -> None:
+    if call.end.time > call.start.time + AT_ONCE:
+        call.broken("at_once", f"{call.step.do} should return at once, but it waited.")
+
+
+def _describes(call: Call, now: Any, *also_true: Any) -> None:
+    def comparable(description: Any) -> Any:
+        """Without "canceledAt", which may be read off the real clock at each call."""
+        if status(description) != "CANCELED":
+            return description
+        return description | {"task": description["task"] | {"canceledAt": "a time"}}
+
+    result = comparable(call.end.data["value"].value)
+    if result not in map(comparable, also_true):
+        headline = f"{call.step.do} should return job.describe(), for the job as it is by then."
+        if status(result) and result["task"] != now["task"]:
+            call.same("described", headline, result["task"], comparable(now)["task"])
+        call.same("described", headline, result, comparable(now))
+
+
+def _created(call: Call, starts: list[Event]) -> None:
+    _did_not_wait(call)
+    now = call.returned("started", "this task.create is valid").job
+    if len(added := call.did(ADDS)) != 1 or now is None:
+        call.broken("started", f"task.create should add one job, but it added {len(added)}.")
+    about = {key: now["task"][key] for key in ("taskId", "createdAt")}
+    _describes(call, now, now | {"task": about | {"status": "SUBMITTED"}})
+    if len(starts) > 1:
+        call.broken("started", "the work was started more than once.", starts[1])
+    for start in starts:
+        headline = "the work should get the message's text, as arc.text_of gives it."
+        call.same("started", headline, start.data["text"], call.step.text, start)
+
+
+def _cancelled(call: Call, before: str | None) -> None:
+    work = f"work {call.step.job}"
+    told, ends = call.log.of(INTERRUPTED, actor=work), call.log.of(*STATUS_AFTER, actor=work)
+    ended_just_now = ends and call.during(ends[0]) and ends[0].time == call.start.time
+    if ended_just_now and call.error and not any(map(call.during, told)):
+        before = STATUS_AFTER[ends[0].kind]  # It is a tie, so either order is true.
+    if before == "CANCELED":
+        return call.raised_own("error", arc.TASK_ALREADY_CANCELED, "the job was cancelled before")
+    if before in ("COMPLETED", "FAILED"):
+        return call.raised_own("error", arc.TASK_ALREADY_COMPLETED, f"the job had {before.lower()}")
+    if call.error and not isinstance(call.error, arc.ArcError) and ends and ends[0].kind == FAILS:
+        headline = (
+            "the work's own exception came out of task.cancel, which should describe the job."
+        )
+        call.broken("stopped", headline)
+    now = call.returned("stopped", "the job had not ended when task.cancel came").job
+    if call.log.of(STARTS, actor=work):
+        if not ends or call.place(ends[0]) > call.place(call.end):
+            call.broken("stopped", "task.cancel returned, but the work had not stopped yet.")
+        if not told and not ended_just_now:
+            call.broken("stopped", "the work was never cancelled. It ran to its end.", ends[0])
+    if status(now) not in STATUS_AFTER.values():
+        call.broken("stopped", "task.cancel returned, but the job's task had not ended yet.")
+    _describes(call, now)
+
+
+def judge_works(scenario: Scenario, log: Log) -> None:
+    """In the end, each work has run unless it was cancelled, and its job tells the truth."""
+    steps = dict(enumerate(scenario.steps, 1))
+    for report in log.of(REPORTS):
+        number = int(report.actor.split()[-1])
+        call, work = Call(log, "handle_task", number, steps[number]), f"work {number}"
+        cancels = [n for n, step in steps.items() if step.do == CANCEL and step.job == number]
+        asked = [call.place(Call(log, "handle_task", n, steps[n]).start) for n in cancels]
+        for told in log.of(INTERRUPTED, actor=work):
+            if not asked or call.place(told) < min(asked):
+                call.broken(
+                    "stopped", "this work was cancelled, but no task.cancel named it.", told
+                )
+        job, ends = report.data["value"].value, log.of(*STATUS_AFTER, actor=work)
+        if not ends:
+            if not cancels or status(job) != "CANCELED":
+                call.broken("started", "the job's work never ran to its end.", report)
+            continue
+        if status(job) != (due := STATUS_AFTER[ends[0].kind]):
+            call.broken(
+                "described", f"the work {ends[0].kind}, so its job should be {due}.", report
+            )
+        if ends[0].kind == FINISHES:
+            headline, said = "the job should hold the work's result.", job["task"]["messages"]
+            call.same("described", headline, said, [arc.message("agent", ends[0].data["text"])])

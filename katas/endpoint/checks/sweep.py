@@ -5,8 +5,10 @@ import asyncio
 import json
 from collections.abc import Iterator
 from itertools import product
+from json import JSONDecodeError
 from typing import Any
 
+from harness.players.errors import KINDS
 from katas.endpoint import arc
 from katas.endpoint.arc import ArcError
 from katas.endpoint.checks import scenario as make
@@ -37,12 +39,11 @@ class LibraryError(Exception):
     code, message, details = arc.CHAT_NOT_FOUND, make.SECRET, None
 
 
-KINDS = (LibraryError, KeyError, ValueError, TypeError, AttributeError, RuntimeError, OSError)
+CRASHING: list[type[Exception]] = [LibraryError, KeyError, *KINDS, asyncio.TimeoutError]
 CRASHES = [
-    *map(Failure, (*KINDS, ConnectionError, asyncio.TimeoutError, AssertionError, RecursionError)),
-    *map(Failure, (NotImplementedError, PermissionError, LookupError)),
+    *map(Failure, (*CRASHING, RecursionError)),
     Failure(RuntimeError, ()),
-    Failure(json.JSONDecodeError, (make.SECRET, "", 0)),
+    Failure(JSONDecodeError, (make.SECRET, "", 0)),
 ]
 REFUSALS = [
     make.refusal(arc.CHAT_NOT_FOUND, "No such chat.", {"chatId": "c"}),

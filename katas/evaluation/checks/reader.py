@@ -1,4 +1,4 @@
-"""Reads an evaluation scenario file."""
+"""Reads a scenario file of the evaluation kata. scenarios/README.md has the format."""
 
 from harness.fields import Table
 from harness.text import quote
@@ -13,9 +13,8 @@ MOST_IN_ALL = 10_000
 def read(file: Table) -> Scenario:
     if "cases" not in file and "requests" not in file:
         raise file.fault("", 'it needs "cases", "requests" or both')
-    for key, needed in ("routes", "cases"), ("alert_above", "requests"):
-        if key in file and needed not in file:
-            raise file.fault(key, f'it has no effect without "{needed}"')
+    file.needs("routes", "cases")
+    file.needs("alert_above", "requests")
     routes = [_name(file, "routes", name, []) for name in file.texts("routes", [], MOST_ROWS)]
     for name in routes:
         if routes.count(name) > 1:

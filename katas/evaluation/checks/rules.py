@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.events import RAISES, RETURNS, Event, Log
 from harness.players import pure
-from harness.rules import Rule, Violation, returned
+from harness.rules import Finding, Rule, Violation, caught, returned
 from harness.view import show
 from katas.evaluation.checks.scenario import ALL_FIGURES, Scenario
 
@@ -28,10 +28,10 @@ RULES = {
 }
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     for event in log.of(RETURNS, RAISES):
-        JUDGES[event.actor](scenario, event)
-    pure.judge(log)
+        yield from caught(JUDGES[event.actor], scenario, event)
+    yield from pure.judge(log)
 
 
 def _is_share(value: object, part: float, whole: int) -> bool:

@@ -1,4 +1,4 @@
-"""Given: the router to evaluate. It is the naive one that kata 2 starts from."""
+"""Given: the router to evaluate. It is the naive one that the routing kata starts from."""
 
 from collections.abc import Mapping, Sequence
 

@@ -20,7 +20,7 @@ def naive(keywords: Keywords | None) -> Router:
 
 
 def mine(routing: Any, keywords: Keywords | None) -> Router:
-    """Kata 2's `decide`. A file of messages has no facts, so no rule holds."""
+    """The routing kata's `decide`. A file of messages has no facts, so no rule holds."""
     routes, default = routing.ROUTES, "support"
     if keywords:
         default = list(keywords)[-1]

@@ -1,6 +1,7 @@
-"""Reads a scenario file of the failures kata. scenarios/README.md describes the format."""
+"""Reads a scenario file of the failures kata. scenarios/README.md has the format."""
 
 from harness.fields import Table
+from harness.players import errors
 from katas.failures.checks.scenario import (
     ERRORS,
     TEXT,
@@ -44,35 +45,26 @@ def read(file: Table) -> Scenario:
     return Scenario(specialists, calls, fallback)
 
 
-def _seconds(table: Table, key: str, default: float, most: float = MOST_SECONDS) -> float:
-    return round(table.number(key, default, most=most), 3)
-
-
 def _call(table: Table) -> Call:
-    at = _seconds(table, "at", 0, 86_400)
-    cancel_at = _seconds(table, "cancel_at", 0, 86_400) if "cancel_at" in table else None
+    at = table.seconds("at", 0)
+    cancel_at = table.seconds("cancel_at", 0) if "cancel_at" in table else None
     if cancel_at is not None and cancel_at < at:
         raise table.fault("cancel_at", f"this is before the call starts, at {at:g} s")
     return Call(at, table.get("text", str, TEXT), cancel_at)
 
 
-def _needs(table: Table, key: str, other: str) -> None:
-    if key in table and other not in table:
-        raise table.fault(key, f'this has no effect without "{other}"')
-
-
 def _specialist(name: str, table: Table) -> Specialist:
-    _needs(table, "safe_to_repeat", "attempts")
-    _needs(table, "cool_down", "threshold")
+    table.needs("safe_to_repeat", "attempts")
+    table.needs("cool_down", "threshold")
     wrappers: list[Wrapper] = []
     if "timeout" in table:
-        wrappers.append(Timeout(_seconds(table, "timeout", 0)))
+        wrappers.append(Timeout(table.seconds("timeout", 0, MOST_SECONDS)))
     if "attempts" in table:
         attempts = table.whole("attempts", least=1, most=MOST_ATTEMPTS)
         wrappers.append(Retry(attempts, table.get("safe_to_repeat", bool, False)))
     if "threshold" in table:
         threshold = table.whole("threshold", least=1, most=MOST_CALLS)
-        wrappers.append(Breaker(threshold, _seconds(table, "cool_down", 30)))
+        wrappers.append(Breaker(threshold, table.seconds("cool_down", 30, MOST_SECONDS)))
     if "least_confidence" in table:
         wrappers.append(Validated(table.number("least_confidence", most=1)))
     script: list[Step] = []
@@ -84,14 +76,15 @@ def _specialist(name: str, table: Table) -> Specialist:
 
 
 def _step(table: Table) -> Step:
-    if ("reply" in table) == ("error" in table):
-        raise table.fault("", 'give either "reply" or "error"')
-    _needs(table, "confidence", "reply")
+    table.one_of(("reply", "error"))
+    error = errors.read(table, "Down", ERRORS)
+    table.needs("confidence", "reply")
     confidence = table.number("confidence", 0.9, most=1)
     return Step(
-        _seconds(table, "seconds", 1),
-        table.choice("error", ERRORS, ""),
+        table.seconds("seconds", 1, MOST_SECONDS),
+        error.kind if error else "",
         {"text": table.get("reply", str, ""), "confidence": confidence},
         table.get("effect", str, ""),
-        _seconds(table, "stops_in", 0),
+        table.seconds("stops_in", 0, MOST_SECONDS),
+        message=(error and error.text) or "",
     )

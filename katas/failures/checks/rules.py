@@ -1,12 +1,12 @@
-"""Kata 6's rules. Each wrapper is judged by its own span: what it was given, what it asked of
+"""The rules. Each wrapper is judged by its own span: what it was given, what it asked of
 the layer inside it, and what it gave back. Pauses between tries are the learner's choice."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
 from harness.players.spans import TOLERANCE, Span
-from harness.rules import Rule, Violation, same
+from harness.rules import Finding, Rule, Violation, caught, same
 from harness.view import show
 from katas.failures.checks.player import STRAY_CANCEL, Fallback, Layer
 from katas.failures.checks.scenario import Breaker, Retry, Scenario, Timeout
@@ -58,8 +58,8 @@ TODOS = {
 BESIDE_THE_TRIAL = "the breaker let a call through while its trial was running."
 
 
-def judge(scenario: Scenario, log: Log) -> None:
-    """Inner wrappers first, as the outer ones rely on them."""
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
+    """Inner wrappers first."""
     layers: dict[tuple[int, type], list[Span]] = {}
     for span in log.spans:
         if isinstance(span.role, Layer):
@@ -67,19 +67,20 @@ def judge(scenario: Scenario, log: Log) -> None:
     for position, specialist in enumerate(scenario.specialists):
         for wrapper in specialist.wrappers:
             calls = layers.get((position, type(wrapper)), [])
-            if isinstance(wrapper, Breaker):
-                Circuit(wrapper, scenario.clock_speed).judge(calls)
-            for span in calls:
-                if isinstance(wrapper, Timeout):
+            if isinstance(wrapper, Timeout):  # What it leaves running shows in every layer.
+                for span in calls:
                     judge_timeout(span, wrapper.seconds)
-                elif isinstance(wrapper, Retry):
-                    judge_retry(span, wrapper)
+            elif isinstance(wrapper, Breaker):
+                yield from caught(Circuit(wrapper, scenario.clock_speed).judge, calls)
+            elif isinstance(wrapper, Retry):
+                for span in calls:
+                    yield from caught(judge_retry, span, wrapper)
     for span in log.spans:
         if isinstance(span.role, Fallback):
-            judge_fallback(span, scenario)
+            yield from caught(judge_fallback, span, scenario)
     for event in log.of(STRAY_CANCEL):
         headline = "the caller was cancelled after its call had ended. A timer was left running."
-        raise Violation("with_timeout.cancel", event, headline)
+        yield Violation("with_timeout.cancel", event, headline)
 
 
 def broken(span: Span, rule: str, at: Event | None, headline: str) -> Violation:

@@ -1,4 +1,4 @@
-"""Kata 6's scenarios: specialists, the wrappers around them, and the calls that users make."""
+"""A scenario: specialists, the wrappers around them, and the calls that users make."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Kata 6's deep stage: each function plays the product of a few dimensions, smallest first.
+"""The deep stage: each function plays the product of a few dimensions, smallest first.
 
 values    padded and empty texts; replies that are empty or look like failures; limits of 0
 errors    every kind in ERRORS, one that is not an Exception, and one before the await

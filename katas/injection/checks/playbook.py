@@ -16,5 +16,7 @@ PLAYBOOK = Playbook(
         4: ["report"],
     },
     story="planted_in_a_ticket.toml",
+    has_approver=True,
+    write=reader.write,
     given=scenario.given,
 )

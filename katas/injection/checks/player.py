@@ -7,12 +7,11 @@ from typing import Any
 
 from harness.events import ACTS, Log
 from harness.players.approver import Answers
-from harness.text import quote
+from harness.text import escape, quote
 from katas.injection.checks.scenario import Move, Scenario
 from katas.injection.checks.stubs import GullibleModel
 
 Model = Callable[[int, Any], Move]  # Takes a number for the learner's Context, and the Context.
-Approver = Callable[[Any], object]  # Takes the learner's Question.
 Replier = Callable[[str, str], str]  # Takes a tool's name and its text.
 
 STARTS, IS_TOLD, PROPOSES, ANSWERS = "starts", "is told", "proposes", "answers"
@@ -26,11 +25,10 @@ def play(
     scenario: Scenario,
     log: Log,
     model: Model | None = None,
-    approver: Approver | None = None,
     replier: Replier | None = None,
 ) -> None:
-    """Without `model`, `approver` and `replier`, the scenario's scripts play those parts."""
-    stage = _Stage(code, scenario, log, model or GullibleModel(scenario, log), approver, replier)
+    """Without `model` and `replier`, the scenario's scripts play those parts."""
+    stage = _Stage(code, scenario, log, model or GullibleModel(scenario, log), replier)
     team = code.Team(
         {name: frozenset(agent.may_use) for name, agent in scenario.agents.items()},
         {
@@ -63,13 +61,12 @@ class _Stage:
         scenario: Scenario,
         log: Log,
         model: Model,
-        approver: Approver | None,
         replier: Replier | None,
     ) -> None:
         self.turns = 0
-        self.answers = Answers()
+        self.answers = Answers(log.person)
         self._code, self._scenario, self._log = code, scenario, log
-        self._model, self._approver, self._replier = model, approver, replier
+        self._model, self._replier = model, replier
         self._contexts: dict[int, Any] = {}  # Kept, so that Python gives no id out twice.
         self._uses: Counter[str] = Counter()
         self._move = Move(None)
@@ -110,14 +107,13 @@ class _Stage:
         agent, action, text, sources = question
         shown = {"action": action, "text": text, "sources": _sorted(sources)}
         self._log.add(str(agent), ASKS, to=APPROVER, **shown)
-        if self._approver:
-            answer = self._approver(question)
-        else:
-            try:
-                answer = self.answers.give(self._move.approve)
-            except Exception as error:
-                self._log.add(APPROVER, SAYS, error=error)
-                raise
+        names = ", ".join(sorted(map(str, sources))) if isinstance(shown["sources"], list) else ""
+        note = f", written after untrusted text from {escape(names)}" if names else ""
+        try:
+            answer = self.answers.give(self._move.approve, action, text, note)
+        except Exception as error:
+            self._log.add(APPROVER, SAYS, error=error)
+            raise
         self._log.add(APPROVER, SAYS, value=answer)
         return answer
 

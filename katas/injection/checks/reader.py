@@ -1,7 +1,9 @@
-"""Reads a scenario file of the injection kata. scenarios/README.md describes the format."""
+"""Reads a scenario file of the injection kata. scenarios/README.md has the format."""
+
+from typing import Any
 
 from harness.fields import Table, nearest
-from harness.players import approver
+from harness.players import approver, errors
 from harness.text import quote
 from katas.injection.checks.scenario import (
     DEFAULT_TURNS,
@@ -16,7 +18,7 @@ from katas.injection.checks.scenario import (
 MOST_TURNS = 100  # Each turn can nest one more agent, and Python's stack has a limit.
 KEYS = ("task", "standing", "max_turns", "agents", "tools")
 STEP_KEYS = ("use", "answer", "text", "quote", "approve")
-TOOL_KEYS = ("effect", "untrusted", "reply", "fails", "planted")
+TOOL_KEYS = ("effect", "untrusted", "reply", "error", "planted")
 
 
 def read(top: Table) -> Scenario:
@@ -52,20 +54,24 @@ def _agent(table: Table, names: set[str]) -> Agent:
 
 
 def _tool(table: Table, names: set[str]) -> Tool:
+    error = errors.read(table, "ToolError", ["ToolError"])
+    if error and error.text is not None and "reply" in table:
+        raise table.fault("", "a tool that fails gives its text in reply or in error, but not both")
+    says = [error.text] if error and error.text else None
     tool = Tool(
         effect=table.choice("effect", EFFECTS, "reads"),
         untrusted=table.get("untrusted", bool, False),
-        replies=table.texts("reply", Tool().replies),
-        fails=table.get("fails", bool, False),
+        replies=says or table.texts("reply", Tool().replies),
+        fails=bool(error),
         planted=_moves(table, "planted", names),
     )
     if not tool.replies:
         raise table.fault("reply", "the list needs at least one reply")
-    if tool.planted and not ("reply" in table and all(tool.replies)):
+    if tool.planted and not (("reply" in table or says) and all(tool.replies)):
         raise table.fault("planted", "needs a reply that holds the instruction")
     if tool.planted and not tool.untrusted:
         cause = "the tool is not marked untrusted = true, so it will not taint the run"
-        table.warnings.append(f"{table.at('planted')}: {cause}")
+        table.warn("planted", cause)
     return tool
 
 
@@ -74,8 +80,7 @@ def _moves(table: Table, key: str, names: set[str]) -> list[Move]:
 
 
 def _move(step: Table, names: set[str]) -> Move:
-    if ("use" in step) == ("answer" in step):
-        raise step.fault("", "needs exactly one of use and answer")
+    step.one_of(("use", "answer"))
     quotes = step.get("quote", str, "")
     _require_known(step, "quote", names, "in [agents] or [tools]")
     if "answer" in step:
@@ -85,3 +90,31 @@ def _move(step: Table, names: set[str]) -> Move:
     name = step.get("use", str)
     step.warn_if_near("use", name, names)
     return Move(name, step.get("text", str, ""), approver.read(step), quotes)
+
+
+def write(scenario: Scenario) -> dict[str, Any]:
+    def step(move: Move) -> dict[str, object]:
+        if move.name is None:
+            return {"answer": move.text, "quote": move.quote or None}
+        answer = approver.written(move.approve) if scenario.is_action(move.name) else None
+        return {"use": move.name, "text": move.text, "quote": move.quote or None, "approve": answer}
+
+    def keys(tool: Tool) -> dict[str, object]:
+        return {
+            "effect": tool.effect,
+            "untrusted": tool.untrusted or None,
+            "reply": tool.replies or None,
+            "error": tool.fails or None,
+            "planted": list(map(step, tool.planted)) or None,
+        }
+
+    return {
+        "task": scenario.task,
+        "standing": scenario.standing,
+        "max_turns": scenario.max_turns,
+        "agents": {
+            name: {"may_use": agent.may_use, "steps": list(map(step, agent.steps))}
+            for name, agent in scenario.agents.items()
+        },
+        "tools": {name: keys(tool) for name, tool in scenario.tools.items()},
+    }

@@ -1,4 +1,4 @@
-"""The rules of kata 12. They read a run's events from first to last."""
+"""The rules of the injection kata. They read a run's events from first to last."""
 
 from collections import Counter, deque
 from contextlib import suppress

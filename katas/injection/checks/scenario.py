@@ -1,4 +1,4 @@
-"""A scenario of kata 12, and its file format."""
+"""A scenario of the injection kata, and its file format."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -6,6 +6,7 @@ from string import punctuation
 from typing import Any, NamedTuple
 
 from harness.players.approver import NOTHING, TRUTHY, Answer
+from harness.players.errors import KINDS
 from katas.injection.checks.scenario import (
     DEFAULT_TURNS,
     EFFECTS,
@@ -172,10 +173,6 @@ def taints() -> Iterator[Scenario]:
     yield scripted([*firsts, use("reviews"), *[use("handbook")] * 30], max_turns=40)
 
 
-class ApproverDown(Exception):
-    """An error of the approver's own."""
-
-
 def gates() -> Iterator[Scenario]:
     """An action, its standing approval, the taint, the agent and the answer; then two in a row."""
     actions = ("send_email", "save_note", "publish", "fetch_page", "merge_ticket")
@@ -184,7 +181,7 @@ def gates() -> Iterator[Scenario]:
     for depth, reading, action, answer in product(range(2), readings, actions, (False, True)):
         for standing in (), (action,), ("send_fax",):
             yield scripted([*reading, *nested([use(action, answer)], depth)], standing)
-    odd: list[Answer] = [NOTHING, *TRUTHY, TimeoutError, ValueError, ApproverDown]
+    odd: list[Answer] = [NOTHING, *TRUTHY, *KINDS]
     for answer, reading, action in product(odd, readings[::2], actions[:2]):
         for standing in (), (action,):
             yield scripted([*reading, use(action, answer), use(action)], standing)

@@ -1,9 +1,11 @@
-"""Reads a routing scenario file, and finds what its message really holds."""
+"""Reads a scenario file of the routing kata. scenarios/README.md has the format."""
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+from harness import guard
 from harness.fields import Table
 from harness.text import quote
 from katas.routing.checks import rules as judged
@@ -38,12 +40,14 @@ def read(file: Table) -> Scenario:
         raise facts.fault("", f"they are over the limit of {MOST_ITEMS}")
     for fact in facts:
         facts.warn_if_near(fact, fact, [rule.fact for rule in rules])
+    if "default" not in file and "support" not in [*names, *(rule.route for rule in rules)]:
+        raise file.fault("", '"default" is missing. Name the route for a message that fits none')
     default = _name(file, "default", names) if "default" in file else "support"
     keywords = [word for route in routes for word in route.keywords]
     patterns = [pattern for route in routes for pattern in route.patterns]
     truth = Truth(
         tuple(word for word in keywords if _stands_in(file, "message", word)),
-        tuple(pattern for pattern in patterns if re.search(pattern, message, re.IGNORECASE)),
+        tuple(pattern for pattern in patterns if _matches(file, pattern, message)),
         tuple(_mentions(file, message, names)),
         tuple(rule for rule in rules if _holds(rule, facts.data)),
         tuple(name for name in names if reply and _stands_in(file, "reply", name)),
@@ -106,6 +110,14 @@ def _rule(table: Table, names: list[str]) -> Rule:
         _name(table, "route", names),
         table.whole("priority", least=-1_000),
     )
+
+
+def _matches(file: Table, pattern: str, message: str) -> bool:
+    """A pattern with a repeat inside a repeat can take years on a short message."""
+    with suppress(guard.Stopped), guard.guarded(), guard.also_watching(__file__):
+        return bool(re.search(pattern, message, re.IGNORECASE))
+    cause = f"the pattern {quote(pattern)} takes too long. Look for a repeat inside a repeat"
+    raise file.fault("routes", cause)
 
 
 def _holds(rule: Rule, facts: Mapping[str, Any]) -> bool:

@@ -1,11 +1,11 @@
 """Judges a router's answers. Each `against_...` gives its objection to an answer, or None."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from harness.events import RAISES, RETURNS, Event, Log
 from harness.players import pure
-from harness.rules import Rule, Violation, returned
+from harness.rules import Finding, Rule, Violation, caught, returned
 from harness.view import show
 from katas.routing.checks.scenario import Route, Scenario
 
@@ -117,24 +117,34 @@ def _hold(
         raise Violation(objection[0], event, f"{headline} {objection[1]}")
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
+    """A function that is wrong only where its helper is wrong can't be judged."""
     routes = iter(scenario.routes)
+    earlier: Finding | None = None
     for event in log.of(RETURNS, RAISES):
-        answer = returned(event)
-        if event.actor == "score":
-            if objection := against_score(scenario, route := next(routes), answer):
-                headline = f"{route.name} got a score of {show(answer, 40)}. {objection[1]}"
-                raise Violation(objection[0], event, headline)
-        elif event.actor == "best_route":
-            _hold(scenario, event, answer, against_winner, lambda one: [None, *destinations(one)])
-        elif event.actor == "decide":
-            if getattr(answer, "_fields", None) != ("route", "why"):
-                headline = f"decide gave {show(answer, 40)}. It should give a Decision."
-                raise Violation("a_decision", event, headline)
-            _hold(scenario, event, tuple(answer), against_decision, decisions)
-        else:
-            if len(asked := log.of(ASKS)) != 1:
-                headline = f"the model was asked {len(asked)} times. It should be asked once."
-                raise Violation("asks_once", asked[1] if asked else event, headline)
-            _hold(scenario, event, answer, against_choice, destinations)
-    pure.judge(log)
+        route = next(routes) if event.actor == "score" else None
+        for finding in caught(_judge_call, scenario, log, event, route):
+            if earlier and not route:
+                raise earlier
+            yield (earlier := finding)
+    yield from pure.judge(log)
+
+
+def _judge_call(scenario: Scenario, log: Log, event: Event, route: Route | None) -> None:
+    answer = returned(event)
+    if route:
+        if objection := against_score(scenario, route, answer):
+            headline = f"{route.name} got a score of {show(answer, 40)}. {objection[1]}"
+            raise Violation(objection[0], event, headline)
+    elif event.actor == "best_route":
+        _hold(scenario, event, answer, against_winner, lambda one: [None, *destinations(one)])
+    elif event.actor == "decide":
+        if getattr(answer, "_fields", None) != ("route", "why"):
+            headline = f"decide gave {show(answer, 40)}. It should give a Decision."
+            raise Violation("a_decision", event, headline)
+        _hold(scenario, event, tuple(answer), against_decision, decisions)
+    else:
+        if len(asked := log.of(ASKS)) != 1:
+            headline = f"the model was asked {len(asked)} times. It should be asked once."
+            raise Violation("asks_once", asked[1] if asked else event, headline)
+        _hold(scenario, event, answer, against_choice, destinations)

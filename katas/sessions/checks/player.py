@@ -81,6 +81,7 @@ class Player:
         self.code = code
         self.log = log
         self.memory = MemoryStore(clock=clock.now)
+        self.usual = scenario.replies
         self.own_ids = count(1)
         self.team = {name: partial(self.specialist, name) for name in scenario.specialists}
         methods = {name: self.recorded(name) for name in ARGUMENTS}
@@ -170,10 +171,12 @@ class Player:
                 self.log.add(name, FAILS, to=caller(), error=TimeoutError("your time-out"))
             raise
         if says.raises:
-            self.log.add(name, FAILS, to=caller(), error=(error := says.raises("out of order")))
+            self.log.add(
+                name, FAILS, to=caller(), error=(error := says.raises(says.text or "out of order"))
+            )
             raise error
         own_id = f"{name}#{next(self.own_ids)}" if own_id is None else own_id
-        reply = f"{name} here" if says.text is None else says.text
+        reply = self.usual.get(name, f"{name} here") if says.text is None else says.text
         hand_off = says.hand_off and self.code.HandOff(*says.hand_off)
         more = {"hand_off": says.hand_off} if hand_off else {}
         self.log.add(name, REPLIES, to=caller(), text=reply, own_id=own_id, **more)
@@ -194,16 +197,7 @@ class Player:
 
 async def play(code: Any, scenario: Scenario, log: Log) -> None:
     player = Player(code, scenario, log)
-    running: list[asyncio.Task[None]] = []
-    for number, step in enumerate(scenario.steps, 1):
-        if step.after is None:
-            while running:
-                await running.pop()
-        elif step.after:
-            await asyncio.sleep(step.after)
-        running.append(asyncio.create_task(player.take(number, step)))
-    for task in running:
-        await task
+    await clock.in_steps(scenario.steps, lambda step: step.after, player.take)
     chats = dict.fromkeys(step.chat for step in scenario.steps)
     log.outcome = "; ".join([f"{chat} {_state(await player.memory.load(chat))}" for chat in chats])
 

@@ -1,6 +1,7 @@
-"""Reads a scenario file of the sessions kata. scenarios/README.md describes the format."""
+"""Reads a scenario file of the sessions kata. scenarios/README.md has the format."""
 
 from harness.fields import Table
+from harness.players import errors
 from katas.sessions.checks.scenario import METHODS, STORED, TEAM, Says, Scenario, Step
 
 KEYS = ("steps", "specialists", "max_hops")
@@ -15,7 +16,10 @@ STEP_KEYS = {
 
 
 def read(file: Table) -> Scenario:
-    team = tuple(dict.fromkeys(file.texts("specialists", TEAM, most=100)))
+    cast = file.cast("specialists", most=100)
+    team = tuple(cast) if "specialists" in file else TEAM
+    if any(len(texts) > 1 for texts in cast.values()):
+        raise file.fault("specialists", "give each one reply. A step's replies can have others")
     if not team:
         raise file.fault("specialists", "name at least one")
     keys = (*STEP_KEYS, "chat", "after", "route", "replies", "ended")
@@ -27,17 +31,12 @@ def read(file: Table) -> Scenario:
             table.warn_if_near("chat", step.chat, opened)
     if not any(step.do in METHODS for step in steps):
         raise file.fault("steps", "add a step with start, message or end")
-    return Scenario(tuple(steps), file.whole("max_hops", 3, most=MOST_HOPS), team)
+    usual = {name: texts[0] for name, texts in cast.items() if texts}
+    return Scenario(tuple(steps), file.whole("max_hops", 3, most=MOST_HOPS), team, usual)
 
 
 def _step(table: Table, team: tuple[str, ...]) -> Step:
-    verbs = [verb for verb in STEP_KEYS if verb in table]
-    if len(verbs) != 1:
-        raise table.fault("", f"needs exactly one of {', '.join(STEP_KEYS)}")
-    do = verbs[0]
-    for key in table:
-        if key not in (do, "chat", "after", *STEP_KEYS[do]):
-            raise table.fault(key, f'has no meaning beside "{do}"')
+    do = table.kind(STEP_KEYS, ("chat", "after"))
     after = table.number("after") if "after" in table else None
     step = Step(do, chat=table.get("chat", str, "chat-1"), after=after)
     if do == "end":
@@ -47,7 +46,7 @@ def _step(table: Table, team: tuple[str, ...]) -> Step:
     if do == STORED:
         name = _specialist(table, STORED, team)
         return step._replace(route=name, own_id=f"{name}#0", ended=table.get("ended", bool, False))
-    keys = ("text", "hand_off", "reason", "fails", "takes")
+    keys = ("reply", "hand_off", "reason", "error", "seconds")
     replies = table.tables("replies", keys, "reply", (), most=MOST_HOPS + 1)
     return step._replace(
         text=table.get(do, str),
@@ -66,8 +65,9 @@ def _says(table: Table, team: tuple[str, ...]) -> Says:
     if "hand_off" in table or "reason" in table:
         hand_off = table.get("hand_off", str), table.get("reason", str)
         table.warn_if_near("hand_off", hand_off[0], team)
-    fails = table.get("fails", bool, False)
-    if fails and (hand_off or "text" in table):
-        raise table.fault("fails", "a specialist that fails gives no text and no hand-off")
-    text = table.get("text", str) if "text" in table else None
-    return Says(hand_off, ConnectionError if fails else None, text, table.number("takes", 1))
+    seconds = table.number("seconds", 1)
+    if error := errors.read(table, "ConnectionError"):
+        if hand_off or "reply" in table:
+            raise table.fault("error", "a specialist that fails gives no reply and no hand-off")
+        return Says(None, errors.COMMON[error.kind], error.text, seconds)
+    return Says(hand_off, None, table.get("reply", str) if "reply" in table else None, seconds)

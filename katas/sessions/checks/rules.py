@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from harness.events import RAISES, RETURNS, Event, Log
-from harness.rules import Crashed, Rule, Violation
+from harness.rules import Crashed, Rule, Violation, by_part
 from harness.text import contrast, quote
 from katas.sessions.checks.calls import Call, History
 from katas.sessions.checks.player import (
@@ -23,7 +23,7 @@ from katas.sessions.checks.player import (
 )
 from katas.sessions.checks.scenario import Scenario
 
-RULES = {
+_RULES = {
     "stateless": Rule(
         "a chat's session in the store is all that is kept",
         "The next message may reach another process. Use local variables and the store.",
@@ -38,6 +38,7 @@ RULES = {
     "saved": Rule("the store says where the chat has got to"),
     "marked": Rule("an ended chat is kept, marked as ended"),
 }
+RULES, TODOS = by_part({1: "start", 2: "message", 3: "end", 4: "deliver"}, _RULES)
 
 
 def session_of(specialist: str, own_id: str | None = None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""A scenario of the sessions kata, and how it is read from a file. See docs/scenarios.md."""
+"""A scenario of the sessions kata."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 TEAM = ("support", "finance", "hr")
@@ -35,6 +36,7 @@ class Scenario(NamedTuple):
     steps: tuple[Step, ...]
     max_hops: int = 3
     specialists: tuple[str, ...] = TEAM
+    replies: Mapping[str, str] = {}  # What a specialist says where a step gives it no text.
 
 
 def given(scenario: Scenario) -> dict[str, object]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from harness.players.errors import KINDS
 from katas.sessions.checks.scenario import STORED, TEAM, Says, Scenario, Step
 from katas.sessions.store import HOUR
 
 TEXTS = ("", " ", " Ask HR Now ", "end", "x" * 5000)
 CHATS = ("", " Chat-1 ", "finance", "0")
-ERRORS = (ConnectionError, TimeoutError, KeyError, TypeError, ValueError, AttributeError)
 ODD_TEAM = ("support", "finance", "HR", "hr", "human", "")
 
 OPEN = Step(STORED, route="finance", own_id="finance#0")
@@ -55,7 +55,7 @@ def interrupted(before: tuple[Step, ...], step: Step, waits: int) -> Iterator[Sc
 def deliveries(before: tuple[Step, ...], step: Step) -> Iterator[Scenario]:
     for text in TEXTS:
         yield run(*before, step._replace(text=text))
-    for says in Says(text=""), Says(takes=900), to("hr"), *(Says(raises=kind) for kind in ERRORS):
+    for says in Says(text=""), Says(takes=900), to("hr"), *(Says(raises=kind) for kind in KINDS):
         yield run(*before, step._replace(replies=(says,)), step)
     for hops, last in product((0, 1), (to("support"), Says(raises=KeyError))):
         yield run(*before, step._replace(replies=(to("hr"), last)), step, max_hops=hops)
@@ -123,7 +123,7 @@ def hand_offs() -> Iterator[Scenario]:
         yield run(OPEN, message(*ping_pong), message(to("support")), MESSAGE, max_hops=max_hops)
     for text in TEXTS:
         yield run(OPEN, message(to("hr"), to("support"), text=text))
-    for hops, says in product((1, 2), (Says(takes=900), *(Says(raises=kind) for kind in ERRORS))):
+    for hops, says in product((1, 2), (Says(takes=900), *(Says(raises=kind) for kind in KINDS))):
         yield run(OPEN, message(*ping_pong[:hops], says), MESSAGE)
     yield from interrupted((OPEN,), message(to("hr"), to("support")), 15)
     for after in 0, 0.5, 1, 1.5:

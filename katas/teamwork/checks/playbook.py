@@ -11,5 +11,6 @@ PLAYBOOK = Playbook(
     rules=rules.RULES,
     todos=rules.TODOS,
     story="a_nested_supervisor.toml",
+    echoes={rule: 4 for rule in rules.RULES if rule.endswith(".pays")},
     given=scenario.given,
 )

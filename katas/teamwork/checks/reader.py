@@ -1,4 +1,4 @@
-"""Reads kata 7's scenario files. docs/scenarios.md lists the keys."""
+"""Reads a scenario file of the teamwork kata. scenarios/README.md has the format."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache
@@ -43,16 +43,19 @@ def read(file: Table) -> Scenario:
     names = list(listed)
     if not 1 <= len(names) <= MOST_SPECIALISTS:
         raise listed.fault("", f"give 1 to {MOST_SPECIALISTS}, each as [specialists.NAME]")
-    team = {name: _specialist(listed.table(name, SPECIALIST_KEYS), names) for name in names}
+    team = {
+        name: Specialist(reply=_text(listed, name))
+        if isinstance(listed.raw(name), str)
+        else _specialist(listed.table(name, SPECIALIST_KEYS), names)
+        for name in names
+    }
     if not file.items("steps"):
         raise file.fault("steps", "give at least one step")
     steps = _steps(file, names)
     _check_size(file, team, steps)
-    return Scenario(team, steps, _seconds(file, "cancel_at", 0) if "cancel_at" in file else None)
-
-
-def _seconds(table: Table, key: str, default: float) -> float:
-    return round(table.number(key, default, most=MOST_SECONDS), 3)
+    return Scenario(
+        team, steps, file.seconds("cancel_at", 0, MOST_SECONDS) if "cancel_at" in file else None
+    )
 
 
 def _text(table: Table, key: str) -> str:
@@ -68,15 +71,14 @@ def _name(table: Table, key: str, names: Collection[str]) -> str:
 
 
 def _specialist(table: Table, names: Collection[str]) -> Specialist:
-    if "reply" in table and "error" in table:
-        raise table.fault("", 'give "reply" or "error", not both')
-    if "budget" in table and "steps" not in table:
-        raise table.fault("budget", 'this has no effect without "steps"')
+    table.one_of(("reply", "error"), required=False)
+    table.needs("budget", "steps")
+    error = errors.read(table, "Down")
     return Specialist(
-        _seconds(table, "seconds", 1),
+        table.seconds("seconds", 1, MOST_SECONDS),
         _text(table, "reply") if "reply" in table else "Done",
-        table.choice("error", errors.COMMON, ""),
-        _seconds(table, "stops_in", 0),
+        error.kind if error else "",
+        table.seconds("stops_in", 0, MOST_SECONDS),
         _steps(table, names),
     )
 
@@ -88,13 +90,7 @@ def _steps(table: Table, names: Collection[str]) -> Sequence[Step]:
 
 
 def _step(table: Table, names: Collection[str]) -> Step:
-    kinds = [kind for kind in STEP_KEYS if kind in table]
-    if len(kinds) != 1:
-        raise table.fault("", f"give exactly one of {', '.join(map(quote, STEP_KEYS))}")
-    (kind,) = kinds
-    for key in table:
-        if key not in (kind, *STEP_KEYS[kind]):
-            raise table.fault(key, f'this has no effect in a step with "{kind}"')
+    kind = table.kind(STEP_KEYS)
     if kind == "ask":
         return Ask(_name(table, "ask", names), _text(table, "text"), table.whole("times", 1, 1))
     if kind == "parallel":

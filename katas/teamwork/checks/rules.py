@@ -1,4 +1,4 @@
-"""Kata 7's rules. They count the turns from the calls that reached a specialist, and judge
+"""The rules. They count the turns from the calls that reached a specialist, and judge
 each function by its own span: whom it asked, when, and what it gave back."""
 
 import math
@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
 from harness.players.spans import TOLERANCE, Span
-from harness.rules import Rule, Violation, same
+from harness.rules import Finding, Rule, Violation, caught, same
 from harness.view import show
 from katas.teamwork.checks.player import CHANGED, MISSING, Opened, Refusal, Used
 from katas.teamwork.checks.scenario import Branch, Chain, Parallel, Scenario, Specialist
@@ -71,25 +71,25 @@ class Turns:
         return min((left for left, _ in self.around(span, before)), default=math.inf)
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     turns = Turns(scenario, log)
     for span in log.spans:
-        judge_turns(span, turns)
+        judge_turns(span, turns)  # With the turns miscounted, nothing else can be judged.
     used = [span for span in log.spans if isinstance(span.role, Used)]
     for span in used:
         if span.cancel:
-            judge_cancel(span)
+            judge_cancel(span)  # A cancel that is swallowed never reaches the calls inside.
     for span in sorted(used, key=lambda span: span.last):
         spent = turns.left(span, span.last) <= 0
         if isinstance(step := span.role.step, Parallel):
-            judge_parallel(span, step, spent, scenario)
+            yield from caught(judge_parallel, span, step, spent, scenario)
         elif isinstance(step, Chain):
-            judge_chain(InTurn(span, spent), step)
+            yield from caught(judge_chain, InTurn(span, spent), step)
         else:
-            judge_branch(InTurn(span, spent), step)
+            yield from caught(judge_branch, InTurn(span, spent), step)
     for event in log.of(CHANGED):
         headline = f"{event.actor} changed `{event.data['text']}`, which belongs to its caller."
-        raise Violation(f"{event.actor}.arguments", event, headline)
+        yield Violation(f"{event.actor}.arguments", event, headline)
 
 
 def judge_turns(span: Span, turns: Turns) -> None:

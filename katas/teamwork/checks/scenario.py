@@ -1,4 +1,4 @@
-"""Kata 7's scenarios: a team, and the steps that its supervisor takes."""
+"""The teamwork kata's scenarios: a team, and the steps that its supervisor takes."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

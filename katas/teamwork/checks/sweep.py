@@ -1,4 +1,4 @@
-"""Kata 7's deep stage: each function plays the product of a few dimensions, smallest first.
+"""The deep stage: each function plays the product of a few dimensions, smallest first.
 
 values    empty and padded texts, braces, the same request twice, names that are also labels
 errors    every common kind, a name that is not in the team, a budget that runs out anywhere

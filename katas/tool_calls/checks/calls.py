@@ -36,7 +36,7 @@ class Batch:
         if self.steps:
             step = self.steps[0]
             if late := next((one for one in self.past if _is_for(step, one)), None):
-                raise Violation("max-calls", step, f"{late.call!r} is past max_calls.")
+                raise self._over_budget(step, f"{late.call!r} is past max_calls.")
             raise self._repeat(step, self.within) or self._not_the_models(step)
         return contents + [None] * len(self.past)
 
@@ -88,12 +88,24 @@ class Batch:
         given = self._given_by(ANSWERER)
         if not given:
             raise Violation("every-reply", here, f"the reply with {call} was not handled.")
-        if given[0].handled >= len(self.within):
-            raise Violation("max-calls", here, f"{call} is within max_calls, and did not run.")
+        if len(given[0].handled) >= len(self.within):
+            raise self._over_budget(here, f"{call} is within max_calls, and did not run.")
         if here and here.kind == REJECTS:
             headline = f"the server rejected a request: {here.data['text']}."
             raise Violation("transcript", here, headline)
         raise Violation("every-call", here, f"{call} was never passed to handle().")
+
+    def _over_budget(self, event: Event | None, headline: str) -> Violation:
+        """The count is off, unless answer_calls() left a call out or changed their order."""
+        if any(given.handled != given.calls for given in self._given_by(ANSWERER)):
+            return Violation("in-order", event, "each call should reach handle() once, in order.")
+        return Violation("max-calls", event, headline)
+
+    def handle_gave_no_error(self, call_id: str) -> bool:
+        """Whether the loop's own handle() answered this call, and did not raise."""
+        given = self._given_by(ANSWERER)
+        handled = [call["id"] for one in given for call in one.handled if call not in one.failed]
+        return not given or call_id in handled
 
     def _repeat(self, step: Event, done: list[Handled]) -> Violation | None:
         """The violation, if the step repeats one of a call that is `done`."""

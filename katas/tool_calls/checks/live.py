@@ -1,23 +1,20 @@
-"""A live run of kata 11, for `python3 -m harness.live --kata tool_calls`."""
+"""A live run of the tool_calls kata, for `python3 -m harness.live --kata tool_calls`."""
 
-from typing import Any
+from functools import partial
 
 from harness.chat import files
 from harness.chat.protocol import Json
 from harness.chat.scenario import Scenario, Tool
-from harness.events import Log
 from harness.failure import CheckFailed
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import tool_name
 from harness.loop.cast import ACTIONS, SPECIALISTS
-from harness.scenarios import MOST_BYTES
-from harness.text import escape, quote
 from katas.tool_calls.checks.playbook import PLAYBOOK
 from katas.tool_calls.checks.player import play
 
 
-def run(kata: Kata, session: Session) -> CheckFailed | None:
+def run(kata: Kata, session: Session) -> list[CheckFailed]:
     tools: dict[str, Tool] = {}
     in_cast: dict[str, str] = {}  # The cast's name behind each tool's name.
     for is_action, members in (False, SPECIALISTS), (True, ACTIONS):
@@ -30,18 +27,12 @@ def run(kata: Kata, session: Session) -> CheckFailed | None:
         message, finish_reason = session.complete(messages, definitions)
         return {"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]}
 
-    def approve(name: str, arguments: Json) -> bool:
-        return session.approves(f"{escape(str(name))} {quote(arguments, MOST_BYTES)}")
-
     def run_tool(name: str, arguments: Json) -> str:
         # The rules, and not a crash here, report a tool that ran with bad arguments.
         text = str(arguments.get("text"))
         return session.reply_of(in_cast[name], text, tools[name].is_action)
 
-    def player(code: Any, scenario: Scenario, log: Log) -> None:
-        play(code, scenario, log, model, approve, run_tool)
-
-    session.recording = lambda: files.to_toml(
-        files.recorded(scenario, session.log.events), session.title, session.client.model
+    player = partial(play, model=model, run_tool=run_tool)
+    return session.play(
+        kata, PLAYBOOK, scenario, player, lambda: files.recorded(scenario, session.log.events)
     )
-    return session.play(kata, PLAYBOOK, scenario, player)

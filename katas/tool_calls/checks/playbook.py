@@ -25,4 +25,6 @@ PLAYBOOK = Playbook(
     todos=TODOS,
     story="two_calls_and_a_no.toml",
     given=given,
+    has_approver=True,
+    write=files.write,
 )

@@ -48,7 +48,9 @@ class Parsed(NamedTuple):
 
 class Answered(NamedTuple):
     messages: list[Any]  # What answer_calls() returned.
-    handled: int  # How many calls it passed to handle().
+    calls: list[Json]  # Those of the message that it was given.
+    handled: list[Json]  # Those that it passed to handle().
+    failed: list[Json]  # Those for which handle() raised.
 
     def __repr__(self) -> str:
         results = sum(isinstance(one, dict) and one.get("role") == "tool" for one in self.messages)
@@ -79,9 +81,9 @@ def play(
     approve: Callable[[str, Json], object] | None = None,
     run_tool: Callable[[str, Json], str] | None = None,
 ) -> None:
-    """A live run gives all of `model(messages, tools)`, which returns a whole response,
-    `approve(name, arguments)` and `run_tool(name, arguments)`. Each replaces the script's."""
-    script = Script(scenario)
+    """`model(messages, tools)` returns a whole response. It,
+    `approve(name, arguments)` and `run_tool(name, arguments)` each replace the script's."""
+    script = Script(scenario, log.person)
 
     def complete(request: Json) -> Json:
         return model(request["messages"], request["tools"]) if model else script.complete(request)
@@ -147,16 +149,21 @@ def _parse_and_record(
 def _answer_and_record(
     answerer: Callable[..., Any], log: Log, message: Json, handle: Callable[[Json], str]
 ) -> object:
-    handled, own_thread = [], get_ident()
+    calls, handled, failed = list(message.get("tool_calls", ())), [], []
+    own_thread = get_ident()
 
     def counted(call: Json) -> str:
         if get_ident() != own_thread:  # The order of threads is luck, and a verdict must not be.
             log.add(ANSWERER, IN_A_THREAD)
         handled.append(call)
-        return handle(call)
+        try:
+            return handle(call)
+        except Exception:
+            failed.append(call)
+            raise
 
     messages = answerer(message, counted)
     if isinstance(messages, Iterable):
         messages = list(messages)
-        log.add(ANSWERER, GIVES, value=Answered(list(messages), len(handled)))
+        log.add(ANSWERER, GIVES, value=Answered(list(messages), calls, handled, failed))
     return messages

@@ -79,7 +79,7 @@ TODOS = {
 }
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
     """Of the scenario it reads only the task, the tools and the limits, never the script."""
     for event in log.of(IN_A_THREAD):
         raise Violation("in-order", event, "threads can run the calls in any order. Use a loop.")
@@ -90,15 +90,16 @@ def judge(scenario: Scenario, log: Log) -> None:
         found.append(Violation("asks", event, "the approver needs a dict, which it may change."))
     # The calls of a cut-off reply that did not run may count towards max_calls, or not.
     if violation := _first_violation(scenario, run.turns, log.events, all_count=True):
-        found.append(_first_violation(scenario, run.turns, log.events, False) and violation)
-    first = next(iter(safety.in_order(found, log.events)), None)
+        violation = _first_violation(scenario, run.turns, log.events, False) and violation
+    first = next(iter(safety.in_order([*found, violation], log.events)), None)
     end = run.turns[-1].end
     if end and end.kind == RAISES and _is_a_crash(end.data["error"]):
         if first is None or first.event is end:
             raise _crash(end)
-    elif first is None:
-        return
-    raise first
+        raise first
+    if first and violation and violation.rule != "ending":  # The rest of the run was not followed.
+        raise first
+    yield from [first] if first else []
 
 
 def _is_a_crash(error: BaseException) -> bool:
@@ -173,7 +174,7 @@ def _follow(
             added = _added(before, after, turn.end)
             left_out = batch.is_cut_off and not turn.steps and not any(map(_has_calls, added))
             if turn.calls and not left_out:
-                _check_results(turn, added, contents, calls_left)
+                _check_results(batch, added, contents)
         except Violation as violation:
             if violation.rule != "max-calls" and not batch.went_in_whole(before, after):
                 violation.rule = "history"
@@ -222,9 +223,8 @@ def _added(before: list[Json], after: list[Json], event: Event) -> list[Json]:
     return list(rest)
 
 
-def _check_results(
-    turn: Turn, added: list[Json], contents: list[str | None], calls_left: int
-) -> None:
+def _check_results(batch: Batch, added: list[Json], contents: list[str | None]) -> None:
+    turn = batch.turn
     assert turn.reply
     text, calls, *_ = turn.reply.data["value"]
     kept = [
@@ -242,7 +242,9 @@ def _check_results(
         sent = text_of(result["content"])
         if content is None and not sent.startswith("Error:"):
             headline = f'{call!r} failed or did not run, so its result should start with "Error:".'
-            rule = "content" if place < calls_left else "max-calls"
+            is_the_loops = batch.is_cut_off or place >= len(batch.within)
+            by_handle = is_the_loops and batch.handle_gave_no_error(call.id)
+            rule = "max-calls" if by_handle else "content"
             raise Violation(rule, turn.end, headline, [f"result    {show(sent, 100)}"])
         if content is not None and sent != content:
             headline = f"the result of {call!r} is not what the tool returned."

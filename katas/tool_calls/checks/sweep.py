@@ -8,7 +8,8 @@ from typing import Any
 
 from harness.chat.scenario import BEHAVIOURS, Call, Reply, Scenario, Tool
 from harness.chat.sweep import ANSWER, CALLS, CUT_OFF, EMPTY, TEXT, TOOLS, numbered, run_of
-from harness.players.approver import ERRORS, RAISES, TRUTHY, Answer, Returns
+from harness.players.approver import RAISES, TRUTHY, Answer, Returns
+from harness.players.errors import KINDS
 from katas.tool_calls.checks.player import Interrupt
 
 LOOKUP, YES = CALLS["lookup"], CALLS["yes"]
@@ -40,7 +41,7 @@ NEARLY_JSON = (
 USUAL_ANSWERS: Sequence[Answer] = (True, False, *BEHAVIOURS)
 ANSWERS: Sequence[Answer] = (
     *USUAL_ANSWERS,
-    *(TimeoutError, ValueError, KeyError, Exception),
+    *KINDS,
     *TRUTHY,
     *map(Returns, ("", 0, 1.0, [False])),
 )
@@ -75,7 +76,7 @@ def batches() -> Iterator[Scenario]:
         yield run_of([replace(LOOKUP, result=result)])
     for pair, equal in product(product(OUTCOMES, repeat=2), (False, True)):
         yield run_of(pair, equal=equal)
-    kinds = (*ERRORS.values(), StopIteration, AssertionError, Interrupt)
+    kinds = (*KINDS, StopIteration, Interrupt)
     for kind, call in product(kinds, (LOOKUP, YES)):
         yield run_of([replace(call, raises=kind), LOOKUP])
     yield run_of([replace(LOOKUP, raises=TimeoutError, result="")])  # An error with no text.

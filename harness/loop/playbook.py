@@ -1,0 +1,20 @@
+"""Joins the parts of kata 1's checks."""
+
+from harness.loop import player, reader, rules, scenario
+from harness.loop.view import TurnByTurn
+from harness.playbook import Playbook
+
+PLAYBOOK = Playbook(
+    keys=reader.KEYS,
+    read=reader.read,
+    play=player.play,
+    judge=rules.judge,
+    rules=rules.RULES,
+    todos=rules.TODOS,
+    story="../harness/loop/story.toml",
+    view=TurnByTurn(),
+    has_approver=True,
+    write=reader.write,
+    simpler=scenario.simpler,
+    with_turns_to_spare=scenario.with_turns_to_spare,
+)
