@@ -176,12 +176,12 @@ def _grade(course: Course, options: argparse.Namespace) -> None:
     sheet = roster.read(options.roster, options.assignment) if options.roster else None
     path, csv, jobs = options.submissions, options.csv, options.jobs
     settings = options.scenarios, options.timeout, options.show_scenarios
-    with grading.assignment_for(course, katas, *settings) as assignment:
-        if options.gradescope:
-            grading.grade_one(assignment, path, csv, options.gradescope, jobs, options.feedback)
-        else:
-            outputs = grading.Outputs(options.feedback, sheet, options.export)
-            grading.grade_class(assignment, path, csv, jobs, outputs)
+    assignment = grading.assignment_for(course, katas, *settings)
+    if options.gradescope:
+        grading.grade_one(assignment, path, csv, options.gradescope, jobs, options.feedback)
+    else:
+        outputs = grading.Outputs(options.feedback, sheet, options.export)
+        grading.grade_class(assignment, path, csv, jobs, outputs)
 
 
 def run(options: argparse.Namespace) -> int:

@@ -1,5 +1,7 @@
 """Finds a course and its katas' files, which harness/manifest.py lays out."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +22,11 @@ def read_text(path: Path) -> str:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def defined_names(source: str) -> set[str]:
+    """The functions and classes at the top of a file, which need not be valid Python."""
+    return set(re.findall(r"(?m)^(?:async def|def|class) +(\w+)", source)) - {"load_tests"}
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,14 @@ class Course:
     @property
     def described(self) -> str:
         return f"{self.root} (the coach's own copy)" if self.root == BUNDLED else str(self.root)
+
+    def starters(self) -> dict[str, str]:
+        """By the kata's name. A kata that is still being written may have none."""
+        found = {}
+        for kata in self.katas:
+            with suppress(Problem, OSError):
+                found[kata.name] = kata.starter()
+        return found
 
     def kata(self, name: str) -> Kata:
         for kata in self.katas:

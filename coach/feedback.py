@@ -11,6 +11,8 @@ from coach.learning import back_up
 from coach.marks import Mark, number
 from coach.sites import Owner
 
+NOT_FINAL = "This score is not final. Your instructor needs to look at what you handed in."
+
 
 def _title(part: str) -> str:
     return part.replace("todo_", "TODO ").replace("deep_stage", "Deep stage")
@@ -20,7 +22,7 @@ def page(mark: Mark) -> str:
     lines = [screen.escape(mark.learner, keep="")]
     lines += [f"Score: {number(mark.score)} of {number(mark.max_score)}"]
     if mark.doubt:
-        lines += ["This score is not final. Your instructor needs to look at what you handed in."]
+        lines += [NOT_FINAL]
     lines += [screen.escape(note, keep="") for note in mark.hand_in.notes]
     for kata, grade in mark.grades.items():
         heading = f"{kata}: {grade.score} of {len(grade.points)} points"
@@ -68,7 +70,8 @@ def write_gradescope(mark: Mark, path: Path) -> None:
         for kata, one in mark.grades.items()
         for part, earned in one.points.items()
     ]
-    _write_results(path, _plain(float(mark.score)), "\n".join(mark.hand_in.notes), tests)
+    notes = [NOT_FINAL, *mark.hand_in.notes] if mark.doubt else mark.hand_in.notes
+    _write_results(path, _plain(float(mark.score)), "\n".join(notes), tests)
 
 
 def write_gradescope_fault(path: Path) -> None:

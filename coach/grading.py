@@ -1,64 +1,29 @@
-"""`coach grade`: runs each learner's file in a scratch copy of the instructor's checks."""
+"""`coach grade`: takes a class from its download to its marks."""
 
+import codecs
 import hashlib
-import shutil
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Generator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from rich.progress import track
 
-from coach import feedback, gradebook, handout, marks, results, screen
+from coach import feedback, gradebook, marks, screen
 from coach.course import Course, Kata, Problem
 from coach.downloads import entries_of
+from coach.grader import Grader, prepare
 from coach.marks import Grade, Mark
 from coach.process import side_by_side
-from coach.results import Check, Result
 from coach.roster import Roster
 from coach.scenarios import mix
 from coach.submissions import HandIn, Submission, hand_ins, sole_hand_in
 
-# Stands in for solution.py, so that an import can't go on to find one elsewhere on the path.
-NO_SOLUTION = b'raise ImportError("there is no solution to import while grading")\n'
 SOLUTION_MARKS = (b"# BEGIN SOLUTION", b"# END SOLUTION")
-# These would make a mark depend on the shell that the coach was started from.
-UNSET = ("PRACTICE_SOLUTION", "PRACTICE_SCENARIOS", "PYTHONOPTIMIZE", "PYTHONWARNINGS")
-
-
-@dataclass
-class Grader:
-    """Grades one kata."""
-
-    template: Kata  # In a copy of the course that has no solutions.
-    todos: list[int]
-    env: dict[str, str]
-    seconds: float
-    readable: list[Check] = field(default_factory=list)  # As they ran on the starter.
-    unseen: bool = False  # Whether its scenarios are to stay hidden from learners.
-
-    def grade(self, submission: Submission) -> Grade:
-        return marks.grade(submission.learner, self._check(submission), self.todos, self.unseen)
-
-    def _check(self, submission: Submission) -> Result:
-        name, file = self.template.name, self.template.learner
-        if not submission.candidates:
-            return Result(name, file.name, "missing", f"There is no {file.name}.")
-        try:
-            code = submission.read()
-        except Problem as problem:
-            return Result(name, file.name, "error", str(problem))
-        with TemporaryDirectory(prefix="coach-", ignore_cleanup_errors=True) as scratch:
-            root = shutil.copytree(self.template.root, Path(scratch, "course"))
-            (root / file).write_bytes(code)
-            result = results.check(replace(self.template, root=root), self.env, self.seconds)
-        # A run that was stopped earns no point for a TODO whose checks did not all finish.
-        seen = {check.name for check in result.checks}
-        result.checks += [c._replace(status="blocked") for c in self.readable if c.name not in seen]
-        return result
+MOST_TWINS = 5  # How many of those who handed in the same file are named beside each.
 
 
 @dataclass
@@ -67,71 +32,58 @@ class Assignment:
 
     graders: list[Grader]
     course: Course
-    weights: dict[str, Fraction] = field(default_factory=dict)
-    account: list[str] = field(default_factory=list)  # Which course and scenarios are used.
+    weights: dict[str, Fraction]
+    account: list[str]  # Which course and scenarios are used.
 
     @property
     def katas(self) -> list[Kata]:
-        return [Kata(self.course.root, grader.template.name) for grader in self.graders]
+        return [grader.kata for grader in self.graders]
 
     @property
     def todos(self) -> dict[str, list[int]]:
-        return {grader.template.name: grader.todos for grader in self.graders}
+        return {grader.kata.name: grader.todos for grader in self.graders}
 
 
-@contextmanager
 def assignment_for(
     course: Course,
     weighted: dict[Kata, Fraction | None],
     scenarios: Path | None,
     seconds: float,
     show_scenarios: bool = False,
-) -> Iterator[Assignment]:
-    env = results.inherited_env()
-    if scenarios is None and env.get("PRACTICE_SCENARIOS"):
-        scenarios = Path(env["PRACTICE_SCENARIOS"])
+) -> Assignment:
+    if scenarios is None and os.environ.get("PRACTICE_SCENARIOS"):
+        scenarios = Path(os.environ["PRACTICE_SCENARIOS"])
     if show_scenarios and scenarios is None:
         raise Problem("--show-scenarios needs --scenarios. The course's own are always shown.")
-    for name in (*UNSET, "PYTHONDONTWRITEBYTECODE"):
-        env.pop(name, None)
     mixed = mix(course, list(weighted), scenarios)
-    graders, played = [], {}
-    with TemporaryDirectory(prefix="coach-") as scratch:
-        for kata in weighted:
-            files = handout.check_files(course, [kata], solutions=False) | mixed.files
-            files[kata.solution] = files[Path("solution.py")] = NO_SOLUTION
-            template = replace(kata, root=Path(scratch, kata.name))
-            handout.write(files, template.root)
-            # This shows the kata's TODOs, and compiles the checks once for every copy.
-            starter = results.check(template, env)
-            if starter.status != "failed":
-                raise Problem(
-                    f"Can't grade {kata.name}. {starter.message or 'Its starter passes.'}"
-                )
-            played[kata.name] = mixed.played_by(kata, starter)
-            unseen = bool(mixed.chosen_among(played[kata.name])) and not show_scenarios
-            readable = [check for check in starter.checks if check.stage == "readable"]
-            todos = list(starter.readable_by_todo())
-            graders.append(Grader(template, todos, env, seconds, readable, unseen))
-        if scenarios and not any(map(mixed.chosen_among, played.values())):
-            why = f"no file in {scenarios} is for {' or '.join(played)}"
-            raise Problem(f'Nothing was graded, as {why}. A file names its kata: kata = "NAME"')
-        account = [f"Course: {course.described}"]
-        account += mixed.account(played, "Left out, as none of these katas plays them")
-        weights = {}
-        if any(weighted.values()):
-            weights = {kata.name: weight or Fraction(1) for kata, weight in weighted.items()}
-            shares = (f"{kata} {marks.number(weight)}" for kata, weight in weights.items())
-            account.append(f"Weights: {', '.join(shares)}")
-        yield Assignment(graders, course, weights, account)
+    graders = [prepare(course, kata, mixed, seconds, show_scenarios) for kata in weighted]
+    played = {one.kata.name: mixed.played_by(one.kata, one.solved) for one in graders}
+    if scenarios and not any(map(mixed.chosen_among, played.values())):
+        why = f"no file in {scenarios} is for {' or '.join(played)}"
+        raise Problem(f'Nothing was graded, as {why}. A file names its kata: kata = "NAME"')
+    account = [f"Course: {course.described}"]
+    account += mixed.account(played, "Left out, as none of these katas plays them")
+    weights = {}
+    if any(weighted.values()):
+        weights = {kata.name: weight or Fraction(1) for kata, weight in weighted.items()}
+        shares = (f"{kata} {marks.number(weight)}" for kata, weight in weights.items())
+        account.append(f"Weights: {', '.join(shares)}")
+    return Assignment(graders, course, weights, account)
 
 
 class Job(NamedTuple):
-    """One run of the checks, for all who handed in the same bytes."""
+    """One run of the checks, for all who handed in the same code."""
 
     grader: Grader
     submission: Submission
+    digest: bytes | None  # Of the file, before any learner's code ran. None if it can't be read.
     marks: list[Mark]
+
+
+def _digest(code: bytes) -> bytes:
+    """The same, whichever editor saved the file."""
+    plain = code.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").rstrip(b"\n")
+    return hashlib.sha256(plain).digest()
 
 
 def _jobs(assignment: Assignment, everyone: list[HandIn]) -> list[Job]:
@@ -139,35 +91,55 @@ def _jobs(assignment: Assignment, everyone: list[HandIn]) -> list[Job]:
     for hand_in in everyone:
         mark = Mark(hand_in, {}, assignment.weights)
         for grader in assignment.graders:
-            kata = grader.template.name
-            submission = hand_in.submissions[kata]
-            same: object = id(mark)  # A file that can't be read is like no other.
+            submission = hand_in.submissions[grader.kata.name]
             try:
                 code = submission.read() if submission.candidates else b""
-                same = hashlib.sha256(code).digest()
             except Problem:
                 code = b""
             if any(text in code for text in SOLUTION_MARKS):
                 name = submission.candidates[0].path
                 mark.flags.append(f"{name} has the SOLUTION marks of the course's solution.py.")
-            jobs.setdefault((kata, same), Job(grader, submission, [])).marks.append(mark)
+            digest = _digest(code) if code else None
+            key = grader.kata.name, digest or id(mark)
+            jobs.setdefault(key, Job(grader, submission, digest, [])).marks.append(mark)
     return list(jobs.values())
+
+
+def _run(job: Job) -> tuple[Job, Grade]:
+    grader, file = job.grader, job.grader.kata.learner.name
+    if not job.submission.candidates:
+        return job, grader.without_running("missing", f"There is no {file}.")
+    try:
+        code = job.submission.read()
+    except Problem as problem:
+        return job, grader.without_running("error", str(problem))
+    if _digest(code) != job.digest:
+        why = f"{file} was changed during the grading. Download the submissions again."
+        return job, grader.without_running("error", why)
+    return job, grader.grade(code)
+
+
+def _name_twins(job: Job) -> None:
+    first = [mark.learner for mark in job.marks[: MOST_TWINS + 1]]
+    for mark in job.marks:
+        others = [name for name in first if name != mark.learner][:MOST_TWINS]
+        more = len(job.marks) - 1 - len(others)
+        names = ", ".join(others) + (f" and {more} more" if more else "")
+        mark.flags.append(f"{job.grader.kata.learner.name} is identical to that of {names}.")
 
 
 def _marks(
     assignment: Assignment, everyone: list[HandIn], most: int
 ) -> Generator[Mark, None, None]:
     """Each learner's mark, as soon as all of their katas are graded."""
-
-    def run(job: Job) -> tuple[Job, Grade]:
-        return job, job.grader.grade(job.submission)
-
     katas = list(assignment.todos)
-    with closing(side_by_side(run, _jobs(assignment, everyone), most)) as finished:
+    with closing(side_by_side(_run, _jobs(assignment, everyone), most)) as finished:
         for job, grade in finished:
+            if grade.status == "passed" and len(job.marks) > 1:
+                _name_twins(job)
             while job.marks:
                 mark = job.marks.pop()
-                mark.grades[job.grader.template.name] = grade._replace(learner=mark.learner)
+                mark.grades[job.grader.kata.name] = grade
                 if len(mark.grades) == len(katas):
                     mark.grades = {kata: mark.grades[kata] for kata in katas}
                     yield mark

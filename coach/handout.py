@@ -10,7 +10,7 @@ from pathlib import Path
 from coach import updating
 from coach.course import FIRST, Course, Kata, Problem, read_text
 from coach.scenarios import Mix
-from coach.updating import Files
+from coach.updating import Files, holds
 
 ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
 LEARNERS_DOCS = ("coach", "glossary", "judge", "live", "scenarios")
@@ -125,7 +125,7 @@ def write(files: Files, folder: Path) -> None:
     parents = {parent for path in files for parent in (folder / path).parents}
     taken = [folder / path for path in files if os.path.lexists(folder / path)]
     if not (folder / updating.SETTINGS).exists():  # These may be left by a run that was killed.
-        taken = [path for path in taken if not _holds(path, files[path.relative_to(folder)])]
+        taken = [path for path in taken if not holds(path, files[path.relative_to(folder)])]
     taken += [path for path in parents if path.is_file()]
     if taken:
         more = f" and {len(taken) - 1} more" if len(taken) > 1 else ""
@@ -144,7 +144,3 @@ def write(files: Files, folder: Path) -> None:
             with suppress(OSError):
                 path.rmdir()
         raise
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.read_bytes() == content

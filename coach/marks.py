@@ -1,6 +1,7 @@
 """Turns results into points: a `Grade` for one kata, and a `Mark` for all of a learner's katas."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,12 +13,12 @@ UNSEEN = "a scenario that you have not seen fails."
 
 
 class Grade(NamedTuple):
-    learner: str
     status: str
     points: dict[str, bool]  # One for each TODO, and one for the deep stage.
     messages: dict[str, str]  # Why each lost point was lost, for the learner to read.
     first_failure: str  # For the instructor: it may quote an unseen scenario.
     rules: set[str]
+    doubt: str = ""  # Why these points may not be the true ones.
 
     @property
     def score(self) -> int:
@@ -29,7 +30,7 @@ def parts(todos: list[int]) -> list[str]:
     return [*(f"todo_{todo}" for todo in todos), "deep_stage"]
 
 
-def grade(learner: str, result: Result, todos: list[int], unseen: bool = False) -> Grade:
+def grade(result: Result, todos: list[int], unseen: bool = False) -> Grade:
     """A TODO's point rests on its readable checks alone. The deep stage opens only when all
     of them pass, so letting it take points away could make more work earn less.
 
@@ -47,13 +48,29 @@ def grade(learner: str, result: Result, todos: list[int], unseen: bool = False) 
         if check.rule
     }
     return Grade(
-        learner,
         "error" if result.status == "skipped" else result.status,
         dict(zip(parts(todos), earned, strict=True)),
         dict(zip(parts(todos), messages, strict=True)),
-        result.message.partition("\n")[0][:500],
+        _headline(result.message),
         rules,
+        _doubt(result),
     )
+
+
+def _headline(message: str) -> str:
+    return message.partition("\n")[0][:500]
+
+
+def _doubt(result: Result) -> str:
+    """The code may be right but slow, or may need a module that only its author has."""
+    if result.status in ("error", "timeout", "skipped"):
+        return _headline(result.message)
+    for check in result.failures:
+        if check.hung or check.status == "error":
+            return _headline(check.message)
+        if found := re.search(r"(ImportError|ModuleNotFoundError): .*", check.message):
+            return _headline(found[0])
+    return ""
 
 
 def _without_scenarios(result: Result, shown: list[Check]) -> str:
@@ -119,10 +136,11 @@ class Mark:
     @property
     def doubt(self) -> str:
         """Why this mark should not reach the course site unless a person has looked, or ""."""
+        if self.status == "missing":
+            return self.first_failure
         for kata, one in self.grades.items():
-            stopped = one.status == "timeout" and not one.score
-            if one.status == "error" or stopped or self.status == "missing":
-                return self.label(kata, one.first_failure)
+            if one.doubt:
+                return self.label(kata, one.doubt)
             if one.status != "passed" and (other := self.hand_in.look_alikes.get(kata)):
                 return self.label(kata, f"The work may be in {other}, which was not graded.")
             if not one.score and self.hand_in.unsure:
@@ -133,10 +151,10 @@ class Mark:
     def warnings(self) -> list[str]:
         """What the instructor should look at."""
         if self.doubt:
-            return [self.doubt, *self.flags]
+            return [f"Held: {self.doubt}", *self.flags]
         unfinished = [
             self.label(kata, one.first_failure)
             for kata, one in self.grades.items()
-            if one.status in ("missing", "timeout")
+            if one.status == "missing"
         ]
         return unfinished + self.flags

@@ -33,7 +33,6 @@ CAUSES = {
 class Submission(NamedTuple):
     """One learner's file for one kata."""
 
-    learner: str
     candidates: list[Entry]
 
     def read(self) -> bytes:
@@ -107,7 +106,7 @@ def _hand_in(
             if len(chosen) == 1 and chosen[0].name[:-3] != owner.learner:
                 hand_in.notes.append(f"Graded {chosen[0].path} as {kata.learner.name}.")
                 hand_in.unsure = True
-        hand_in.submissions[kata.name] = Submission(owner.learner, chosen)
+        hand_in.submissions[kata.name] = Submission(chosen)
         for file in chosen:
             causes.pop(file, None)
 
@@ -181,5 +180,5 @@ def sole_hand_in(
     """All of the entries as one learner's. For one kata, a lone file may have any name."""
     owner = Owner(path.resolve().name)
     if downloads.is_lone_file(path) and len(katas) == 1:
-        return HandIn(owner, {katas[0].name: Submission(owner.learner, entries)})
+        return HandIn(owner, {katas[0].name: Submission(entries)})
     return _hand_in(owner, [entry for entry in entries if not entry.is_folder], katas, course)

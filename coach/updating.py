@@ -46,6 +46,13 @@ def recorded(folder: Path) -> tuple[dict[str, str], bool | None]:
     return {}, None
 
 
+def holds(path: Path, content: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
+
+
 def put(path: Path, content: bytes) -> None:
     """Whatever interrupts this, the file has either its old content or its new."""
     path.parent.mkdir(parents=True, exist_ok=True)

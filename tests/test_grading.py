@@ -182,7 +182,7 @@ def test_two_weighted_katas_from_the_download_to_canvas(tmp_path):
     exported = (tmp_path / "out/canvas.csv").read_text("utf-8-sig").splitlines()
     assert [line.split(",")[-1] for line in exported[2:]] == ["15.00", "", "5.00", ""]
     assert f"Course: {ROOT} (the coach's own copy)" in output
-    assert "two_2: control: The work may be in two_LATE_2_14_supervisor_final.py" in output
+    assert "two_2: Held: control: The work may be in two_LATE_2_14_supervisor_final.py" in output
     assert "Handed in nothing, so no mark:\n  Learner 4" in output
     assert "Not on the roster, so not exported:\n  stranger_9" in output
     page = (tmp_path / "pages/one_1.txt").read_text("utf-8")
@@ -202,8 +202,7 @@ def test_each_katas_solution_gets_full_marks(tmp_path, kata):
 @pytest.fixture(scope="module")
 def assignment():
     kata = courses.Kata(ROOT, "control")
-    with grading.assignment_for(courses.find(), {kata: None}, None, 120) as made:
-        yield made
+    return grading.assignment_for(courses.find(), {kata: None}, None, 120)
 
 
 def graded(assignment, tmp_path, code):
@@ -238,7 +237,7 @@ def test_a_time_out_keeps_the_points_that_were_earned(assignment, tmp_path, caps
     row = graded(assignment, tmp_path, solution() + ends)
     earned = [int(row[part]) for part in ("todo_1", "todo_2", "todo_3", "deep_stage")]
     assert (row["status"], earned) == ("timeout", points)
-    assert "To look at:\n  one: Stopped" in capsys.readouterr().out
+    assert "To look at:\n  one: Held: Stopped" in capsys.readouterr().out
 
 
 UNSEEN = """

@@ -33,10 +33,11 @@ b",-,"- good"
 """
 
 
-def mark(name, score, status="failed"):
+def mark(name, score, doubt=""):
     owner = read_name(name)[0]
+    status = "error" if doubt else "failed"
     points = {f"todo_{n}": n < score for n in range(4)}
-    return Mark(HandIn(owner), {"control": Grade(owner.learner, status, points, {}, "why", set())})
+    return Mark(HandIn(owner), {"control": Grade(status, points, {}, "why", set(), doubt)})
 
 
 def as_saved(text, way):
@@ -68,7 +69,7 @@ WAYS = pytest.mark.parametrize("way", ["plain", "semicolons", "tabs", "title", "
 
 @WAYS
 def test_canvas_gets_one_assignments_column_joined_by_id(tmp_path, way):
-    marks = [mark("learnerone_01002_1_a.py", 3), mark("x_1003_2_a.py", 0, "error")]
+    marks = [mark("learnerone_01002_1_a.py", 3), mark("x_1003_2_a.py", 0, "it does not load")]
     marks += [mark("x_1004_3_a.py", 4), mark("x_1006_4_a.py", 0), mark("onelearner_9_5_a.py", 4)]
     rows, sheet = exported(tmp_path, as_saved(CANVAS, way), marks, "week 1")
     assert rows[0][:5] == ["Student", "ID", "SIS User ID", "SIS Login ID", "Section"]
@@ -153,5 +154,3 @@ def test_no_zero_is_exported_while_the_work_may_be_elsewhere():
     assert (bool(starter.doubt), partial.doubt) == (True, "")
     partial.hand_in.look_alikes["control"] = "supervisor_final.py"
     assert "supervisor_final.py" in partial.doubt
-    assert mark("a_1_1_a.py", 0, "timeout").doubt
-    assert not mark("a_1_1_a.py", 3, "timeout").doubt
