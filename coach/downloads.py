@@ -147,7 +147,7 @@ def _without_wrapper(entries: list[Entry], kata: Kata, zipped: bool) -> list[Ent
     """Zipping or unzipping a class may put it inside a folder. But that may also be one learner."""
     tops = {entry.parts[0] for entry in entries}
     inner = [entry._replace(parts=entry.parts[1:]) for entry in entries if len(entry.parts) > 1]
-    if len(tops) != 1 or not inner or sites.read_name(tops.pop()):
+    if len(tops) != 1 or not inner or sites.is_certainly_a_learners(tops.pop()):
         return entries
     if any(entry.parts in (kata.learner.parts, (kata.learner.name,)) for entry in inner):
         return entries

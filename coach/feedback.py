@@ -44,7 +44,7 @@ class Pages:
         self.files: dict[Owner, Path] = {}
         taken: set[str] = set()
         for owner in owners:
-            name = re.sub(r"[^\w -]", "_", owner.learner)[:60].strip() or "_"
+            name = re.sub(r"[^\w -]", "_", owner.learner)[-60:].strip() or "_"
             while name.casefold() in taken:  # macOS and Windows ignore letter case.
                 name += "_"
             taken.add(name.casefold())

@@ -184,32 +184,19 @@ def _grade(
         screen.say(f"Wrote a page for each learner to {to.feedback}")
 
 
-def _join(roster: Roster, everyone: list[HandIn]) -> None:
-    """Take lateness from the roster, and refuse one that belongs to another download."""
-    rows = [roster.row_of(one.owner) for one in everyone]
-    if not any(rows):
-        raise Problem(
-            f"No submission has an id that is on this {roster.site} roster, so nothing was graded. "
-            f"Use {roster.site}'s own download for the same assignment, with its file names "
-            "unchanged. An anonymous download from Canvas has no ids."
-        )
-    for one, row in zip(everyone, rows, strict=True):
-        if row and row.late is not None:
-            one.owner = one.owner._replace(late=row.late)
-
-
 def grade_class(
     assignment: Assignment, path: Path, csv: Path | None, jobs: int, to: Outputs
 ) -> None:
     with entries_of(path, assignment.katas[0]) as entries:
-        everyone, left_out = hand_ins(entries, assignment.katas, assignment.course.katas)
+        people = to.roster.names() if to.roster else {}
+        everyone, left_out = hand_ins(entries, assignment.katas, assignment.course.katas, people)
         if left_out:
             names = screen.escape(", ".join(left_out), keep="")
             screen.say(f"Left out, as they are no learner's code: {names}")
         if not everyone:
             raise Problem(f"{path} holds no learner's folder and no .py file.")
         if to.roster:
-            _join(to.roster, everyone)
+            to.roster.join(everyone)
         _grade(assignment, everyone, csv, jobs, to)
 
 

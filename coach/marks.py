@@ -136,6 +136,8 @@ class Mark:
     @property
     def doubt(self) -> str:
         """Why this mark should not reach the course site unless a person has looked, or ""."""
+        if self.hand_in.doubt:
+            return self.hand_in.doubt
         if self.status == "missing":
             return self.first_failure
         for kata, one in self.grades.items():

@@ -7,22 +7,28 @@ sites read in every language.
 """
 
 import csv
+import html
 import io
 import re
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from coach import screen
+from coach import feedback, screen
 from coach.course import Problem, read_text
 from coach.gradebook import cell, new_sheet
 from coach.marks import Mark, number
 from coach.sites import CANVAS, MOODLE, Owner, plain_id
+from coach.submissions import HandIn
 
 MOST_BYTES = 50_000_000
 CANVAS_IDENTITY = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section")
 MOODLE_NEEDS = ("Identifier", "Grade", "Maximum Grade", "Last modified (grade)")
 MOODLE_COLUMNS = ("Identifier", "Full name", "Email address", "Status", *MOODLE_NEEDS[1:])
+MOODLE_COMMENTS = "Feedback comments"
+NOT_SUBMITTED = r"(?i)draft|reopened|no submission|new submission"
+# The feedback stands between these, so that the next grading replaces it and no other comment.
+OPENING, CLOSING = "Feedback from the checks:", "End of the feedback from the checks."
 
 
 @dataclass
@@ -33,6 +39,8 @@ class Row:
     earlier: str  # The mark that the site has already.
     locked: str = ""  # Why the mark must stay as it is.
     late: bool | None = None
+    doubt: str = ""  # Why the files in the download may not be what was handed in.
+    comment: str | None = None  # As HTML. None if the roster has no column for it.
     mark: str = ""
     handed_in: bool = False
 
@@ -49,6 +57,31 @@ class Roster:
     def row_of(self, owner: Owner) -> Row | None:
         return self.rows.get(owner.id) if owner.site == self.site else None
 
+    def names(self) -> dict[str, str]:
+        return {key: row.name for key, row in self.rows.items()}
+
+    def join(self, everyone: list[HandIn]) -> None:
+        """Tell each hand-in what its row says. Refuse a download that the roster doesn't fit."""
+        joined: dict[str, str] = {}
+        for one in everyone:
+            if not (row := self.row_of(one.owner)):
+                continue
+            if other := joined.get(one.owner.id):
+                raise Problem(
+                    f"Nothing was graded, as {other} and {one.owner.learner} have the same id. "
+                    f"Use one download from {self.site}, with its file names unchanged."
+                )
+            joined[one.owner.id] = one.owner.learner
+            one.doubt = one.doubt or row.doubt
+            if row.late is not None:
+                one.owner = one.owner._replace(late=row.late)
+        if not joined:
+            raise Problem(
+                f"No submission has an id that is on this {self.site} roster, so nothing was "
+                f"graded. Use {self.site}'s own download for the same assignment, with its file "
+                "names unchanged. An anonymous download from Canvas has no ids."
+            )
+
     def add(self, mark: Mark) -> None:
         if not (row := self.row_of(mark.hand_in.owner)):
             self.strangers.append(mark.learner)
@@ -56,17 +89,21 @@ class Roster:
         row.handed_in = True
         if not (mark.doubt or row.locked):
             row.mark = number(row.points * mark.score / mark.max_score, trim=False)
+            if row.comment is not None:
+                row.comment = _with_feedback(row.comment, feedback.page(mark))
 
     def write(self, path: Path) -> None:
+        """Only the rows that have a mark. On Canvas, any other row could erase one."""
+        marked = [row for row in self.rows.values() if row.mark]
         with new_sheet(path) as file:
             sheet = csv.writer(file)
             sheet.writerows(self.head)
-            for row in self.rows.values():
+            for row in marked:
                 cells = list(map(cell, row.cells))
-                cells[self.column] = row.mark or cells[self.column]
-                sheet.writerow(cells)
-        marked = sum(bool(row.mark) for row in self.rows.values())
-        screen.say(f"Wrote {path} for {self.site}, with marks for {marked} of {len(self.rows)}.")
+                cells[self.column] = row.mark
+                sheet.writerow([*cells, row.comment] if row.comment else cells)
+        count = f"{len(marked)} of {len(self.rows)}"
+        screen.say(f"Wrote {path} for {self.site}, with marks for {count}.")
 
     def summary(self) -> str:
         groups: dict[str, list[str]] = {}
@@ -87,6 +124,13 @@ class Roster:
             if names:
                 lines += ["", f"{title}:", *(f"  {screen.escape(name, '')}" for name in names)]
         return "\n".join(lines)
+
+
+def _with_feedback(comment: str, page: str) -> str:
+    """Moodle shows a comment as HTML, so the page is escaped. An instructor's own words stay."""
+    earlier = rf"(?s)(<pre>)?{re.escape(OPENING)}.*{re.escape(CLOSING)}(</pre>)?"
+    text = html.escape(f"{OPENING}\n{page}\n{CLOSING}").replace("\n", "<br>")
+    return f"<pre>{text}</pre>{re.sub(earlier, '', comment)}"
 
 
 def _key(text: str) -> str:
@@ -198,11 +242,8 @@ def _canvas(path: Path, headings: list[str], lines: list[Line], wanted: str | No
     roster = Roster(CANVAS, head, len(identity) + 1)
     for line in lines:
         if line["ID"]:
-            # An empty cell would erase the mark that Canvas has, so that mark is carried over.
-            earlier = re.sub(r"^(-?\d+),(\d\d?)$", r"\1.\2", line[assignment])
-            row = Row(
-                name(line), [name(line), *(line[h] for h in identity), earlier], points, earlier
-            )
+            earlier = line[assignment]
+            row = Row(name(line), [name(line), *(line[h] for h in identity), ""], points, earlier)
             row.locked = {"EX": "Excused", "N/A": "Not assigned"}.get(earlier.upper(), "")
             _enrol(roster, line, "ID", r"([0-9]+)", row)
         elif name(line) and line is not points_row:
@@ -211,7 +252,6 @@ def _canvas(path: Path, headings: list[str], lines: list[Line], wanted: str | No
 
 
 def _moodle(path: Path, headings: list[str], lines: list[Line]) -> Roster:
-    """The feedback columns are not exported, so the import can change no comment."""
     keys = set(map(_key, headings))
     if "group" in keys:  # The download's names would hold the group's id, not the learner's.
         raise Problem(f"{path} is for a group assignment, which the coach can't export.")
@@ -220,19 +260,24 @@ def _moodle(path: Path, headings: list[str], lines: list[Line]) -> Roster:
     if lacking := [heading for heading in MOODLE_NEEDS if _key(heading) not in keys]:
         raise Problem(f'{path} has no column "{lacking[0]}". Download the worksheet again.')
     kept = [heading for heading in MOODLE_COLUMNS if _key(heading) in keys]
-    roster = Roster(MOODLE, [kept], kept.index("Grade"))
+    has_comments = _key(MOODLE_COMMENTS) in keys
+    roster = Roster(
+        MOODLE, [[*kept, MOODLE_COMMENTS] if has_comments else kept], kept.index("Grade")
+    )
     for line in lines:
         name = line["Full name"] or line["Identifier"]
         if not line["Identifier"]:
             roster.without_id += [name] if name else []
             continue
         points = _points(line["Maximum Grade"], line)
-        # Moodle leaves a mark alone when its cell is empty.
-        changed = {"Grade": "", "Maximum Grade": number(points, trim=False)}
+        changed = {"Maximum Grade": number(points, trim=False)}
         changed["Identifier"] = " ".join(line["Identifier"].split())
         row = Row(name, [changed.get(h, line[h]) for h in kept], points, line["Grade"])
         row.locked = "Locked on Moodle" if _key(line["Grade can be changed"]) == "no" else ""
         row.late = bool(re.search(r"(?i)\blate\b", line["Status"])) if line["Status"] else None
+        if re.match(NOT_SUBMITTED, line["Status"]):
+            row.doubt = f'Its status on Moodle is "{line["Status"]}".'
+        row.comment = line[MOODLE_COMMENTS] if has_comments else None
         _enrol(roster, line, "Identifier", r"(?i)participant\s+([0-9]+)", row)
     return roster
 

@@ -6,14 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from coach import downloads, sites
+from coach import downloads, owners
 from coach.course import Kata, Problem
 from coach.downloads import Entry
-from coach.sites import Owner
+from coach.owners import WORK, Names, is_katas_file
+from coach.sites import BLACKBOARD, Owner
 
 MOST_NAMES = 30  # For each cause, in one learner's notes.
-COPY_NUMBER = r"(?:[-_ ]?\(?\d+\)?)?"  # A second download is named "supervisor (1).py".
-WORK = r"\.(?:py|py\.txt|ipynb|zip|rar|7z|tar|tar\.gz|tgz)"
 COURSE_FILE = r"test_.*|(?:__\w+__|conftest|fake_model|specialists)\.py|README\.md|pyproject\.toml"
 COURSE_FILE += r"|update\.pyz"
 
@@ -56,11 +55,8 @@ class HandIn:
     notes: list[str] = field(default_factory=list)  # Each file that was not graded, and why.
     # The work may be in a file that was not graded, or the graded file may not be the work.
     unsure: bool = False
+    doubt: str = ""  # Why no mark may be given for it, unless a person has looked.
     look_alikes: dict[str, str] = field(default_factory=dict)  # By kata: supervisor_final.py.
-
-
-def _is_named(entry: Entry, kata: Kata) -> bool:
-    return bool(re.fullmatch(rf"(?i){re.escape(kata.learner.stem)}{COPY_NUMBER}\.py", entry.name))
 
 
 def _looks_like(entry: Entry, kata: Kata) -> bool:
@@ -75,7 +71,7 @@ def _is_python(entry: Entry) -> bool:
 def _cause(entry: Entry, course: Sequence[Kata], has_course: bool) -> str:
     if entry.fault:
         return entry.fault
-    if any(_is_named(entry, kata) for kata in course):
+    if any(is_katas_file(entry.name, kata) for kata in course):
         return OF_ANOTHER_KATA
     if re.fullmatch(COURSE_FILE, entry.name) or (has_course and entry.name == "solution.py"):
         return OF_THE_COURSE
@@ -98,7 +94,7 @@ def _hand_in(
 
     hand_in = HandIn(owner)
     for kata in katas:
-        chosen = [file for file in files if file.open and _is_named(file, kata)]
+        chosen = [file for file in files if file.open and is_katas_file(file.name, kata)]
         if not chosen:
             chosen = [file for file in python if _looks_like(file, kata)]
             if not chosen and len(katas) == 1:
@@ -131,47 +127,43 @@ def _not_graded(causes: dict[Entry, str]) -> list[str]:
     return notes
 
 
-def _loose_file(name: str, course: Sequence[Kata]) -> tuple[Owner, str] | None:
-    """The owner and the file's own name, for learner1_supervisor.py, learner1.py and the like."""
-    stems = "|".join(re.escape(kata.learner.stem) for kata in course)
-    if found := re.fullmatch(rf"(?i)(.+?)[-_ ]+((?:test_)?(?:{stems}){COPY_NUMBER}{WORK})", name):
-        return Owner(found[1]), found[2]
-    found = re.fullmatch(rf"(?i)(.+?){WORK}", name)
-    return (Owner(found[1]), name) if found else None
-
-
 def hand_ins(
-    entries: list[Entry], katas: Sequence[Kata], course: Sequence[Kata]
+    entries: list[Entry], katas: Sequence[Kata], course: Sequence[Kata], roster: Names
 ) -> tuple[list[HandIn], list[str]]:
     """One hand-in for each learner, and the names of loose files that belong to none."""
-    owners: dict[tuple[str, str], Owner] = {}
-    files: dict[tuple[str, str], list[Entry]] = {}
-    left_out = []
-    loose = [entry for entry in entries if len(entry.parts) == 1 and not entry.is_folder]
-    has_site_files = any(sites.read_name(entry.name) for entry in loose)
-    for entry in entries:
-        top, is_loose = entry.parts[0], len(entry.parts) == 1 and not entry.is_folder
-        found = sites.read_name(top)
-        if is_loose:
-            found = (
-                found or _loose_file(top, course) or ((Owner(top), top) if entry.fault else None)
-            )
-        elif not (found and (found[0].site == sites.MOODLE or has_site_files)):
-            found = Owner(top), ""  # Canvas makes no folders, but unzipping one of its files does.
-        if not found:
-            left_out.append(top)
-            continue
-        owner, own_name = found
-        key = owner.site, owner.id or owner.learner
-        if key not in owners or owner.late:
-            owners[key] = owner
-        own = files.setdefault(key, [])
-        if is_loose:
-            own.append(entry._replace(own_name=own_name))
-        elif not entry.is_folder:
-            own.append(entry._replace(parts=entry.parts[1:]))
-    everyone = [_hand_in(owner, files.pop(key), katas, course) for key, owner in owners.items()]
+    owned, left_out = owners.read(entries, course, roster)
+    people: dict[tuple[str, str], Owner] = {}
+    attempts: dict[tuple[str, str], dict[str, list[Entry]]] = {}
+    for reading, entry in owned:
+        key = reading.owner.site, reading.owner.learner
+        if key not in people or reading.owner.late:
+            people[key] = reading.owner
+        files = attempts.setdefault(key, {}).setdefault(reading.attempt, [])
+        is_sites_record = reading.owner.site == BLACKBOARD and not reading.file
+        if not (entry.is_folder or is_sites_record):
+            files.append(entry)
+    everyone = [_latest(owner, attempts.pop(key), katas, course) for key, owner in people.items()]
     return sorted(everyone, key=lambda one: one.owner.learner), left_out
+
+
+def _latest(
+    owner: Owner, attempts: dict[str, list[Entry]], katas: Sequence[Kata], course: Sequence[Kata]
+) -> HandIn:
+    """The latest attempt. If their order is unknown, the files of all are taken together."""
+    if "" in attempts:
+        return _hand_in(owner, [file for one in attempts.values() for file in one], katas, course)
+    latest, *earlier = (
+        _hand_in(owner, attempts[time], katas, course) for time in sorted(attempts, reverse=True)
+    )
+    if earlier:
+        latest.notes.append(f"Handed in {len(attempts)} times. The latest attempt counts.")
+    for attempt in earlier:
+        for kata, submission in attempt.submissions.items():
+            if submission.candidates and not latest.submissions[kata].candidates:
+                latest.submissions[kata] = submission
+                file = submission.candidates[0].path
+                latest.doubt = f"The latest attempt has no file for {kata}, so {file} was graded."
+    return latest
 
 
 def sole_hand_in(

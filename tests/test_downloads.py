@@ -19,7 +19,7 @@ def zipped(files):
     return content.getvalue()
 
 
-def read(path, *katas):
+def read(path, *katas, roster=None):
     """For each learner: their hand-in, and the code found for each kata, or why there is none."""
 
     def code(submission):
@@ -30,7 +30,7 @@ def read(path, *katas):
 
     katas = [Kata(ROOT, name) for name in katas or ["control"]]
     with downloads.entries_of(path, katas[0]) as entries:
-        everyone, _ = submissions.hand_ins(entries, katas, COURSE)
+        everyone, _ = submissions.hand_ins(entries, katas, COURSE, roster or {})
         found = {one.owner.learner: [*map(code, one.submissions.values())] for one in everyone}
     assert len(found) == len(everyone)
     return found, {one.owner.learner: one for one in everyone}
@@ -38,14 +38,14 @@ def read(path, *katas):
 
 @pytest.fixture(params=["zip", "zip of a folder", "folder"])
 def download(request, tmp_path):
-    def make(files, *katas):
-        inside = "submissions/" * (request.param == "zip of a folder")
+    def make(files, *katas, roster=None):
+        inside = "class_2026_12_week1/" * (request.param == "zip of a folder")
         path = tmp_path / "download.zip"
         path.write_bytes(zipped({inside + name: data for name, data in files.items()}))
         if request.param == "folder":
             with zipfile.ZipFile(path) as archive:
                 archive.extractall(path := tmp_path / "download")
-        return read(path, *katas)
+        return read(path, *katas, roster=roster)
 
     return make
 
@@ -64,7 +64,8 @@ def test_canvas_loses_nobody(download):
             "eight_1008_50007_week1.zip": "no zip",
             "nine_1009_50008_routing.py": "9",
             "one_1010_50009_2_homework.py": "10",
-        }
+        },
+        roster={"1010": "One, Other"},
     )
     assert {name: code for name, (code,) in found.items() if code} == {
         "one_1001": "1",
@@ -155,6 +156,93 @@ def test_plain_layouts(download):
 def test_folders_with_numbers_in_their_names_are_not_merged(download):
     found, _ = download({"team_1_2_a/supervisor.py": "a", "team_1_3_b/supervisor.py": "b"})
     assert found == {"team_1_2_a": ["a"], "team_1_3_b": ["b"]}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("one_2026_12_supervisor.py", "two_2026_12_supervisor.py"),
+        ("lab_1_1001_supervisor.py", "lab_1_1002_supervisor.py", "lab_2_1003_supervisor.py"),
+        ("Lab_1_1001_one.py", "Lab_1_1002_two.py"),
+        ("lab_2026_12_one.py", "lab_2026_12_two.py"),
+        ("lab_supervisor_1001.py", "lab_supervisor_1002.py"),
+        ("one_7_1_supervisor.py", "two_7_2_supervisor.py", "a_8_3_x.py", "b_9_4_x.py"),
+        ("team_7_900_supervisor.py", "team_7_1004_504_supervisor.py"),
+        ("One_7_assignsubmission_file/supervisor.py", "Two_7_assignsubmission_file/supervisor.py"),
+        ("A/One_7_assignsubmission_file/x.py", "A/Two_8_assignsubmission_file/x.py", "B/x.py"),
+        (
+            "1-9 - Learner One - Dec 1, 2026 900 AM/supervisor.py",
+            "2-9 - Learner One - Dec 1, 2026 901 AM/supervisor.py",
+        ),
+    ],
+    ids=lambda names: names[0],
+)
+def test_two_people_never_become_one_row(download, names):
+    found, _ = download({name: name for name in names})
+    assert sorted(code for (code,) in found.values() if code) == sorted(names)
+
+
+@pytest.mark.parametrize(
+    ("name", "roster", "user"),
+    [
+        ("team_7_1004_504_supervisor.py", {}, "1004"),
+        ("team_7_1004_504_supervisor.py", {"7": "One, Learner", "1004": "Two, Learner"}, "1004"),
+        ("team_7_LATE_1004_504_week1.py", {}, "1004"),
+        ("team_7_1004_504_week1.py", {"1004": "Two, Learner"}, "1004"),
+        ("onelearner_7_1004_2_supervisor.py", {"7": "One, Learner", "1004": "Two, Learner"}, "7"),
+        ("one_7_50_Lab_x_attempt_2026-12-01-10-00-00_supervisor.py", {}, "7"),
+    ],
+)
+def test_a_canvas_name_with_two_readings(download, name, roster, user):
+    _, everyone = download({name: "x", "other_1_2_supervisor.py": "y"}, roster=roster)
+    assert {one.owner.id for one in everyone.values()} == {"1", user}
+
+
+@pytest.mark.parametrize("roster", [{}, {"7": "One, Learner", "1004": "Two, Learner"}])
+def test_a_name_that_nothing_settles_stops_the_grading(download, roster):
+    with pytest.raises(Problem, match=r"from the user 7 or week1\.py from the user 1004"):
+        download({"team_7_1004_504_week1.py": "x"}, roster=roster)
+
+
+@pytest.mark.parametrize(("lab", "word"), [("Lab_1", "attempt"), ("lab_1_2", "poging")])
+def test_blackboard_has_a_row_each_from_the_latest_attempt(download, lab, word):
+    files = {
+        f"{lab}_20231234_{word}_2026-12-01-10-00-00_supervisor.py": "one",
+        f"{lab}_20231234_{word}_2026-12-01-10-00-00.txt": "",
+        f"{lab}_two_b_{word}_2026-12-02-09-00-00_week1.zip": zipped({"supervisor.py": "latest"}),
+        f"{lab}_two_b_{word}_2026-12-01-23-00-00_supervisor.py": "first",
+        f"{lab}_three_{word}_2026-12-01-10-00-00.txt": "",
+        f"{lab}_four_{word}_2026-12-01-10-00-00_supervisor.py": "earlier",
+        f"{lab}_four_{word}_2026-12-01-11-00-00_notes.pdf": "",
+    }
+    found, everyone = download(files)
+    codes = {"20231234": "one", "two_b": "latest", "three": None, "four": "earlier"}
+    assert found == {f"{lab}_{user}": [code] for user, code in codes.items()}
+    assert [name for name, one in everyone.items() if one.doubt or one.unsure] == [f"{lab}_four"]
+
+
+@pytest.mark.parametrize("joint", ["/", " - "])
+@pytest.mark.parametrize(
+    ("first", "latest"),
+    [
+        ("Dec 1, 2026 959 AM", "Dec 1, 2026 1000 AM"),
+        ("Dec 1, 2026 1205 AM", "Dec 1, 2026 105 AM"),
+        ("Dec 1, 2026 1205 PM", "Dec 1, 2026 105\u202fPM"),
+        ("Sept 30, 2026 9_00 PM", "Oct 2, 2026 8_00 AM"),
+        ("9 December, 2026 2300", "10 December, 2026 0800"),
+    ],
+)
+def test_brightspace_has_one_row_from_the_latest_attempt(download, joint, first, latest):
+    files = {
+        f"11-22 - Learner One-Two - {time}{joint}supervisor.py": time for time in (latest, first)
+    }
+    assert download(files | {"index.html": ""})[0] == {"Learner One-Two_11-22": [latest]}
+
+
+def test_attempts_whose_order_is_unknown_are_not_guessed_at(download):
+    times = "1 mei 2026 1000", "2 mei 2026 1000"
+    found, _ = download({f"11-22 - One - {time}/supervisor.py": time for time in times})
+    assert "more than one file" in found["One_11-22"][0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437"])

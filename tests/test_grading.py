@@ -180,7 +180,7 @@ def test_two_weighted_katas_from_the_download_to_canvas(tmp_path):
     assert three["control_status"] == "missing"
     assert "SOLUTION marks" in three["notes"]
     exported = (tmp_path / "out/canvas.csv").read_text("utf-8-sig").splitlines()
-    assert [line.split(",")[-1] for line in exported[2:]] == ["15.00", "", "5.00", ""]
+    assert [line.split(",")[-1] for line in exported[2:]] == ["15.00", "5.00"]
     assert f"Course: {ROOT} (the coach's own copy)" in output
     assert "two_2: Held: control: The work may be in two_LATE_2_14_supervisor_final.py" in output
     assert "Handed in nothing, so no mark:\n  Learner 4" in output

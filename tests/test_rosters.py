@@ -37,7 +37,14 @@ def mark(name, score, doubt=""):
     owner = read_name(name)[0]
     status = "error" if doubt else "failed"
     points = {f"todo_{n}": n < score for n in range(4)}
-    return Mark(HandIn(owner), {"control": Grade(status, points, {}, "why", set(), doubt)})
+    return Mark(
+        HandIn(owner),
+        {
+            "control": Grade(
+                status, points, dict.fromkeys(points, '<b> & \n"c"'), "why", set(), doubt
+            )
+        },
+    )
 
 
 def as_saved(text, way):
@@ -57,6 +64,8 @@ def as_saved(text, way):
 def exported(tmp_path, text, marks, assignment=None):
     (tmp_path / "roster.csv").write_bytes(text.encode())
     sheet = roster.read(tmp_path / "roster.csv", assignment)
+    if marks:
+        sheet.join([one.hand_in for one in marks])
     for one in marks:
         sheet.add(one)
     sheet.write(tmp_path / "export.csv")
@@ -76,11 +85,7 @@ def test_canvas_gets_one_assignments_column_joined_by_id(tmp_path, way):
     assert rows[0][5].lower() == "week 1 (71)"
     assert rows[1:] == [
         ["    Points Possible", "", "", "", "", "10.00"],
-        ["One, Learner", "1001", "0042", "one", "A", ""],
         ["One, Learner", "1002", "0043", "other", "A", "7.50"],
-        ['\'="=1+1"', "1003", "0044", "three", "A", ""],
-        ["Four, Learner", "1004", "0045", "four", "A", "EX"],
-        ["Five, Learner", "1005", "0046", "five", "A", "6.50"],
         ["Six, Learner", "1006", "0047", "six", "A", "0.00"],
     ]
     summary = sheet.summary()
@@ -89,7 +94,9 @@ def test_canvas_gets_one_assignments_column_joined_by_id(tmp_path, way):
     assert "An earlier mark changes:\n  Six, Learner (id 1006)" in summary
     assert "Not on the roster, so not exported:\n  onelearner_9" in summary
     rows, _ = exported(tmp_path, as_saved(CANVAS, way), marks, "72")
-    assert rows[3][-1] == "750.00"
+    assert rows[2][-1] == "750.00"
+    rows, _ = exported(tmp_path, as_saved(CANVAS, way), [mark("x_1003_2_a.py", 2)], "71")
+    assert rows[2] == ['\'="=1+1"', "1003", "0044", "three", "A", "5.00"]
 
 
 def test_canvas_with_last_and_first_names_and_one_assignment(tmp_path):
@@ -100,19 +107,47 @@ def test_canvas_with_last_and_first_names_and_one_assignment(tmp_path):
 
 
 @WAYS
-def test_moodle_gets_marks_and_no_comments(tmp_path, way):
+def test_moodle_gets_only_the_rows_with_a_mark(tmp_path, way):
     marks = [mark(f"Someone_{id}_assignsubmission_file", 2) for id in (201, 203)]
     marks += [mark("canvas_202_1_a.py", 4)]
     rows, sheet = exported(tmp_path, as_saved(MOODLE, way), marks)
-    header = "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade)"
+    header = (
+        "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade),Feedback comments"
+    )
     assert rows[0] == header.split(",")
-    assert [row[:2] + row[3:] for row in rows[1:]] == [
-        ["Participant 201", "Learner One", "3.75", "7.50", "-"],
-        ["Participant 202", "'@Learner Two", "", "7.50", "Monday, 2 March 2026, 9:00 AM"],
-        ["Participant 203", "Learner Three", "", "7.50", "-"],
-    ]
+    (row,) = rows[1:]
+    assert row[:2] + row[3:6] == ["Participant 201", "Learner One", "3.75", "7.50", "-"]
     assert [row.late for row in sheet.rows.values()] == [True, False, False]
     assert "Locked on Moodle, so no mark:\n  Learner Three" in sheet.summary()
+
+
+def test_moodle_gets_the_feedback_as_text_and_keeps_the_instructors_comment(tmp_path):
+    def comment(worksheet, score):
+        return exported(tmp_path, worksheet, [mark("One_201_assignsubmission_file", score)])[0][1][
+            6
+        ]
+
+    first = comment(MOODLE, 2)
+    assert "Score: 2 of 4" in first
+    assert "&lt;b&gt; &amp; <br>    &quot;c&quot;" in first
+    assert first.endswith("</pre>- good")
+    assert comment(MOODLE.replace("- good", first), 3) == comment(MOODLE, 3)
+    without = MOODLE.replace("Feedback comments", "Other")
+    rows, _ = exported(tmp_path, without, [mark("One_201_assignsubmission_file", 2)])
+    assert [len(row) for row in rows] == [6, 6]
+
+
+@pytest.mark.parametrize("status", ["Draft (not submitted)", "Reopened - Graded", "No submission"])
+def test_work_that_was_not_submitted_on_moodle_is_held(tmp_path, status):
+    one = mark("One_201_assignsubmission_file", 0)
+    rows, _ = exported(tmp_path, MOODLE.replace("Submitted for grading -", f"{status} -"), [one])
+    assert (rows[1:], status in one.doubt) == ([], True)
+
+
+def test_two_people_with_one_id_stop_the_grading(tmp_path):
+    marks = [mark("one_1001_1_a.py", 4), mark("two_1001_2_a.py", 0)]
+    with pytest.raises(Problem, match="one_1001 and two_1001 have the same id"):
+        exported(tmp_path, CANVAS, marks, "71")
 
 
 @pytest.mark.parametrize(
