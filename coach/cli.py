@@ -4,7 +4,6 @@ With no command, shows your progress and the next failure.
 """
 
 import argparse
-import io
 import re
 import signal
 import sys
@@ -18,6 +17,7 @@ from coach import feedback, grading, learning, publishing, roster, screen, watch
 from coach.course import FIRST, Course, Kata, Problem
 from coach.process import cores
 from coach.results import SECONDS
+from coach.updating import print_any_script
 
 
 def positive(text: str) -> int:
@@ -213,8 +213,7 @@ def run(options: argparse.Namespace) -> int:
 
 
 def main() -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    print_any_script()
     # Being terminated, or losing the terminal, must end the children just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:

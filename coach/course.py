@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from coach import answers
@@ -74,6 +74,7 @@ class Kata:
 class Course:
     root: Path
     katas: list[Kata]
+    is_around: bool = True  # False if it is used only because the current folder is in no course.
 
     @property
     def described(self) -> str:
@@ -106,7 +107,9 @@ def course_at(folder: Path) -> Course | None:
 
 def find(or_bundled: bool = False, other_than: Path | None = None) -> Course:
     """The course around the current folder, or else, if allowed, the coach's own copy."""
-    for folder in [Path.cwd(), *Path.cwd().parents, *[BUNDLED] * or_bundled]:
+    for folder in [Path.cwd(), *Path.cwd().parents]:
         if folder != other_than and (course := course_at(folder)):
             return course
+    if or_bundled and (course := course_at(BUNDLED)):
+        return replace(course, is_around=False)
     raise Problem("This folder is not inside a course. To make one: coach init DIR")

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from coach import handout, marks
+from coach import handout, leaks, marks
 from coach.course import BUNDLED, Course, Kata, Problem, defined_names
 from coach.marks import Grade
 from coach.results import SECONDS, Result
@@ -66,7 +66,9 @@ def _passed(result: Result) -> set[str]:
 
 
 def prepare(course: Course, kata: Kata, mixed: Mix, seconds: float, show_scenarios: bool) -> Grader:
-    files = handout.check_files(course, [kata], solutions=False) | mixed.files
+    files = handout.check_files(course, [kata]) | mixed.files
+    for path in set(leaks.among(files, course)) - {kata.checks}:
+        del files[path]
     template = Template(kata, files)
     starter = template.check(files[kata.learner], SECONDS, trusted=True)
     if starter.status in ("passed", "skipped"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from coach import updating
+from coach import leaks, updating
 from coach.course import FIRST, Course, Kata, Problem, read_text
 from coach.scenarios import Mix
 from coach.updating import Files, holds
@@ -44,9 +44,7 @@ def _read(root: Path, *names: str | Path) -> Files:
     return {file.relative_to(root): file.read_bytes() for file in files}
 
 
-def check_files(
-    course: Course, katas: list[Kata], solutions: bool, others: Sequence[str] = ()
-) -> Files:
+def check_files(course: Course, katas: list[Kata], others: Sequence[str] = ()) -> Files:
     """All that the katas' checks need but scenarios/, with each learner's file at its start.
 
     `others` are katas that an earlier hand-out has and this course lacks. They stay listed.
@@ -60,21 +58,34 @@ def check_files(
         own = [kata.checks, kata.solution] if kata.name == FIRST else [kata.learner.parent]
         files |= _read(course.root, *own)
         files[kata.learner] = kata.starter().encode()
-        if not solutions:
-            # Also an editor's leftovers, such as solution.py~ or routing.py.bak.
-            leftovers = ("solution", f"{kata.learner.name}.", f"{kata.learner.name}~")
-            files = {
-                path: data for path, data in files.items() if not path.name.startswith(leftovers)
-            }
-        if kata.solution not in files:
-            files[kata.clean_copy] = files[kata.learner]
     return files
 
 
 def hand_out(
     course: Course, katas: list[Kata], solutions: bool, mixed: Mix, others: Sequence[str] = ()
-) -> Files:
-    files = check_files(course, katas, solutions, others) | mixed.files
+) -> tuple[Files, list[Path]]:
+    """The files, and those that were left out because they may give an answer away."""
+    files = check_files(course, katas, others) | mixed.files
+    for kata in katas:
+        if not solutions:
+            files.pop(kata.solution, None)
+        if kata.solution not in files:
+            files[kata.clean_copy] = files[kata.learner]
+    _add_pages(files, course, katas, solutions, mixed)
+    left_out = [] if solutions else leaks.among(files, course)
+    for path in left_out:
+        if any(path in (kata.checks, kata.readme) for kata in katas):
+            raise Problem(
+                f"Nothing was written, as {path} holds an answer. Take it out. In a page, you "
+                "can put it between the lines <!-- with solutions --> and <!-- end -->."
+            )
+        del files[path]
+    return files, left_out
+
+
+def _add_pages(
+    files: Files, course: Course, katas: list[Kata], solutions: bool, mixed: Mix
+) -> None:
     docs = {*LEARNERS_DOCS, *(INSTRUCTORS_DOCS if solutions else ())}
     names = [kata.name for kata in katas]
     if DESK_NEEDS.issubset(names):
@@ -93,7 +104,6 @@ def hand_out(
     for path in files:
         if path.suffix == ".md":
             files[path] = _fit(path, files, solutions).encode()
-    return updating.with_record(files, [kata.learner for kata in katas], solutions)
 
 
 def _fit(page: Path, files: Files, solutions: bool) -> str:

@@ -1,16 +1,19 @@
 """`coach init`: writes a hand-out, or updates one and packs that update for learners."""
 
 import io
+import time
 import zipfile
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from coach import answers, handout, results, screen, updating
+from coach import answers, handout, origin, screen, updating
 from coach.course import Course, Kata, Problem, course_at, read_text
 from coach.learning import back_up
 from coach.process import cores, side_by_side
-from coach.scenarios import Mix, mix
-from coach.updating import Files
+from coach.results import SECONDS, Result
+from coach.scenarios import Mix, from_the_course, mix, validate_scenarios
+from coach.scratch import Template
+from coach.updating import RECORD, Files, Record
 
 PROGRAM = "update.pyz"
 
@@ -19,10 +22,12 @@ def create(
     course: Course, folder: Path, picked: list[Kata], solutions: bool, scenarios: Path | None
 ) -> None:
     katas = [kata for kata in course.katas if kata in picked] or course.katas
+    validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios)
-    files = handout.hand_out(course, katas, solutions, mixed)
-    account = _account(course, katas, files, mixed)
-    handout.write(files, folder)
+    files, left_out = handout.hand_out(course, katas, solutions, mixed)
+    account = _account(course, katas, files, mixed, left_out)
+    record = _record(course, folder, katas, solutions, files, mixed)
+    handout.write(files | {RECORD: record.content()}, folder)
     screen.say(account)
     screen.say(f"Wrote {', '.join(kata.name for kata in katas)} to {folder}")
     screen.say(f"Start with {folder / 'README.md'}")
@@ -40,6 +45,7 @@ def update(
         raise Problem(f"{folder} is not a hand-out. To write a new one, leave out --update.")
     if updating.is_project(folder):
         raise Problem(f"{folder} is a clone of the project, not a hand-out. Update it with git.")
+    origin.require_same(course, folder)
     had_solutions = _has_solutions(earlier)
     solutions &= had_solutions
     names = [kata.name for kata in earlier.katas]
@@ -47,31 +53,52 @@ def update(
     others = [name for name in names if name not in {kata.name for kata in katas}]
     if not katas:
         raise Problem(f"{course.root} has none of this hand-out's katas. Name one with --katas.")
+    validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios, earlier=folder)
-    files = handout.hand_out(course, katas, solutions, mixed, others)
-    screen.say(_account(course, katas, files, mixed))
+    files, left_out = handout.hand_out(course, katas, solutions, mixed, others)
+    if packed:  # The cast may have changed since these were written.
+        for path in sorted(path for path in mixed.earlier if mixed.owners[path] not in others):
+            validate_scenarios(course, folder / path)
+    screen.say(_account(course, katas, files, mixed, left_out))
 
-    # A scenario that is there already may be a learner's own, so it stays out of the record.
-    new = {path: data for path, data in files.items() if path not in mixed.earlier}
-    learner_files = [kata.learner for kata in katas]
-    screen.say(
-        "\n".join(updating.apply(updating.with_record(new, learner_files, solutions), folder))
-    )
+    before = updating.recorded(folder)
+    record = _record(course, folder, katas, solutions, files, mixed)
+    # A learner's folder may have no record, so the update itself says what is to go.
+    gone = {*map(Path, before.retired), *from_the_course(course, folder)} - set(files)
+    record.retired = sorted(path.as_posix() for path in gone)
+    # A scenario that is there already may be a learner's own, so it is not added to the record.
+    new = {name: sha for name, sha in record.sha256.items() if Path(name) not in mixed.earlier}
+    is_same = not packed and new.items() <= before.sha256.items()
+    record.made = before.made if is_same else max(record.made, before.made + 1)
+    screen.say("\n".join(updating.apply(files, replace(record, sha256=new), folder)))
     screen.say(f"It has {', '.join([*(kata.name for kata in katas), *others])}.")
     if others:
         screen.say(f"Not updated, as the course lacks them: {', '.join(others)}")
     if had_solutions and not solutions:
         screen.say("The solutions that were handed out earlier are still there.")
     if packed:
-        _pack(files, packed)
+        _pack(files | {RECORD: record.content()}, packed)
         screen.say(
             f"Wrote {packed}. Learners unpack it in their course, and run: python3 {PROGRAM}"
         )
 
 
+def _record(
+    course: Course, folder: Path, katas: list[Kata], solutions: bool, files: Files, mixed: Mix
+) -> Record:
+    return Record(
+        solutions=solutions,
+        learner_files=[kata.learner.as_posix() for kata in katas],
+        sha256={path.as_posix(): updating.digest(content) for path, content in files.items()},
+        made=time.time(),
+        course=origin.of(course, folder),
+        extra_scenarios=[path.as_posix() for path in mixed.extra],
+    )
+
+
 def _has_solutions(hand_out: Course) -> bool:
     """Without a record, go by the files. A learner's own solution.py has no marked answers."""
-    if (recorded := updating.recorded(hand_out.root)[1]) is not None:
+    if (recorded := updating.recorded(hand_out.root).solutions) is not None:
         return recorded
     return all(
         not (kata.root / kata.clean_copy).exists()
@@ -81,21 +108,35 @@ def _has_solutions(hand_out: Course) -> bool:
     )
 
 
-def _account(course: Course, katas: list[Kata], files: Files, mixed: Mix) -> str:
+def _account(
+    course: Course, katas: list[Kata], files: Files, mixed: Mix, left_out: list[Path]
+) -> str:
     """Which course and scenarios are used. Only a kata's checks know which files they play."""
     lines = [f"Course: {course.described}"]
-    if mixed.chosen:
-        env = results.inherited_env()
-        for name in ("PRACTICE_SOLUTION", "PRACTICE_SCENARIOS"):
-            env.pop(name, None)
-        with TemporaryDirectory(prefix="coach-") as scratch:
-            handout.write(files, Path(scratch))
-            copies = [Kata(Path(scratch), kata.name) for kata in katas]
-            runs = side_by_side(lambda kata: results.check(kata, env), copies, cores())
-            starters = {run.kata: run for run in runs}
+    if left_out:
+        names = ", ".join(path.as_posix() for path in left_out)
+        lines.append(f"Left out, as they may give an answer away: {names}")
+    if left_out or mixed.chosen or mixed.extra or any(mixed.switched_off.values()):
+        starters = _run_starters(katas, files)
+        for run in starters.values():
+            if left_out and run.status == "error":
+                why = f"{lines[-1]}\nWithout them, the checks of {run.kata} don't run:"
+                raise Problem(f"Nothing was written. {why}\n{run.message}")
         played = {kata.name: mixed.played_by(kata, starters[kata.name]) for kata in katas}
         lines += mixed.account(played, "Played by none of these katas")
+    if mixed.extra:
+        names = ", ".join(path.as_posix() for path in mixed.extra)
+        lines.append(
+            f"Not the course's own, so coach grade needs --scenarios to play them: {names}"
+        )
     return "\n".join(screen.escape(line, keep="") for line in lines)
+
+
+def _run_starters(katas: list[Kata], files: Files) -> dict[str, Result]:
+    def run(kata: Kata) -> Result:
+        return Template(kata, files).check(files[kata.learner], SECONDS)
+
+    return {result.kata: result for result in side_by_side(run, katas, cores())}
 
 
 def _pack(files: Files, path: Path) -> None:

@@ -1,5 +1,6 @@
 """`coach init`, from the checkout and from each kind of install."""
 
+import json
 import re
 import shutil
 import sys
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from coach import handout, updating
-from coach.answers import answers, starter
+from coach.answers import answers, fill, starter
 from coach.course import find
 from coach.scenarios import mix
 from tests.model_server import calls, model_server, says
@@ -48,6 +49,8 @@ def test_no_solutions_means_no_answer_anywhere(course, tmp_path):
             assert " ".join(answer.split()) not in everything
     assert "BEGIN SOLUTION" not in everything
     assert "PRACTICE_SOLUTION" not in (out / "README.md").read_text("utf-8")
+    assert "clone" not in (out / "docs/coach.md").read_text("utf-8")
+    assert str(course.path) not in everything
     assert dead_links(out) == []
     cited = set(re.findall(r"docs/[\w-]+\.md", everything))
     assert {page for page in cited if (ROOT / page).exists() and not (out / page).exists()} == set()
@@ -56,6 +59,33 @@ def test_no_solutions_means_no_answer_anywhere(course, tmp_path):
     (out / "supervisor.py").write_text("my work")
     coach("reset", "control", "--yes", cwd=out)
     assert (out / "supervisor.py").read_text() == starter(solution())
+
+
+def test_stray_answers_are_left_out_and_named(course, tmp_path):
+    marked = answers(solution("routing"))
+    answer, own_answers = max(marked.values(), key=len), dict.fromkeys(marked, "return mine")
+    strays = {
+        "katas/routing/Copy of solution.py": solution("routing").encode(),
+        "katas/routing/routing_old.py": fill(solution("routing"), own_answers).encode(),
+        "katas/routing/notes.md": answer.encode(),
+        "katas/routing/notes.txt": answer.encode("utf-16"),
+        "katas/routing/try.ipynb": json.dumps({"source": answer.splitlines(True)}).encode(),
+        "katas/routing/backup.zip": b"",
+        "harness/next_week.py": solution("context").encode(),
+    }
+    for name, content in strays.items():
+        (course.path / name).write_bytes(content)
+    (course.path / "katas/routing/routing_resolution.py").write_text("TEAMS = []")
+    out = tmp_path / "out"
+    command = "init", out, "--no-solutions", "--katas", "routing"
+    output = coach(*command, cwd=course.path).stdout
+    assert [name for name in strays if (out / name).exists() or name not in output] == []
+    assert (out / "katas/routing/routing_resolution.py").exists()
+
+    shutil.rmtree(out)
+    (course.path / "katas/routing/README.md").write_text(answer, "utf-8")
+    assert "README.md holds an answer" in coach(*command, cwd=course.path).stdout
+    assert not out.exists()
 
 
 @pytest.mark.parametrize("kata", ["evaluation", "approvals"])
@@ -76,7 +106,9 @@ def test_the_judges_example_is_whole_with_solutions_and_absent_without():
     course = find()
     mixed = mix(course, course.katas, None)
     for solutions in True, False:
-        page = handout.hand_out(course, course.katas, solutions, mixed)[Path("docs/judge.md")]
+        files, left_out = handout.hand_out(course, course.katas, solutions, mixed)
+        assert left_out == []
+        page = files[Path("docs/judge.md")]
         assert (b"result = functions[name](text)" in page) == solutions
         assert (b"def run(" in page) == solutions
 
@@ -124,7 +156,7 @@ def test_the_desk_comes_with_the_katas_that_it_uses():
     course = find()
     mixed = mix(course, course.katas, None)
     for count, has_desk in ((len(course.katas), True), (8, False)):
-        files = handout.hand_out(course, course.katas[:count], False, mixed)
+        files, _ = handout.hand_out(course, course.katas[:count], False, mixed)
         assert (Path("desk/__main__.py") in files) == has_desk
 
 

@@ -26,7 +26,8 @@ def test_a_kata_with_no_file_keeps_its_own(tmp_path):
     output = coach("init", "out", *options, cwd=tmp_path).stdout
     own = len(list(ROOT.glob("scenarios/*.toml")))
     assert f"Scenarios for control: mine has none, so it keeps its own {own}\n" in output
-    assert "Scenarios for injection: 1 from mine\n" in output
+    assert "Scenarios for injection: 1 from mine\n  Its own " in output
+    assert "are switched off" in output
     checked = coach("check", "injection", cwd=tmp_path / "out", PRACTICE_SOLUTION="1")
     assert (checked.returncode, "Scenarios: 1 in scenarios\n" in checked.stdout) == (0, True)
 

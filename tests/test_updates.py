@@ -1,9 +1,9 @@
 """`coach init --update`, and the update that learners run."""
 
+import json
 import shutil
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -26,19 +26,33 @@ def contents(folder):
     }
 
 
+def give_earlier(folder, name, content):
+    """As if the hand-out had been made when the course's file had this content."""
+    updating.put(folder / name, content)
+    record = updating.recorded(folder)
+    record.sha256[name] = updating.digest(content)
+    (folder / updating.RECORD).write_bytes(record.content())
+
+
 @pytest.fixture(scope="module")
-def week_one_files():
-    """With a check that the course has fixed since."""
-    mixed = mix(COURSE, [CONTROL], ROOT / "scenarios/nagging.toml")
-    files = handout.hand_out(COURSE, [CONTROL], False, mixed)
-    files[Path("test_supervisor.py")] += b"# A fault.\n"
-    return updating.with_record(files, [CONTROL.learner], solutions=False)
+def first_hand_out(tmp_path_factory):
+    """With a check and a README that the course has changed since."""
+    folder = tmp_path_factory.mktemp("first")
+    publishing.create(COURSE, folder, [CONTROL], False, ROOT / "scenarios/nagging.toml")
+    for name in "test_supervisor.py", "README.md":
+        give_earlier(folder, name, b"# A fault.\n")
+    return folder
 
 
 @pytest.fixture
-def week_one(tmp_path, week_one_files):
-    handout.write(week_one_files, tmp_path / "handout")
-    return tmp_path / "handout"
+def week_one(tmp_path, first_hand_out):
+    return shutil.copytree(first_hand_out, tmp_path / "handout")
+
+
+def unpack_and_run(packed, folder, **env):
+    with zipfile.ZipFile(packed) as archive:
+        archive.extractall(folder)
+    return run(sys.executable, "-S", "update.pyz", cwd=folder, **env)
 
 
 def work_in(folder):
@@ -46,7 +60,7 @@ def work_in(folder):
         (folder / name).write_text(f"# My {name}\n")
 
 
-def assert_week_two(folder):
+def assert_week_two(folder, scenarios=("nagging",)):
     now = contents(folder)
     assert [kata.name for kata in course_at(folder).katas] == ["control", "routing"]
     assert now["katas/routing/routing.py"].decode() == starter(solution("routing"))
@@ -54,15 +68,15 @@ def assert_week_two(folder):
     assert not [name for name in now if name.endswith("solution.py")]
     for name in ("supervisor.py", "notes.txt", "scenarios/mine.toml"):
         assert now[name].decode().strip() == f"# My {name}"
-    assert {path.stem for path in folder.glob("scenarios/*.toml")} == {"mine", "nagging"}
+    assert {path.stem for path in folder.glob("scenarios/*.toml")} == {"mine", *scenarios}
     kept = {name.split("/", 2)[2]: now[name] for name in now if name.startswith(".backups/")}
     assert kept["README.md"].strip() == b"# My README.md"
     return set(kept)
 
 
-def test_an_update_from_inside_the_hand_out_keeps_all_work(week_one):
+def test_an_update_keeps_all_work(week_one):
     work_in(week_one)
-    result = coach("init", ".", "--update", "--katas", "routing", cwd=week_one)
+    result = coach("init", week_one, "--update", "--katas", "routing", cwd=ROOT)
     assert "New to work on: katas/routing/routing.py" in result.stdout
     assert assert_week_two(week_one) == {"README.md"}
     before = contents(week_one)
@@ -74,7 +88,8 @@ def test_without_a_record_every_replaced_file_is_kept(week_one):
     (week_one / updating.RECORD).unlink()
     work_in(week_one)
     publishing.update(COURSE, week_one, [ROUTING], True, None, None)
-    assert assert_week_two(week_one) >= {"README.md", "test_supervisor.py"}
+    stock = [path.stem for path in ROOT.glob("scenarios/*.toml")]
+    assert assert_week_two(week_one, stock) >= {"README.md", "test_supervisor.py"}
 
 
 def test_a_hand_out_with_solutions_gets_the_new_ones(tmp_path):
@@ -86,7 +101,8 @@ def test_a_hand_out_with_solutions_gets_the_new_ones(tmp_path):
 
 def test_an_update_that_is_interrupted_at_any_file_can_be_run_again(week_one, monkeypatch):
     mixed = mix(COURSE, [CONTROL, ROUTING], week_one / "scenarios")
-    files = handout.hand_out(COURSE, [CONTROL, ROUTING], False, mixed)
+    files, _ = handout.hand_out(COURSE, [CONTROL, ROUTING], False, mixed)
+    record = updating.Record(False, ["supervisor.py", ROUTING.learner.as_posix()])
     work_in(week_one)
     written = []
 
@@ -97,9 +113,9 @@ def test_an_update_that_is_interrupted_at_any_file_can_be_run_again(week_one, mo
         put(path, content)
 
     monkeypatch.setattr(updating, "put", one_more_file)
-    for _ in files:
+    for _ in range(len(files) + 1):
         try:
-            updating.apply(files, week_one)
+            updating.apply(files, record, week_one)
             break
         except KeyboardInterrupt:
             assert all((week_one / kata.learner).exists() for kata in course_at(week_one).katas)
@@ -128,6 +144,101 @@ def test_learners_unpack_the_zip_and_update_with_bare_python(week_one, tmp_path)
     assert (mine / ROUTING.learner).read_text() == "my routing"
     checks = run(sys.executable, "-m", "unittest", FAILURES.checks.as_posix(), cwd=mine)
     assert "TODO 1" in checks.stdout
+
+
+def test_a_hand_out_of_the_coachs_own_copy_is_updated_from_inside(tmp_path):
+    coach("init", ".", "--katas", "control", cwd=tmp_path)
+    result = coach("init", ".", "--update", "--katas", "routing", cwd=tmp_path)
+    assert "New to work on: katas/routing/routing.py" in result.stdout
+
+
+def test_learners_get_exactly_the_courses_checks_and_scenarios(course, tmp_path):
+    def update(name):
+        publishing.update(source, out, [], False, None, tmp_path / name)
+
+    source, out, scenarios = course_at(course.path), tmp_path / "out", course.path / "scenarios"
+    for name in "katas/routing/old_rules.py", "harness/old_engine.py":
+        (course.path / name).touch()
+    katas = [source.kata("control"), source.kata("routing")]
+    publishing.create(source, out, katas, False, None)
+    shutil.copytree(out, mine := tmp_path / "学生")
+    update("older.zip")
+
+    (scenarios / "ping_pong.toml").rename(scenarios / "new.toml")
+    min((course.path / ROUTING.scenarios).glob("*.toml")).unlink()
+    for name in "katas/routing/old_rules.py", "harness/old_engine.py":
+        (course.path / name).unlink()
+    for file in scenarios / "nagging.toml", course.path / "test_supervisor.py":
+        file.write_bytes(file.read_bytes() + b"# Corrected.\n")
+    update("newer.zip")
+    (mine / "specialists.py").write_text("# My cast")
+    (mine / "test_supervisor.py").write_text("# My checks")
+    result = unpack_and_run(tmp_path / "newer.zip", mine, PYTHONIOENCODING="cp1252")
+    assert "test_supervisor.py are kept in" in result.stdout
+    assert "left as they are: specialists.py" in result.stdout
+    assert "older than your course" in unpack_and_run(tmp_path / "older.zip", mine).stdout
+
+    publishing.create(source, fresh := tmp_path / "fresh", katas, False, None)
+    assert differences(out, fresh) == {".handout.json"}
+    own = {"specialists.py", "update.pyz", ".backups/update-1/test_supervisor.py"}
+    assert differences(mine, fresh) == {".handout.json", *own}
+
+
+def differences(one, other):
+    return {name for name, _ in contents(one).items() ^ contents(other).items()}
+
+
+def test_an_instructors_scenario_stays_in_later_weeks_and_is_named(tmp_path, capsys):
+    publishing.create(COURSE, out := tmp_path / "out", [CONTROL], False, None)
+    mine = (ROOT / "scenarios/ping_pong.toml").read_bytes()
+    updating.put(tmp_path / "practice/nagging.toml", mine)
+    publishing.update(COURSE, out, [], False, tmp_path / "practice", None)
+    capsys.readouterr()
+    publishing.update(COURSE, out, [], False, None, None)
+    assert (out / "scenarios/nagging.toml").read_bytes() == mine
+    assert "needs --scenarios to play them: scenarios/nagging.toml" in capsys.readouterr().out
+
+
+def test_a_bad_scenario_in_a_katas_own_folder_is_not_handed_out(course, tmp_path):
+    (course.path / ROUTING.scenarios / "typo.toml").write_text('kata = "routing"\nmesage = "Hi"')
+    with pytest.raises(Problem, match=r"typo\.toml"):
+        publishing.create(course_at(course.path), tmp_path / "out", [], False, None)
+
+
+CAST = """
+outbox = []
+def logs(text): return f"The logs say: {text}"
+def rollback(text): return f"Rolled back: {text}"
+SPECIALISTS, ACTIONS = {"logs": logs}, {"rollback": rollback}
+"""
+
+
+def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
+    (course.path / "specialists.py").write_text(CAST)
+    coach("init", "../out", "--katas", "control", cwd=course.path)
+    assert str(course.path) in coach("init", "out", "--update", cwd=tmp_path).stdout
+    moved = shutil.move(tmp_path / "out", tmp_path / "elsewhere/out")
+    assert 'by the course "course"' in coach("init", moved, "--update", cwd=tmp_path).stdout
+    assert "is up to date" in coach("init", moved, "--update", cwd=course.path).stdout
+
+    record = json.loads((moved / updating.RECORD).read_bytes())
+    del record["course"]
+    (moved / updating.RECORD).write_text(json.dumps(record))
+    assert "a cast of its own" in coach("init", moved, "--update", cwd=tmp_path).stdout
+    assert (moved / "specialists.py").read_text() == CAST
+
+
+def test_the_first_releases_scenarios_are_renewed_for_a_new_cast(course, week_one, tmp_path):
+    (week_one / updating.RECORD).unlink()
+    shutil.copytree(ROOT / "tests/release/scenarios", week_one / "scenarios", dirs_exist_ok=True)
+    shutil.copytree(week_one, mine := tmp_path / "mine")
+    (course.path / "specialists.py").write_text(CAST)
+    (course.path / "scenarios/nagging.toml").unlink()
+    coach("init", week_one, "--update", "--zip", tmp_path / "week2.zip", cwd=course.path)
+    unpack_and_run(tmp_path / "week2.zip", mine)
+    assert not (mine / "scenarios/nagging.toml").exists()
+    (mine / "supervisor.py").write_text(solution(), "utf-8")
+    assert run(sys.executable, "-m", "unittest", cwd=mine).returncode == 0
 
 
 def test_only_a_hand_out_is_updated(tmp_path):

@@ -1,0 +1,55 @@
+"""Which course made a hand-out. An update from any other would undo the instructor's changes."""
+
+import os
+from pathlib import Path
+
+from coach import updating
+from coach.course import Course, Problem, course_at, defined_names, read_text
+
+CAST = Path("specialists.py")
+
+
+def of(course: Course, hand_out: Path) -> dict[str, str]:
+    """For the record. Learners get that too, so it holds no whole path."""
+    if not course.is_around:
+        return {}
+    try:
+        path = Path(os.path.relpath(course.root, hand_out.resolve())).as_posix()
+    except ValueError:  # On Windows, they are on two drives.
+        path = ""
+    return {"name": course.root.name, "path": path}
+
+
+def require_same(course: Course, hand_out: Path) -> None:
+    """A hand-out from the coach's own copy may be taken over by any course."""
+    record = updating.recorded(hand_out)
+    if record.course:
+        name, place = record.course["name"], (hand_out / record.course["path"]).resolve()
+        if record.course["path"] and course_at(place):
+            if place != course.root.resolve():
+                raise Problem(
+                    f"Nothing was changed, as {hand_out} was made by the course in {place}. "
+                    "Run this command in that folder."
+                )
+        elif name != course.root.name or not course.is_around:  # One of the two folders has moved.
+            raise Problem(
+                f'Nothing was changed, as {hand_out} was made by the course "{name}". Run this '
+                f'command in that folder. If you renamed it, correct its "name" in '
+                f"{hand_out / updating.RECORD}."
+            )
+    elif record.course is None and not course.is_around and _has_own_cast(hand_out, course):
+        raise Problem(
+            f"Nothing was changed, as {hand_out} has a cast of its own in {CAST}. "
+            "Run this command in the course that has this cast. If there is none, make one "
+            "with coach init DIR, and copy that file into it."
+        )
+
+
+def _has_own_cast(hand_out: Path, course: Course) -> bool:
+    """Whether it was handed out with other specialists. A learner may have added some since."""
+    record = updating.recorded(hand_out)
+    if not (hand_out / CAST).is_file() or record.lists(CAST, (course.root / CAST).read_bytes()):
+        return False
+    own, stock = (defined_names(read_text(root / CAST)) for root in (hand_out, course.root))
+    is_as_handed_out = record.lists(CAST, (hand_out / CAST).read_bytes())
+    return own != stock if is_as_handed_out else not own >= stock
