@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from coach import answers, results, screen
-from coach.course import Course, Kata, Problem, read_text
+from coach.course import Course, Kata, Problem, read_text, stray_files
 from coach.process import cores, side_by_side
 from coach.results import Result
 
@@ -76,6 +76,10 @@ def check(course: Course, name: str | None, as_json: bool) -> int:
         screen.say(f"\n{_what_was_used(found[0])}", "dim")
     else:
         overview(found)
+    # The checks may get by with such a file, but skip the part that needs the real module.
+    stray = stray_files(course.root)
+    if stray and not as_json and not any(one.message == stray for one in found):
+        screen.say(stray, "yellow")
     return 0 if passed else 1
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from coach.bundled import manifest
-from coach.course import Kata
+from coach.course import Kata, stray_files
 from coach.process import Ended, run_python
 
 SECONDS = 120.0
@@ -89,9 +89,10 @@ def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SEC
         with suppress(*BAD_REPORT):  # The last line may be cut short.
             for line in Path(f"{report}.progress").read_bytes().splitlines():
                 finished.append(_check(json.loads(line)))
-    return Result(
-        kata.name, kata.learner.as_posix(), *_no_verdict(ended, seconds), finished, course
-    )
+    status, why = _no_verdict(ended, seconds)
+    if status == "error":
+        why = stray_files(kata.root) or why
+    return Result(kata.name, kata.learner.as_posix(), status, why, finished, course)
 
 
 def _check(entry: dict[str, Any]) -> Check:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from coach import results, updating
 from coach.bundled import failure, manifest, scenarios
-from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text
+from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text, stray_files
 from coach.process import run_python
 from coach.results import Result
 from coach.updating import Files
@@ -19,7 +19,7 @@ def validate_scenarios(course: Course, path: Path | None) -> list[str]:
     env = results.inherited_env() | {"PRACTICE_SCENARIOS": str(path.absolute()) if path else ""}
     ended = run_python(["-B", "-m", "harness.replay", "--validate"], course.root, env, 600)
     if ended.code:
-        raise Problem(ended.output.strip())
+        raise Problem(f"{ended.output.strip()}\n{stray_files(course.root)}".strip())
     return [line for line in ended.output.splitlines() if line.lower().startswith("warning")]
 
 

@@ -49,6 +49,14 @@ def test_mistakes_get_a_message(course, tmp_path):
         assert said in result.stdout
 
 
+@pytest.mark.parametrize("name", ["json.py", "email.py", "math.py"])
+def test_a_file_that_hides_one_of_pythons_modules_is_named(course, name):
+    (course.path / name).write_text("mine = 1")
+    output = coach("check", "control", cwd=course.path).stdout
+    assert f"{name} hides Python's own module" in output
+    assert ("Traceback" in output, "AttributeError" in output) == (False, False)
+
+
 def test_a_learners_text_is_not_markup(course):
     course.write("raise ValueError('[/bold] [red]:smile: \\x1b[2J')")
     assert "[/bold] [red]:smile: \\x1b[2J" in coach("check", "control", cwd=course.path).stdout
