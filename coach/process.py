@@ -1,4 +1,4 @@
-"""Runs Python in a child process with limits, and leaves none of it running."""
+"""Runs Python in a child process with limits. docs/coach.md states them."""
 
 import os
 import signal
@@ -30,7 +30,7 @@ class Ended(NamedTuple):
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
-    """End the child and whatever it started."""
+    """End the child and whatever it started. Windows finds those only while the child runs."""
     if sys.platform == "win32":
         if child.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
