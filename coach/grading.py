@@ -15,10 +15,10 @@ from rich.progress import track
 from coach import feedback, gradebook, marks, screen
 from coach.course import Course, Kata, Problem
 from coach.downloads import entries_of
+from coach.export import Roster
 from coach.grader import Grader, prepare
 from coach.marks import Grade, Mark
 from coach.process import side_by_side
-from coach.roster import Roster
 from coach.scenarios import mix
 from coach.submissions import HandIn, Submission, hand_ins, sole_hand_in
 

@@ -54,7 +54,8 @@ class Mix(NamedTuple):
             lines.append(f"Scenarios for {kata}: {self._sources(paths)}")
             if count := self.switched_off.get(kata):
                 own = manifest.layout(kata).scenarios
-                lines.append(f"  Its own {count} are switched off. To keep them, copy {own}/ too.")
+                advice = f"To keep them, copy the files of {own}/ beside yours."
+                lines.append(f"  Its own {count} are switched off. {advice}")
         used = {path for paths in played.values() for path in paths}
         if unplayed := [str(file) for file, place in self.places.items() if place not in used]:
             lines.append(f"{title}: {', '.join(unplayed)}")
