@@ -113,7 +113,8 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     wanted = {FIRST, *(kata.name for kata in katas)}
     files: Files = {}
     owners: dict[Path, str] = {}
-    renewed = set()  # Katas.
+    renewed: set[str] = set()  # The katas that had the course's own.
+    recorded = updating.recorded(earlier).sha256 if earlier else {}
     if earlier:
         had = from_the_course(course, earlier)
         for file, kata in _owners(course, earlier / FOLDER).items():
@@ -137,16 +138,14 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     places = {file: add(file, chosen or stock, kata) for file, kata in given.items()}
     covered = set(owners.values()) - renewed
     # The instructor's version of a file stays, also in later weeks. A learner's file gives way.
-    instructors = {
-        *places.values(),
-        *map(Path, updating.recorded(earlier).sha256 if earlier else ()),
-    }
+    instructors = {*places.values(), *map(Path, recorded)}
     own = _owners(course, stock)
     for file, kata in own.items():
         place = file.relative_to(course.root)
         if kata not in covered and not (place in instructors and owners.get(place) == kata):
             add(file, stock, kata or FIRST)
 
+    # Kata 1's own are in scenarios/. Any other kata's give way to a file that is there.
     switched_off = {FIRST: list(own.values()).count(FIRST)} if FIRST in covered else {}
     for one in katas:
         if one.name != FIRST and one.name in owners.values():

@@ -95,7 +95,7 @@ def _stale(files: Files, record: Record, before: Record, folder: Path) -> list[P
     harness = (path.relative_to(folder) for path in (folder / "harness").rglob("*.py"))
     earlier = {*map(Path, before.sha256), *map(Path, record.retired), *harness}
     katas = {Path(name).parent for name in record.learner_files} - {Path()}
-    renewed = {Path("desk"), Path("harness"), Path("scenarios"), *katas}
+    renewed = katas.union(map(Path, ("desk", "docs", "harness", "scenarios")))
     return sorted(
         path
         for path in earlier - set(files)
@@ -146,6 +146,10 @@ def apply(files: Files, record: Record, folder: Path) -> list[str]:
         lines = [f"There is nothing new for {folder}." if left else f"{folder} is up to date."]
     if new := [name for name in record.learner_files if Path(name) in added]:
         lines.append(f"New to work on: {', '.join(new)}")
+    listed = [Path(name) for name in record.learner_files if name in before.sha256]
+    if behind := [p for p in listed if p not in added and not before.lists(p, files[p])]:
+        lines.append(f"The course has changed the given text of: {_names(behind)}")
+        lines.append("Yours has the earlier text. Compare it with .starters/, or with solution.py.")
     if scenarios := [path for path in removed if path.suffix == ".toml"]:
         lines.append(f"Removed, as the course no longer has them: {_names(scenarios)}")
     if kept:

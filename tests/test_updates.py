@@ -36,10 +36,10 @@ def give_earlier(folder, name, content):
 
 @pytest.fixture(scope="module")
 def first_hand_out(tmp_path_factory):
-    """With a check and a README that the course has changed since."""
+    """With a check, a README and a starter that the course has changed since."""
     folder = tmp_path_factory.mktemp("first")
     publishing.create(COURSE, folder, [CONTROL], False, ROOT / "scenarios/nagging.toml")
-    for name in "test_supervisor.py", "README.md":
+    for name in "test_supervisor.py", "README.md", "supervisor.py":
         give_earlier(folder, name, b"# A fault.\n")
     return folder
 
@@ -78,6 +78,7 @@ def test_an_update_keeps_all_work(week_one):
     work_in(week_one)
     result = coach("init", week_one, "--update", "--katas", "routing", cwd=ROOT)
     assert "New to work on: katas/routing/routing.py" in result.stdout
+    assert "changed the given text of: supervisor.py" in result.stdout
     assert assert_week_two(week_one) == {"README.md"}
     before = contents(week_one)
     publishing.update(COURSE, week_one, [ROUTING], True, None, None)
