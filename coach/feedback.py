@@ -29,7 +29,8 @@ def page(mark: Mark) -> str:
         if mark.weights:
             heading += f", with a weight of {number(mark.weights[kata])}"
         lines += ["", heading, "=" * len(heading)]
-        lines += [f"[{'x' if won else ' '}] {_title(part)}" for part, won in grade.points.items()]
+        for part, won in grade.points.items():
+            lines += [f"[{'x' if won else '?' if part in grade.unchecked else ' '}] {_title(part)}"]
         lost = (grade.messages[part] for part, won in grade.points.items() if not won)
         for message in dict.fromkeys(lost):
             lines += ["", textwrap.indent(screen.escape(message), "    ")]

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from coach import handout, leaks, marks
-from coach.course import BUNDLED, Course, Kata, Problem, defined_names
+from coach import answers, handout, leaks, marks
+from coach.course import BUNDLED, Course, Kata, Problem, defined_names, read_text
 from coach.marks import Grade
 from coach.results import SECONDS, Result
 from coach.scenarios import Mix
@@ -28,14 +28,10 @@ class Grader:
 
     @property
     def todos(self) -> list[int]:
-        return list(self.solved.readable_by_todo())
+        return [one.todo for one in self.solved.verdicts]
 
     def grade(self, code: bytes) -> Grade:
         result = self.template.check(code, self.seconds)
-        # A run that was stopped earns no point for a TODO whose checks did not all finish.
-        seen = {check.name for check in result.checks}
-        unfinished = (c for c in self.solved.checks if c.stage == "readable" and c.name not in seen)
-        result.checks += [check._replace(status="blocked") for check in unfinished]
         grade = marks.grade(result, self.todos, self.unseen)
         source = code.decode("utf-8-sig", "replace")
         return grade._replace(doubt=grade.doubt or self._doubt(source, result, grade.score))
@@ -51,6 +47,10 @@ class Grader:
         if result.status == "passed":
             skipped = _passed(self.solved) - _passed(result)
             return f"The check {min(skipped)} did not run on {file}." if skipped else ""
+        if score and self.solved.reported is None:
+            return (
+                "This course's older checks can't judge each TODO. See CHANGELOG.md to update it."
+            )
         lines = set(source.splitlines())
         shared = {name: len(lines & set(text.splitlines())) for name, text in self.starters.items()}
         nearest = max(shared, key=lambda name: shared[name])
@@ -90,5 +90,11 @@ def _run_solution(template: Template, seconds: float) -> Result:
             f"Nothing was graded, as the course is at fault. {solution} was run in place of "
             f"{kata.learner.name}, and does not pass. Correct the check, the scenario or the "
             f"solution.\n\n{result.message}"
+        )
+    held = {todo for todo, done in result.done_by_todo().items() if done}
+    if unnamed := set(answers.answers(read_text(solution))) - held:
+        raise Problem(
+            f"Nothing was graded, as the course is at fault. No check in {kata.checks} names "
+            f'TODO {min(unnamed)}. Start the docstring of its check with "TODO {min(unnamed)}: ".'
         )
     return result

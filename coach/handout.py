@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from coach import leaks, updating
+from coach import leaks, unused, updating
 from coach.course import FIRST, Course, Kata, Problem, read_text
 from coach.scenarios import Mix
 from coach.updating import Files, holds
 
 ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
-LEARNERS_DOCS = ("coach", "glossary", "judge", "live", "scenarios")
+FIRST_PLAYBOOK = Path("harness/loop/playbook.py")
+LEARNERS_DOCS = ("coach", "glossary", "scenarios")
 INSTRUCTORS_DOCS = ("adding-a-kata", "frameworks", "teaching")  # These give answers away.
 DESK_NEEDS = {FIRST, "routing", "evaluation", "sessions", "context", "failures", "teamwork"}
 DESK_NEEDS |= {"approvals", "endpoint", "agents_sdk"}
@@ -72,6 +73,10 @@ def hand_out(
         if kata.solution not in files:
             files[kata.clean_copy] = files[kata.learner]
     _add_pages(files, course, katas, solutions, mixed)
+    unneeded = set() if others else set(unused.among(files))
+    if FIRST_PLAYBOOK in unneeded:  # Then no kata plays kata 1's scenarios.
+        unneeded |= {path for path, kata in mixed.owners.items() if kata == FIRST} - mixed.earlier
+    files = {path: content for path, content in files.items() if path not in unneeded}
     left_out = [] if solutions else leaks.among(files, course)
     for path in left_out:
         if any(path in (kata.checks, kata.readme) for kata in katas):
@@ -92,6 +97,11 @@ def _add_pages(
         files |= _read(course.root, "desk", "docs/desk.md")
     if "evaluation" in names:
         docs.add("evaluation")
+    if solutions or "tool_calls" in names:
+        docs.add("judge")
+    if FIRST in names or any(path.name == "live.py" for path in files):
+        docs.add("live")
+    files |= _read(course.root, "CHANGELOG.md")
     files |= _read(course.root, *(f"docs/{name}.md" for name in sorted(docs)))
     if FIRST in names:
         readme = read_text(course.root / "README.md")

@@ -62,15 +62,19 @@ def _what_was_used(result: Result) -> str:
     return f"Course: {result.course}{scenarios if folders else ''}"
 
 
+def _as_json(result: Result) -> dict[str, object]:
+    return {name: value for name, value in vars(result).items() if name != "reported"} | {
+        "todos": result.done_by_todo(),
+        "verdicts": {one.todo: one.verdict for one in result.verdicts},
+        "checks": [check._asdict() for check in result.checks],
+    }
+
+
 def check(course: Course, name: str | None, as_json: bool) -> int:
     found = check_all([course.kata(name)] if name else course.katas)
     passed = all(result.status == "passed" for result in found)
     if as_json:
-        katas = [
-            {**vars(one), "todos": one.done_by_todo(), "checks": [c._asdict() for c in one.checks]}
-            for one in found
-        ]
-        print(json.dumps({"passed": passed, "katas": katas}, indent=2))
+        print(json.dumps({"passed": passed, "katas": list(map(_as_json, found))}, indent=2))
     elif name:
         show(found[0])
         screen.say(f"\n{_what_was_used(found[0])}", "dim")

@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from coach.results import Check, Result
+from coach.results import PLAYS_A_FILE, Result, Verdict
 from coach.submissions import HandIn
 
+UNCHECKED = "not yet checked, because it can't run until the other TODOs work."
 UNSEEN = "a scenario that you have not seen fails."
 
 
@@ -19,6 +21,7 @@ class Grade(NamedTuple):
     first_failure: str  # For the instructor: it may quote an unseen scenario.
     rules: set[str]
     doubt: str = ""  # Why these points may not be the true ones.
+    unchecked: Collection[str] = ()  # The points that were neither earned nor lost.
 
     @property
     def score(self) -> int:
@@ -31,22 +34,24 @@ def parts(todos: list[int]) -> list[str]:
 
 
 def grade(result: Result, todos: list[int], unseen: bool = False) -> Grade:
-    """A TODO's point rests on its readable checks alone. The deep stage opens only when all
-    of them pass, so letting it take points away could make more work earn less.
+    """A TODO's point is its verdict, and the last point needs every check to pass.
 
     With `unseen`, the learner's messages tell nothing of the scenario files.
     """
-    passed = result.readable_by_todo()
-    earned = [*(passed.get(todo, False) for todo in todos), result.status == "passed"]
-    shown = [check for check in result.failures if not (unseen and check.plays_a_file)]
-    overall = _without_scenarios(result, shown) if unseen else result.message
-    own = {check.todo: check.message for check in reversed(shown)}
-    messages = [*(own.get(todo, overall) for todo in todos), overall]
-    rules = {
-        f"TODO {check.blames}: {check.rule}" if check.blames else check.rule
-        for check in result.failures
-        if check.rule
-    }
+    verdicts = {todo: Verdict(todo, "unchecked") for todo in todos}
+    verdicts |= {one.todo: one for one in result.verdicts if one.todo in verdicts}
+    overall = _without_scenarios(result) if unseen else result.message
+
+    def message(one: Verdict) -> str:
+        if one.verdict != "broken":
+            has_cause = any(other.verdict == "broken" for other in verdicts.values())
+            return f"TODO {one.todo} is {UNCHECKED}" if has_cause else overall
+        return _unseen(one.todo, one.rule) if unseen and _is_a_file(one.check) else one.message
+
+    earned = [*(one.verdict == "held" for one in verdicts.values()), result.status == "passed"]
+    messages = [*map(message, verdicts.values()), overall]
+    rules = {f"TODO {one.todo}: {one.rule}" for one in verdicts.values() if one.rule}
+    rules |= {check.rule for check in result.failures if check.rule and not check.blames}
     return Grade(
         "error" if result.status == "skipped" else result.status,
         dict(zip(parts(todos), earned, strict=True)),
@@ -54,6 +59,7 @@ def grade(result: Result, todos: list[int], unseen: bool = False) -> Grade:
         _headline(result.message),
         rules,
         _doubt(result),
+        {f"todo_{one.todo}" for one in verdicts.values() if one.verdict == "unchecked"},
     )
 
 
@@ -73,15 +79,22 @@ def _doubt(result: Result) -> str:
     return ""
 
 
-def _without_scenarios(result: Result, shown: list[Check]) -> str:
-    if shown:
+def _is_a_file(check: str) -> bool:
+    return check.startswith(PLAYS_A_FILE)
+
+
+def _without_scenarios(result: Result) -> str:
+    if shown := [check for check in result.failures if not _is_a_file(check.name)]:
         return shown[0].message
     if not result.failures:  # The lines after the first hold what the learner's code printed.
         return result.message.partition("\n")[0]
-    check = result.failures[0]
-    text = f"TODO {check.blames}: {UNSEEN}" if check.blames else UNSEEN.capitalize()
-    has_rule = check.rule and check.rule not in check.label  # A label names the file.
-    return f"{text} The rule that it breaks: {check.rule}." if has_rule else text
+    return _unseen(result.failures[0].blames, result.failures[0].rule)
+
+
+def _unseen(todo: int | None, rule: str) -> str:
+    text = f"TODO {todo}: {UNSEEN}" if todo else UNSEEN.capitalize()
+    has_rule = rule and not rule.startswith("The scenario ")  # That would name the file.
+    return f"{text} The rule that it breaks: {rule}." if has_rule else text
 
 
 def number(value: Fraction, trim: bool = True) -> str:

@@ -15,6 +15,7 @@ from coach.process import Ended, run_python
 
 SECONDS = 120.0
 ENDED_BY_GUARD = 124  # The exit status when the harness had to end its own process.
+PLAYS_A_FILE = "test_scenario_"  # How the name of such a check starts.
 BAD_REPORT = (OSError, ValueError, KeyError, TypeError)
 
 
@@ -32,9 +33,15 @@ class Check(NamedTuple):
     hung: bool
     loaded: bool
 
-    @property
-    def plays_a_file(self) -> bool:
-        return self.name.startswith("test_scenario_")
+
+class Verdict(NamedTuple):
+    """On one TODO. A broken one has its first failure, and the check that found it."""
+
+    todo: int
+    verdict: str  # "held", "broken" or "unchecked"
+    check: str = ""
+    rule: str = ""
+    message: str = ""
 
 
 @dataclass
@@ -46,23 +53,29 @@ class Result:
     checks: list[Check] = field(default_factory=list)
     course: str = ""
     scenarios: list[str] | None = None  # The files that the kata plays, if the report says.
+    reported: list[Verdict] | None = None  # None if the run was cut off, or its course is older.
 
     @property
     def failures(self) -> list[Check]:
         return [check for check in self.checks if check.status in ("failed", "error")]
 
-    def readable_by_todo(self) -> dict[int, bool]:
-        """Whether each TODO's readable checks pass."""
-        readable = [check for check in self.checks if check.stage == "readable"]
-        return {
-            todo: all(check.status == "passed" for check in readable if check.todo == todo)
-            for todo in sorted({check.todo for check in readable if check.todo})
-        }
+    @property
+    def verdicts(self) -> list[Verdict]:
+        if self.reported is not None:
+            return self.reported
+        named = sorted({check.todo for check in self.checks if check.todo})
+        return [self._from_the_checks(todo) for todo in named]
+
+    def _from_the_checks(self, todo: int) -> Verdict:
+        for check in self.failures:
+            if check.blames == todo:
+                return Verdict(todo, "broken", check.name, check.rule, check.message)
+        own = {one.status for one in self.checks if one.todo == todo and one.stage == "readable"}
+        has_held = own == {"passed"} and self.status in ("passed", "failed")
+        return Verdict(todo, "held" if has_held else "unchecked")
 
     def done_by_todo(self) -> dict[int, bool]:
-        """The same, but a TODO that any failure blames is not done."""
-        blamed = {check.blames for check in self.failures}
-        return {todo: ok and todo not in blamed for todo, ok in self.readable_by_todo().items()}
+        return {one.todo: one.verdict == "held" for one in self.verdicts}
 
 
 def inherited_env() -> dict[str, str]:
@@ -84,7 +97,11 @@ def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SEC
         with suppress(*BAD_REPORT):
             data = json.loads(report.read_bytes())
             checks = list(map(_check, data["checks"]))
-            return Result(kata.name, data["file"], *_verdict(checks), checks, course, _played(data))
+            todos = [Verdict(**entry) for entry in data["todos"]] if "todos" in data else None
+            status, why = _verdict(checks)
+            return Result(
+                kata.name, data["file"], status, why, checks, course, _played(data), todos
+            )
         finished = []
         with suppress(*BAD_REPORT):  # The last line may be cut short.
             for line in Path(f"{report}.progress").read_bytes().splitlines():

@@ -109,7 +109,8 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     own there gets them as they are now.
     """
     stock = course.root / FOLDER
-    warnings = validate_scenarios(course, chosen or stock)
+    has_files = chosen or scenarios.files_in(str(stock))
+    warnings = validate_scenarios(course, chosen or stock) if has_files else []
     wanted = {FIRST, *(kata.name for kata in katas)}
     files: Files = {}
     owners: dict[Path, str] = {}

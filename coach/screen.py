@@ -42,8 +42,10 @@ def failure(message: str, most_lines: int = 99) -> None:
 def kata_line(result: Result, width: int = 0) -> None:
     line = Text(f"{result.kata:<{width}}  ")
     todos = result.done_by_todo()
-    for todo, done in todos.items():
-        line.append(f"[{'x' if done else ' '}] {todo}  ", "green" if done else "")
+    verdicts = {one.todo: one.verdict for one in result.verdicts}
+    boxes = {"held": "x", "unchecked": "?" if "broken" in verdicts.values() else " "}
+    for todo, verdict in verdicts.items():
+        line.append(f"[{boxes.get(verdict, ' ')}] {todo}  ", "green" if todos[todo] else "")
     line.append(" " * 7 * (4 - len(todos)) * bool(todos and width))
     if result.status == "passed":
         line.append("done", "green")
@@ -51,6 +53,7 @@ def kata_line(result: Result, width: int = 0) -> None:
         line.append(f"skipped: {escape(result.message)}", "yellow")
     elif result.status == "failed":
         line.append(f"{sum(todos.values())} of {len(todos)} TODOs")
+        line.append(" (?: not yet checked)" * ("[?]" in line.plain))
     else:
         line.append(result.status, "red")
     console.print(line)

@@ -6,6 +6,8 @@ Exit status: 0 if every rule held, 1 if one was broken, 2 for a bad file.
 import argparse
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 
 from harness import guard, manifest, scenarios, view
 from harness.events import Log
@@ -45,11 +47,19 @@ def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list
     return failures
 
 
+def _warnings(path: str) -> list[str]:
+    """Other katas play kata 1's files too, so a hand-out may have them and lack kata 1."""
+    if scenarios.kata_of(path) == manifest.FIRST and find_spec("harness.loop"):
+        playbook = import_module("harness.loop.playbook").PLAYBOOK
+        return scenarios.read(path, manifest.FIRST, playbook.keys, playbook.read).warnings
+    return opened(path)[1].warnings
+
+
 def validate(paths: list[str]) -> int:
     bad = 0
     for path in paths:
         try:
-            for warning in opened(path)[1].warnings:
+            for warning in _warnings(path):
                 print(escape(f"Warning: {path}: {warning}"), file=sys.stderr)
         except CourseFault as fault:
             print(fault, file=sys.stderr)

@@ -70,11 +70,12 @@ def first_run(course, scratch):
 
 
 def katas(course, scratch):
-    """A green run of each kata under pytest, with Hypothesis."""
+    """A green run of each kata under pytest, as if only pytest and Hypothesis were installed."""
     (empty := scratch / "empty").mkdir()
     (empty / "test_empty.py").write_text(EMPTY)
     env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PRACTICE_SOLUTION": "1"}
-    pytest = partial(command, sys.executable, "-m", "pytest", "-x", says="[100%]", **env)
+    words = sys.executable, "-m", "pytest", "-x", "-p", "_hypothesis_pytestplugin"
+    pytest = partial(command, *words, says="[100%]", **env)
     jobs = [pytest(checks_file(kata), cwd=course.path) for kata in KATAS]
     sdk = command(sys.executable, "-c", "import agents; print('done')", cwd=empty, says="done")
     base, importing, *taken = seconds(pytest(cwd=empty), sdk, *jobs, rounds=5)

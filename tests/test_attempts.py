@@ -6,7 +6,9 @@ edits (old, new, ...) to the kata's upgraded solution in release/, or to today's
 attempts/blind/<kata>-<round>.toml was written by a model that saw only the README and the
 learner's file. [base] has its own answers, and a wrong attempt is other code for one TODO.
 
-In both, a right attempt has other code for some TODOs, or code to `append`.
+attempts/costs_more.toml names the wrong attempts that also cost another TODO its point.
+
+A right attempt has other code for some TODOs, or code to `append`.
 """
 
 import pytest
@@ -49,6 +51,7 @@ SETS = [(kata, kata, ATTEMPTS[kata], () if kata == "control" else SLOW) for kata
     (f"blind {path.stem}", path.stem.partition("-")[0], read(path), SLOW)
     for path in sorted(ROOT.glob("tests/attempts/blind/*.toml"))
 ]
+COSTS_MORE = read(ROOT / "tests/attempts/costs_more.toml")
 WRONG = [
     pytest.param(kata, todo, code, id=f"{label}: {name}", marks=marks)
     for label, kata, attempts, marks in SETS
@@ -63,15 +66,25 @@ RIGHT = [
 
 
 def assert_fails_naming(course, kata, todo):
-    failures = course.failures(kata)
+    report = course.report(kata)
+    failures = [check for check in report["checks"] if check["status"] in ("failed", "error")]
     assert failures, "it passed"
     assert failures[0]["message"].startswith(f"TODO {todo}: "), failures[0]["message"]
+    return report["todos"]
 
 
 @pytest.mark.parametrize(("kata", "todo", "code"), WRONG)
-def test_a_wrong_attempt_fails_without_hypothesis(course, kata, todo, code):
+def test_a_wrong_attempt_fails_without_hypothesis(course, kata, todo, code, request):
     course.write(code, kata)
-    assert_fails_naming(course, kata, todo)
+    verdicts = {one["todo"]: one["verdict"] for one in assert_fails_naming(course, kata, todo)}
+    assert verdicts.pop(todo) == "broken"
+    if request.node.callspec.id not in COSTS_MORE[kata]:
+        assert set(verdicts.values()) == {"held"}, verdicts
+
+
+@pytest.mark.parametrize("kata", KATAS)
+def test_nine_in_ten_wrong_attempts_keep_all_other_points(kata):
+    assert len(COSTS_MORE[kata]) <= sum(one.values[0] == kata for one in WRONG) / 10
 
 
 @pytest.mark.parametrize(("kata", "code"), RIGHT)

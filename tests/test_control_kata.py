@@ -123,10 +123,14 @@ def test_the_budgets_point_needs_a_budget_that_was_seen_to_work(course, third):
 
 
 @pytest.mark.parametrize("todo", [1, 3])
-@pytest.mark.parametrize("half", ["specialists[step.text]", "pass", "return None", "turns -= 1"])
+@pytest.mark.parametrize("half", ["specialists[step.text]", "pass", "return None"])
 def test_a_half_done_todo_costs_no_other_point(course, todo, half):
     every = answers(solution())
     assert passing(course, {2: every[2], todo: half}) == {2}
+
+
+def test_a_budget_that_another_todo_undoes_has_not_held(course):
+    assert passing(course, {1: "turns -= 1", 2: answers(solution())[2]}) == set()
 
 
 def test_each_fault_gets_one_report_and_its_own_verdict(course):

@@ -43,8 +43,8 @@ def test_a_class_with_every_kind_of_submission(tmp_path):
         "right": (solution(), "4", "passed"),
         "starter": (STARTER, "0", "failed"),
         "partial": (fill(solution(), {1: answers(solution())[1]}), "1", "failed"),
-        "subtle": (subtle, "3", "failed"),
-        "=1+1 Größe": (subtle, "3", "failed"),
+        "subtle": (subtle, "2", "failed"),
+        "=1+1 Größe": (subtle, "2", "failed"),
         "imports": ("from solution import *", "0", "error"),
         "exits": ("import os; os._exit(0)", "0", "error"),
         "skips": ("import unittest; raise unittest.SkipTest", "0", "error"),
@@ -116,7 +116,7 @@ def test_the_limits_cost_only_their_own_row(tmp_path):
     assert statuses == {
         "spawns": "failed",
         "deaf": "timeout",
-        "greedy": "error",
+        "greedy": "timeout",
         "links": "missing",
     }
     eventually(lambda: not alive((tmp_path / "pid").read_text()))
@@ -229,14 +229,14 @@ def test_sets_have_one_order_whatever_the_shell_says(assignment, tmp_path, monke
     assert graded(assignment, tmp_path, code) == graded(assignment, tmp_path, code)
 
 
-@pytest.mark.parametrize(("loads", "points"), [(1, [0, 0, 0, 0]), (6, [1, 1, 1, 0])])
-def test_a_time_out_keeps_the_points_that_were_earned(assignment, tmp_path, capsys, loads, points):
+@pytest.mark.parametrize("loads", [1, 6])
+def test_a_time_out_before_the_deep_stage_is_held(assignment, tmp_path, capsys, loads):
     """The process ends as the guard would end it, once `loads` checks have finished."""
     ends = "import os, sys\n"
     ends += f"if len(open(sys.argv[-1] + '.progress').readlines()) >= {loads}: os._exit(124)\n"
     row = graded(assignment, tmp_path, solution() + ends)
     earned = [int(row[part]) for part in ("todo_1", "todo_2", "todo_3", "deep_stage")]
-    assert (row["status"], earned) == ("timeout", points)
+    assert (row["status"], earned) == ("timeout", [0, 0, 0, 0])
     assert "To look at:\n  one: Held: Stopped" in capsys.readouterr().out
 
 

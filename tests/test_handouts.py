@@ -15,7 +15,7 @@ from coach.answers import answers, fill, starter
 from coach.course import find
 from coach.scenarios import mix
 from tests.model_server import calls, model_server, says
-from tests.support import KATAS, ROOT, coach, run, solution
+from tests.support import KATAS, ROOT, checks_file, coach, run, solution
 
 
 def texts(folder):
@@ -198,3 +198,12 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
         sys.executable, "-S", "-m", "desk", cwd=out, stdin="My salary\n", PRACTICE_SOLUTION="1"
     )
     assert "hr>" in chat.stdout
+
+
+@pytest.mark.parametrize("kata", [kata for kata in KATAS if kata != "agents_sdk"])
+def test_a_one_kata_hand_out_runs_without_what_it_cannot_use(tmp_path, kata):
+    coach("init", out := tmp_path / "out", "--katas", kata, cwd=tmp_path)
+    assert (out / "harness/live").exists() == (kata in ("control", "tool_calls", "injection"))
+    for command in ("unittest", checks_file(kata)), ("harness.replay", "--kata", kata):
+        result = run(sys.executable, "-m", *command, cwd=out, PRACTICE_SOLUTION="1")
+        assert result.returncode == 0, result.stdout

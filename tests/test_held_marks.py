@@ -148,8 +148,55 @@ def test_grading_stops_if_the_solution_fails(course, tmp_path):
     assert not (course.path / "grades.csv").exists()
 
 
-def test_a_hand_out_without_solutions_can_grade(tmp_path):
-    coach("init", "out", "--no-solutions", "--katas", "routing", cwd=tmp_path)
-    lay_out(tmp_path, {"class/one.py": starter(solution("routing"))})
-    marks, _ = grade(tmp_path / "out", tmp_path / "class", "--kata", "routing")
+@pytest.mark.parametrize("kata", ["routing", "approvals"])
+def test_a_hand_out_without_solutions_or_kata_1_can_grade(tmp_path, kata):
+    coach("init", "out", "--no-solutions", "--katas", kata, cwd=tmp_path)
+    assert (tmp_path / "out/scenarios").exists() == (kata == "approvals")  # It plays kata 1's.
+    lay_out(tmp_path, {"class/one.py": starter(solution(kata))})
+    marks, _ = grade(tmp_path / "out", tmp_path / "class", "--kata", kata)
     assert marks == {"one": ("0", "failed")}
+
+
+@pytest.mark.parametrize(
+    ("edits", "points"),
+    [
+        (("approve(step) is True", "'ran' in dict(trace) or approve(step) is True"), "1100"),
+        (("approved = False", "approved = True"), "1100"),
+        (('("denied", step', '("refused", step'), "1100"),
+        (("        if turns >= max", "        turns += 1\n        if turns >= max"), "1010"),
+    ],
+    ids=["one yes covers all", "a crash is a yes", "a misspelt trace", "a turn counts twice"],
+)
+def test_a_slip_costs_its_own_point_and_the_last(grader, edits, points):
+    grade = grader.grade(edited(RIGHT, *edits).encode())
+    assert "".join(str(int(won)) for won in grade.points.values()) == points
+
+
+def test_an_unsafe_gate_gets_no_tick_while_another_todo_is_open(course):
+    own = answers(solution())
+    course.write(fill(solution(), {2: own[2], 3: own[3].replace(" is True", "")}))
+    assert "[ ] 1  [x] 2  [ ] 3" in coach("check", "control", cwd=course.path).stdout
+
+
+def test_a_todo_that_needs_an_open_one_is_not_yet_checked(course):
+    course.write(fill(solution("context"), {3: answers(solution("context"))[3]}), "context")
+    assert (
+        "[?] 3  [ ] 4  0 of 4 TODOs (?: not yet"
+        in coach("check", "context", cwd=course.path).stdout
+    )
+
+
+def test_a_todo_that_no_check_names_is_the_courses_fault(course, tmp_path):
+    checks = course.path / "test_supervisor.py"
+    checks.write_text(checks.read_text("utf-8").replace('"""TODO 2: ', '"""'), "utf-8")
+    result = coach("grade", lay_out(tmp_path / "class", {"a.py": RIGHT}), cwd=course.path)
+    assert (result.returncode, "names TODO 2" in result.stdout) == (2, True)
+
+
+def test_a_partial_mark_from_checks_without_verdicts_is_held(course, tmp_path):
+    report = course.path / "harness/report.py"
+    report.write_text(edited(report.read_text("utf-8"), '"todos":', '"unread":'), "utf-8")
+    files = {"half.py": fill(solution(), {2: answers(solution())[2]}), "whole.py": RIGHT}
+    output = coach("grade", lay_out(tmp_path / "class", files), cwd=course.path).stdout
+    assert "half: Held: This course's older checks" in output
+    assert "whole: Held" not in output

@@ -138,4 +138,4 @@ def test_an_act_that_never_reaches_the_gate_gets_a_warning(course):
 def test_another_katas_old_word_is_answered_with_todays(course, word, meant):
     step = f'{{ start = "Hi", replies = [{{ {word} = "x" }}] }}'
     (course.path / "case.toml").write_text(f'kata = "sessions"\nsteps = [{step}]')
-    assert f'Did you mean "{meant}"?' in replay(course, "--validate", "case.toml").stdout
+    assert f'The word for that is "{meant}"' in replay(course, "--validate", "case.toml").stdout
