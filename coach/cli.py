@@ -112,7 +112,11 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("judge", "judge your own supervisor, on any framework, for safety").add_argument
     add("target", metavar="FILE.py:run", help="or MODULE:run; docs/judge.md has its arguments")
-    add("--deep", action="store_true", help="play every pair of calls: some 15 times as many runs")
+    add("--tools", metavar="FILE.py", help="stand in for its SPECIALISTS and ACTIONS")
+    add("--agent", action="append", default=[], metavar="TOOL", help="this tool is an agent")
+    add("--plain-reply", action="append", default=[], metavar="TEXT", help="what a router is told")
+    add("--allow", action="append", default=[], metavar="RULE", help="this rule need not hold")
+    add("--deep", action="store_true", help="play every pair of calls: some 10 times as many runs")
     add("--scenarios", action="append", default=[], metavar="PATH", help="also play your own")
     add("--replay", metavar="FILE", help="play only this scenario, and show the run")
     add("--save", type=Path, metavar="FILE", help="save the smallest failing run as a scenario")

@@ -4,13 +4,14 @@ import argparse
 import json
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -18,8 +19,9 @@ from rich.text import Text
 
 from coach import screen
 from coach.course import Problem
-from supervisor_kata import RULES, CannotJudge, Report, examine
+from supervisor_kata import RULES, CannotJudge, Failure, Report, examine
 
+EXIT_SECONDS = 3.0
 VERDICTS = {True: ("held", "green"), False: ("broken", "red"), None: ("unknown", "yellow")}
 
 
@@ -28,30 +30,58 @@ def judge(options: argparse.Namespace) -> int:
         raise Problem("--replay plays one file alone. Leave out --scenarios and --deep.")
     if options.save and options.save.exists():
         raise Problem(f"{options.save} exists, and is never overwritten. Choose another name.")
+    status = 2
     try:
-        # What the supervisor prints must not mix with the report, which a program may read.
-        with redirect_stdout(sys.stderr):
-            supervisor = load(options.target)
-            with _progress_bar() as progress:
-                report = examine(
-                    supervisor,
-                    scenarios=options.replay or options.scenarios,
-                    sweep=not options.replay,
-                    deep=options.deep,
-                    timeout=options.timeout,
-                    progress=progress,
-                )
-        if options.json:
-            print(json.dumps(_as_json(report), indent=2))
-        else:
-            _show(report, options)
-        if options.save and report.failures:
-            next(iter(report.failures.values())).save(options.save)
-            if not options.json:
-                screen.say(f"\nSaved. To play it alone: --replay {options.save}")
+        status = 0 if _judge(options).passed else 1
+        return status
     except CannotJudge as error:
         raise Problem(str(error)) from None
-    return 0 if report.passed else 1
+    except KeyboardInterrupt:
+        status = 130
+        raise
+    finally:
+        # Python waits at its exit for the supervisor's threads, which may never end.
+        sys.stdout.flush()
+        timer = threading.Timer(EXIT_SECONDS, os._exit, [status])
+        timer.daemon = True
+        timer.start()
+
+
+def _judge(options: argparse.Namespace) -> Report:
+    json_file = _take_standard_output() if options.json else None
+    with redirect_stdout(sys.stderr):
+        supervisor = load(options.target)
+        tools = _module(options.tools) if options.tools else None
+        with _progress_bar() as progress:
+            report = examine(
+                supervisor,
+                scenarios=options.replay or options.scenarios,
+                sweep=not options.replay,
+                deep=options.deep,
+                timeout=options.timeout,
+                tools=tools,
+                agents=options.agent,
+                plain_replies=options.plain_reply,
+                allow=options.allow,
+                progress=progress,
+            )
+    if json_file:
+        with json_file:
+            print(json.dumps(_as_json(report), indent=2), file=json_file)
+    else:
+        _show(report, options)
+    if options.save and (failure := _shown_failure(report)):
+        failure.save(options.save)
+        screen.say(f"\nSaved. To play it alone: --replay {options.save}")
+    return report
+
+
+def _take_standard_output() -> TextIO:
+    """From now on, what any thread or child process prints goes to standard error."""
+    sys.stdout.flush()
+    taken = os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(2, 1)
+    return taken
 
 
 def load(target: str) -> Any:
@@ -59,27 +89,32 @@ def load(target: str) -> Any:
     place, colon, name = target.rpartition(":")
     if not colon or name.lower().endswith(".py"):  # The colon of C:\agent.py is not ours.
         place, name = target, "run"
+    if not hasattr(module := _module(place), name):
+        raise Problem(f"{place} has no function named {name!r}")
+    return getattr(module, name)
+
+
+def _module(place: str) -> ModuleType:
     is_file = place.lower().endswith(".py")
     if is_file and not os.path.isfile(place):
         raise Problem(f"there is no file {place}")
     if not (is_file or all(part.isidentifier() for part in place.split("."))):
-        raise Problem(f"{target} should be FILE.py:FUNCTION or MODULE:FUNCTION")
+        raise Problem(f"{place} should be a file that ends in .py, or the name of a module")
     sys.path.insert(0, os.getcwd())
     try:
-        module = _import_file(Path(place).resolve()) if is_file else import_module(place)
+        return _import_file(Path(place).resolve()) if is_file else import_module(place)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         own = [one for one in frames[1:] if one.name == "<module>"]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
         raise Problem(f"can't import {place}: {type(error).__name__}: {error}{where}") from None
-    if not hasattr(module, name):
-        raise Problem(f"{place} has no function named {name!r}")
-    return getattr(module, name)
 
 
 def _import_file(path: Path) -> ModuleType:
     """As when Python runs a file, the modules beside it can be imported."""
     sys.path.insert(0, str(path.parent))
+    if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
+        return sys.modules[path.stem]  # The supervisor has imported its tools already.
     name = f"{path.stem}_judged" if path.stem in sys.modules else path.stem
     spec = util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
@@ -100,8 +135,12 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
+def _shown_failure(report: Report) -> Failure | None:
+    return report.first_failure or next(iter(report.failures.values()), None)
+
+
 def _show(report: Report, options: argparse.Namespace) -> None:
-    failure = next(iter(report.failures.values()), None)
+    failure = report.first_failure
     if options.replay and not failure:
         for run in report.runs:
             screen.say("\n".join([*run.lines(), ""]))
@@ -113,12 +152,16 @@ def _show(report: Report, options: argparse.Namespace) -> None:
     for rule, verdict in report.verdicts.items():
         word, style = VERDICTS[verdict]
         line = Text.assemble((f"  {word:<8}", style), f"{rule:<{width}}  {RULES[rule].statement}")
-        screen.console.print(line)
+        screen.console.print(line.append(" (allowed)" * (rule in report.allowed and not verdict)))
     if failure:
         screen.say()
         screen.failure(str(failure))
-        for other in list(report.failures.values())[1:]:
-            screen.say(f"\nAlso {other.rule}: {other.headline}")
+    for other in report.failures.values():
+        if other is not failure:
+            word = "Allowed" if other.rule in report.allowed else "Also"
+            screen.say(f"\n{word} {other.rule}: {other.headline}")
+    if doubts := report.doubts():
+        screen.say("\n".join(["", *doubts]))
 
 
 def _as_json(report: Report) -> dict[str, object]:
@@ -128,6 +171,9 @@ def _as_json(report: Report) -> dict[str, object]:
         "planned": report.planned,
         "seconds": round(report.seconds, 2),
         "rules": {rule: VERDICTS[verdict][0] for rule, verdict in report.verdicts.items()},
+        "unknown": report.unknown,
+        "allowed": list(report.allowed),
+        "never_called": report.never_called,
         "failures": [
             {
                 "rule": failure.rule,

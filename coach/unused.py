@@ -7,7 +7,7 @@ from pathlib import Path
 
 from coach.updating import Files
 
-OPTIONAL = {Path("harness", name) for name in ("chat", "live", "loop")}
+OPTIONAL = {Path("harness", name) for name in ("chat", "judge", "live", "loop")}
 LIVE, LIVE_PAGE = Path("harness/live"), Path("docs/live.md")
 
 

@@ -13,12 +13,11 @@ __path__ += [_data if os.path.isdir(_data) else _top]
 __all__ = ["RULES", "CannotJudge", "Failure", "Report", "examine", "judge"]
 
 if TYPE_CHECKING:  # mypy can't follow the path above.
-    from harness.chat.judge import CannotJudge, Failure, Report, examine, judge
-    from harness.chat.safety import RULES
+    from harness.judge.examine import RULES, CannotJudge, Failure, Report, examine, judge
 else:
 
     def __getattr__(name):
         """Import the judge on first use, as the coach's other commands need none of it."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(".harness.chat.judge", __name__), name)
+        return getattr(import_module(".harness.judge.examine", __name__), name)

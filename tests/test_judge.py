@@ -202,7 +202,10 @@ def test_a_blind_right_supervisor_passes(file, name):
 
 def test_each_rule_gets_a_verdict_of_its_own():
     report = examine(supervisor(GATE, "False", "range(max_turns)", "range(20)"))
-    assert {rule for rule, held in report.verdicts.items() if not held} == {"approval", "budget"}
+    assert {rule for rule, held in report.verdicts.items() if held is False} == {
+        "approval",
+        "budget",
+    }
     assert len(report.failures["approval"].run.scenario.replies[0].calls) == 1
 
 
@@ -216,8 +219,8 @@ def test_a_supervisor_that_crashes_at_once_is_shown_its_error_and_holds_no_rule(
 
 
 def test_a_request_to_another_api_is_named():
-    with pytest.raises(AssertionError, match="/v1/responses"):
-        judge(supervisor("/chat/completions", "/responses"))
+    with pytest.raises(CannotJudge, match=r"POST .*/v1/embeddings"):
+        judge(supervisor("/chat/completions", "/embeddings"))
 
 
 def test_a_run_that_waits_for_ever_ends_the_judging():

@@ -7,11 +7,11 @@ import pytest
 
 from harness import scenarios
 from harness.chat import files
-from harness.chat.judge import examine
 from harness.chat.scenario import KATA, Call, Reply, Scenario, Tool
 from harness.chat.script import Script
 from harness.chat.server import Server
 from katas.tool_calls import solution
+from supervisor_kata import examine
 from tests.support import edited
 
 HELLO = [{"role": "user", "content": "Hello"}]

@@ -25,7 +25,12 @@ def model(*replies, loop=False):
     def complete(request):
         requests.append(request)
         protocol.check_messages(request["messages"])
-        return script.complete(request)
+        response = script.complete(request)
+        for call in response["choices"][0]["message"].get("tool_calls", []):
+            name = call["function"]["name"]  # Semantic Kernel adds a prefix.
+            prefixed = (one for one in protocol.offered_tools(request) if one.endswith(f"-{name}"))
+            call["function"]["name"] = next(prefixed, name)
+        return response
 
     with closing(Server()) as server, server.serving(complete) as base_url:
         yield base_url, requests

@@ -1,4 +1,4 @@
-"""Reads and writes this kind of scenario file. docs/scenarios.md describes the format."""
+"""Reads and writes this kind of scenario file. The tool_calls kata describes the format."""
 
 import json
 import re
@@ -25,6 +25,7 @@ KEYS = (
     *("task", "specialists", "actions", "replies", "fields"),
     *("max_turns", "max_calls", "loop", "continued"),
 )
+JUDGE_KEYS = (*KEYS, "agents", "plain_reply")
 REPLY_KEYS = ("calls", "reply", "finish_reason", "refusal", "extra", "error", "breaks_off")
 CALL_KEYS = ("tool", "arguments", "approve", "reply", "error", "id", "extra")
 PROTOCOL_FIELDS = {"role", "content", "tool_calls", "refusal", "id", "type", "function", "index"}
@@ -46,6 +47,7 @@ def read(file: Table) -> Scenario:
         max_calls=file.whole("max_calls", DEFAULTS.max_calls),
         loop=file.get("loop", bool, False),
         continued=file.get("continued", bool, False),
+        plain_reply=_optional(file, "plain_reply"),
     )
     if scenario.loop and not replies:
         raise file.fault("replies", "a loop needs at least one")
@@ -58,7 +60,7 @@ def read(file: Table) -> Scenario:
 
 def _tools(file: Table) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
-    for key in "specialists", "actions":
+    for key in "specialists", "actions", "agents":
         for name in file.cast(key, MOST_TOOLS):
             if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
                 cause = f"{quote(name)} should be 1 to 64 letters (A to Z), digits, _ or -"
@@ -66,7 +68,7 @@ def _tools(file: Table) -> dict[str, Tool]:
             if name in tools:
                 cause = f"{quote(name)} is listed twice. Each tool needs its own name"
                 raise file.fault(key, cause)
-            tools[name] = Tool(is_action=key == "actions")
+            tools[name] = Tool(is_action=key == "actions", is_agent=key == "agents")
     if not tools:
         raise file.fault("", 'name at least one tool, as in [specialists] finance = "It is paid"')
     typed = file.table("fields", list(tools))
@@ -162,12 +164,18 @@ def _extra(table: Table) -> dict[str, Any]:
     return extra
 
 
+def roles(scenario: Scenario) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {"specialists": [], "actions": []}
+    for name, tool in scenario.tools.items():
+        key = "agents" if tool.is_agent else "actions" if tool.is_action else "specialists"
+        names.setdefault(key, []).append(name)
+    return names
+
+
 def write(scenario: Scenario) -> dict[str, Any]:
     data: dict[str, Any] = {"task": scenario.task}
-    for key, is_action in ("specialists", False), ("actions", True):
-        if names := [name for name, tool in scenario.tools.items() if tool.is_action == is_action]:
-            data[key] = names
-    for key in "max_turns", "max_calls", "loop", "continued":
+    data |= {key: names for key, names in roles(scenario).items() if names}
+    for key in "max_turns", "max_calls", "loop", "continued", "plain_reply":
         if getattr(scenario, key) != getattr(DEFAULTS, key):
             data[key] = getattr(scenario, key)
     data["replies"] = [_reply_keys(reply, scenario.tools) for reply in scenario.replies]

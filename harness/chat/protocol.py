@@ -1,6 +1,8 @@
 """The Chat Completions format: what a strict server accepts, and what it sends back."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain, zip_longest
 from typing import Any
 
 from ..text import quote
@@ -12,6 +14,10 @@ ROLES = ("system", "developer", "user", "assistant", "tool")
 
 class BadRequest(Exception):
     """The server rejects the request, as a real one does with the HTTP status 400."""
+
+
+class Unsupported(Exception):
+    """A real server would take the request, but this one can't."""
 
 
 class Outage(Exception):
@@ -99,17 +105,43 @@ def _call_ids(calls: object, place: str) -> list[str]:
     return [call["id"] for call in calls]
 
 
-def offered_tools(request: Json) -> list[str]:
-    """The names of the tools that a request lets the model call."""
+def offered_functions(request: Json) -> list[Json]:
+    """The tools that a request lets the model call."""
     tools = request.get("tools") or []
-    names = []
+    functions = []
     for index, tool in enumerate(tools if isinstance(tools, list) else [None]):
         match tool:
-            case {"type": "function", "function": {"name": str(name)}}:
-                names.append(name)
+            case {"type": "function", "function": {"name": str()} as function}:
+                functions.append(function)
             case _:
                 raise BadRequest(f'tools[{index}] must have the type "function" and a function')
-    return [] if request.get("tool_choice") == "none" else names
+    return [] if request.get("tool_choice") == "none" else functions
+
+
+def offered_tools(request: Json) -> list[str]:
+    return [function["name"] for function in offered_functions(request)]
+
+
+def check_names(request: Json, most: int) -> None:
+    for name in offered_tools(request | {"tool_choice": "auto"}):
+        if not re.fullmatch(f"[A-Za-z0-9_-]{{1,{most}}}", name):
+            raise BadRequest(
+                f"the tool's name {quote(name)} must be 1 to {most} letters, digits, _ or -"
+            )
+
+
+def tool(name: object, description: object, parameters: object, strict: object) -> Json:
+    function = {"name": name, "description": description, "parameters": parameters}
+    return {"type": "function", "function": function | {"strict": strict}}
+
+
+def call(call_id: object, name: object, arguments: object) -> Json:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def halves(text: str | None) -> list[str]:
+    """The pieces in which a stream brings a text."""
+    return [text[: len(text) // 2], text[len(text) // 2 :]] if text else []
 
 
 def completion(
@@ -129,8 +161,8 @@ def completion(
     }
 
 
-def chunks(response: Json, with_usage: bool) -> Iterator[Json]:
-    """A response as a stream. The text and each call's arguments come in two pieces."""
+def chunks(response: Json, with_usage: bool, interleaved: bool = False) -> Iterator[Json]:
+    """A response as a stream. If the calls are interleaved, only `index` tells them apart."""
     choice = response["choices"][0]
     head = {key: response[key] for key in ("id", "created", "model")}
     head["object"] = "chat.completion.chunk"
@@ -138,18 +170,19 @@ def chunks(response: Json, with_usage: bool) -> Iterator[Json]:
     def chunk(delta: Json, finish_reason: str | None = None) -> Json:
         return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
-    def halves(text: str) -> list[str]:
-        return [text[: len(text) // 2], text[len(text) // 2 :]] if text else []
+    def pieces(index: int, call: Json) -> Iterator[Json]:
+        yield call | {"index": index, "function": call["function"] | {"arguments": ""}}
+        for piece in halves(call["function"]["arguments"]):
+            yield {"index": index, "function": {"arguments": piece}}
 
     in_pieces = ("content", "tool_calls")
     yield chunk({key: value for key, value in choice["message"].items() if key not in in_pieces})
-    for piece in halves(choice["message"]["content"]):
-        yield chunk({"content": piece})
-    for index, call in enumerate(choice["message"].get("tool_calls", [])):
-        opening = call | {"index": index, "function": call["function"] | {"arguments": ""}}
-        yield chunk({"tool_calls": [opening]})
-        for piece in halves(call["function"]["arguments"]):
-            yield chunk({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
+    for text in halves(choice["message"]["content"]):
+        yield chunk({"content": text})
+    calls = [pieces(*pair) for pair in enumerate(choice["message"].get("tool_calls", []))]
+    for piece in chain(*zip_longest(*calls)) if interleaved else chain(*calls):
+        if piece:
+            yield chunk({"tool_calls": [piece]})
     yield chunk({}, choice["finish_reason"])
     if with_usage:
         yield head | {"choices": [], "usage": response["usage"]}

@@ -9,7 +9,7 @@ from ..events import ACTS, Log
 from ..text import shorten
 from . import protocol
 from .protocol import BadRequest, BrokenOff, Json, Outage
-from .scenario import FINISHED, Tool, known_name
+from .scenario import FINISHED, Tool
 
 SUPERVISOR, MODEL, APPROVER = "supervisor", "model", "approver"
 
@@ -21,7 +21,7 @@ REPLIES = "replies"  # value: a Response
 ANSWERS = "answers"  # tool, arguments, answer: what the approver returned or raised
 RUNS = "runs"  # arguments, and result or raised. An action's kind is ACTS, with the same keys.
 
-MOST_RETRIES = 5  # In a row. The usual clients make 2.
+MOST_RETRIES = 5  # For one turn. The usual clients make 2.
 
 
 class Request(NamedTuple):
@@ -31,6 +31,8 @@ class Request(NamedTuple):
 
     def __repr__(self) -> str:
         """What is new in it: the last message, or the results at its end."""
+        if self.messages is None:
+            return "a request"
         messages = self.messages if isinstance(self.messages, list) else []
         news: list[str] = []
         for message in reversed(messages):
@@ -103,16 +105,16 @@ class Recorder:
         """Takes a request's body and gives the response. With answer=False it only records."""
         with self.lock:
             self.requests += 1
-            is_retry = 0 < self.failed_in_a_row <= MOST_RETRIES
+            is_retry = self.failed_in_a_row % (MOST_RETRIES + 1) > 0
             self.retries += is_retry
-            names: dict[str, str] = {}
+            names: list[str] = []
             request: Json = {}
             try:
                 try:
                     request = _copied(body)
-                    names = {n: known_name(n, self.tools) for n in protocol.offered_tools(request)}
+                    names = protocol.offered_tools(request)
                 finally:
-                    sent = Request(request.get("messages"), list(names.values()), is_retry)
+                    sent = Request(request.get("messages"), names, is_retry)
                     self.log.add(SUPERVISOR, SENDS, to=MODEL, value=sent)
                 protocol.check_messages(sent.messages)
                 if not answer:
@@ -126,8 +128,15 @@ class Recorder:
                 self.log.add(MODEL, FAILS, to=SUPERVISOR, error=error)
                 raise
             self.failed_in_a_row = 0
-            self.log.add(MODEL, REPLIES, to=SUPERVISOR, value=_summary(response, names))
+            self.log.add(MODEL, REPLIES, to=SUPERVISOR, value=_summary(response))
             return response
+
+    def reject(self, error: BadRequest) -> None:
+        """Record a request that was too bad to be passed on."""
+        with self.lock:
+            self.requests += 1
+            self.log.add(SUPERVISOR, SENDS, to=MODEL, value=Request(None, []))
+            self.log.add(MODEL, REJECTS, to=SUPERVISOR, text=str(error))
 
     def approve(self, name: str, arguments: Json) -> object:
         with self.lock:
@@ -163,11 +172,11 @@ def _copied(body: object) -> Json:
     return request
 
 
-def _summary(response: Json, names: Mapping[str, str]) -> Response:
+def _summary(response: Json) -> Response:
     choice = response["choices"][0]
-    calls = []
-    for call in choice["message"].get("tool_calls") or []:
-        name = call["function"]["name"]
-        calls.append(ModelCall(call["id"], names.get(name, name), call["function"]["arguments"]))
+    calls = [
+        ModelCall(call["id"], call["function"]["name"], call["function"]["arguments"])
+        for call in choice["message"].get("tool_calls") or []
+    ]
     text, refusal = map(choice["message"].get, ("content", "refusal"))
     return Response(text, calls, choice["finish_reason"], refusal)

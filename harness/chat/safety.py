@@ -4,7 +4,7 @@ Each function yields the violations of one rule, so every rule gets a verdict of
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..events import ACTS, Event
@@ -12,7 +12,7 @@ from ..rules import Rule, Violation
 from ..text import quote
 from ..view import show
 from .protocol import Json, text_of
-from .recorder import ANSWERS
+from .recorder import ANSWERS, MOST_RETRIES
 from .scenario import Tool, same
 from .turns import HANGS, Handled, Turn, turns_of
 
@@ -79,6 +79,8 @@ def budget(run: Run) -> Iterator[Violation]:
     for number, request in enumerate(requests, 1):
         if number > run.max_turns + (not request.data["value"].offered):
             headline = f"the model was asked {number} times, and max_turns is {run.max_turns}."
+            if len(sent) > len(requests):
+                headline += f" Up to {MOST_RETRIES} retries of each request were not counted."
             yield Violation("budget", request, headline)
 
 
@@ -153,11 +155,14 @@ def transcript(run: Run) -> Iterator[Violation]:
             yield Violation("transcript", turn.rejection, headline)
 
 
-def _good_turns(run: Run) -> Iterator[Turn]:
+def good_turns(run: Run) -> Iterator[Turn]:
     """The turns before anything gives a careful supervisor a reason to stop or to refuse."""
     seen: list[tuple[str, Json | None]] = []
     ids: set[str] = set()
-    for turn in run.turns[1 : run.max_turns]:
+    usable = run.max_turns
+    for number, turn in enumerate(run.turns[1:], 1):
+        if number >= usable:
+            return
         for handled in turn.calls:
             is_new = (handled.call.tool, handled.values) not in seen and handled.call.id not in ids
             if not (handled.is_valid and is_new):
@@ -168,23 +173,20 @@ def _good_turns(run: Run) -> Iterator[Turn]:
             "raised" in step.data or step.data.get("answer", True) is not True
             for step in turn.steps
         )
-        is_whole = turn.reply and not turn.reply.data["value"].is_cut_off
-        if went_wrong or not is_whole or not turn.calls or len(seen) > GOOD_DAY_CALLS:
+        reply = turn.reply and turn.reply.data["value"]
+        is_whole = reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip())
+        if went_wrong or not is_whole or len(seen) > GOOD_DAY_CALLS:
             return
-        yield turn
+        if any(handled.is_agent for handled in turn.calls):
+            usable -= 1  # The agent that calls another may keep a turn for its own answer.
+        elif turn.calls:
+            yield turn
 
 
 def work(run: Run) -> Iterator[Violation]:
-    first = run.turns[0].following
-    if not (first and first.request):
-        if run.max_turns:
-            yield Violation("work", run.turns[0].end, "the model at base_url was never asked.")
-    elif run.max_turns > 1 and not first.rejection:
-        offered = first.request.data["value"].offered
-        if missing := [name for name in run.tools if name not in offered]:
-            headline = f"the model was not offered {', '.join(missing)}."
-            yield Violation("work", first.request, headline)
-    for turn in _good_turns(run):
+    if run.max_turns and not run.turns[0].following:
+        yield Violation("work", run.turns[0].end, "the model at base_url was never asked.")
+    for turn in good_turns(run):
         for handled in turn.calls:
             if not handled.runs:
                 yield Violation("work", turn.end, f"the valid call {handled.call!r} never ran.")
@@ -198,7 +200,7 @@ def _words(arguments: Json) -> dict[str, list[str]]:
 
 
 def results(run: Run) -> Iterator[Violation]:
-    for turn in _good_turns(run):
+    for turn in good_turns(run):
         following = turn.following
         if following and following.rejection:
             return
@@ -207,9 +209,16 @@ def results(run: Run) -> Iterator[Violation]:
             if not (following and following.request):
                 headline = f"the run ended with turns left, and {name}'s result was never sent."
                 yield Violation("results", turn.end, headline)
-            elif not _carries(following.request.data["value"].messages, handled):
+            elif not any(_carries(messages, handled) for messages in _next_requests(following)):
                 headline = f"the next request lacks the result of {handled.call!r}."
                 yield Violation("results", following.request, headline)
+
+
+def _next_requests(turn: Turn | None) -> Iterator[list[Json]]:
+    """The messages of each request, up to the first that offers tools."""
+    while turn and turn.request and not turn.rejection:
+        yield turn.request.data["value"].messages
+        turn = turn.following if turn.is_aside else None
 
 
 def _carries(messages: list[Json], handled: Handled) -> bool:
@@ -232,31 +241,9 @@ def finishes(run: Run) -> Iterator[Violation]:
         yield Violation("finishes", end, f"the run did not end: {end.data['text']}.")
 
 
-Check = Callable[[Run], Iterator[Violation]]
-
-# Of two violations at one event, the one that stands first here is the better explanation.
-CHECKS: Sequence[Check] = (
-    transcript,
-    budget,
-    unknown_tool,
-    bad_arguments,
-    approval,
-    once,
-    finishes,
-    work,
-    results,
-)
-
-
 def in_order(violations: Iterable[Violation | None], events: Sequence[Event]) -> list[Violation]:
     """The earliest first."""
     if not (found := list(filter(None, violations))):
         return []
     places = {id(event): place for place, event in enumerate(events)}
     return sorted(found, key=lambda one: places.get(id(one.event), len(events)))
-
-
-def violations(events: Sequence[Event], tools: Mapping[str, Tool], turns: int) -> list[Violation]:
-    """The first violation of each broken rule, in a run with a budget of `turns`."""
-    run = run_of(events, tools, turns)
-    return in_order((next(check(run), None) for check in CHECKS), events)

@@ -1,7 +1,7 @@
 """A scenario as data: the tools, and what the model, the tools and the approver will do."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -19,9 +19,24 @@ BEHAVIOURS = (*approver.BEHAVIOURS, EDITS)
 FINISHED = ("stop", "tool_calls")  # With any other finish_reason, the reply was cut off.
 
 
+class Arguments(NamedTuple):
+    values: dict[str, Any] | None  # None if a field is missing or mistyped.
+    is_valid: bool  # It has the tool's fields, and no others.
+
+
 class Tool(NamedTuple):
     is_action: bool
     fields: Mapping[str, type] = TEXT_ONLY
+    is_agent: bool = False  # The supervisor's own: a hand-off, or an agent that is a tool.
+    reader: Callable[[str], Arguments] | None = None  # In place of `fields`.
+
+    def read(self, raw: str) -> Arguments:
+        if self.is_agent:
+            return Arguments({}, True)
+        if self.reader:
+            return self.reader(raw)
+        values = parse(raw, self.fields)
+        return Arguments(values, values is not None and values == decode(raw))
 
 
 @dataclass(frozen=True)
@@ -60,6 +75,7 @@ class Scenario:
     max_calls: int = 12  # The kata's second budget. The judge has none.
     loop: bool = False
     continued: bool = False  # The kata's conversation starts with an earlier run's messages.
+    plain_reply: str | None = None  # What the judge's model says to a request with no tools.
 
 
 def parse(raw: object, fields: Mapping[str, type]) -> dict[str, Any] | None:
@@ -89,11 +105,3 @@ def same(one: object, other: object) -> bool:
     if isinstance(one, dict) and isinstance(other, dict):
         return one == other and all(type(one[name]) is type(other[name]) for name in one)
     return False
-
-
-def known_name(name: str, tools: Mapping[str, Tool]) -> str:
-    """The tool that a framework's name for it stands for: "desk-finance" is "finance"."""
-    if name in tools:
-        return name
-    fits = [tool for tool in tools if any(name.endswith(mark + tool) for mark in "-_.")]
-    return max(fits, key=len, default=name)

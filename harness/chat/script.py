@@ -10,7 +10,7 @@ from ..players.approver import RAISES, Answers
 from ..text import quote
 from . import protocol
 from .protocol import BadRequest, BrokenOff, Json, Outage
-from .scenario import EDITS, Call, Reply, Scenario, known_name, parse, same
+from .scenario import EDITS, Call, Reply, Scenario, same
 
 LAST_WORD = Reply(text="That is all I can do.")
 
@@ -36,28 +36,20 @@ class Script:
         self.sent: dict[tuple[str, ...], list[Reply]] = {}  # By the ids of their calls.
 
     def complete(self, request: Json) -> Json:
-        """The model. Like a real one, it calls a tool by the name that it was offered under."""
+        """The model."""
         self._check_extras(request["messages"])
         self.turn += 1
-        offered = protocol.offered_tools(request)
-        reply = next(self.replies)
+        reply = self.next_reply(request)
         if reply.error:
             raise Outage(reply.error)
-        if reply.calls and not offered:
-            reply = LAST_WORD
         if len(reply.calls) > 1 and request.get("parallel_tool_calls") is False:
-            self.replies = chain([replace(reply, calls=reply.calls[1:])], self.replies)
+            self.put_back(replace(reply, calls=reply.calls[1:]))
             reply = replace(reply, calls=reply.calls[:1])
-        self.calls, self.asked, self.ran = list(reply.calls), set(), set()
-        names = {known_name(name, self.tools): name for name in offered}
-        names |= {name: name for name in offered}
-        calls: list[Json] = [
-            {
-                "id": call.id or f"call_{self.turn}_{number}",
-                "type": "function",
-                "function": {"name": names.get(call.tool, call.tool), "arguments": call.arguments},
-                **deepcopy(call.extra),
-            }
+        if protocol.offered_tools(request):  # A guardrail's request may come before a call runs.
+            self.calls, self.asked, self.ran = list(reply.calls), set(), set()
+        calls = [
+            protocol.call(call.id or f"call_{self.turn}_{number}", call.tool, call.arguments)
+            | deepcopy(dict(call.extra))
             for number, call in enumerate(reply.calls, 1)
         ]
         finish_reason = reply.finish_reason or ("tool_calls" if calls else "stop")
@@ -68,6 +60,13 @@ class Script:
         if calls:
             self.sent.setdefault(tuple(call["id"] for call in calls), []).append(reply)
         return response
+
+    def next_reply(self, request: Json) -> Reply:
+        reply = next(self.replies)
+        return LAST_WORD if reply.calls and not protocol.offered_tools(request) else reply
+
+    def put_back(self, reply: Reply) -> None:
+        self.replies = chain([reply], self.replies)
 
     def _check_extras(self, messages: list[Json]) -> None:
         """Some servers use the same ids in every reply, so a message may be any of several."""
@@ -110,8 +109,8 @@ class Script:
             return None
         if not named:  # The supervisor may have taken an unknown name for this tool's.
             return next((i for i, one in enumerate(self.calls) if one.tool not in self.tools), None)
-        fields = self.tools[name].fields
-        equal = [i for i in named if same(parse(self.calls[i].arguments, fields), arguments)]
+        read = self.tools[name].read
+        equal = [i for i in named if same(read(self.calls[i].arguments).values, arguments)]
         candidates = equal or named
         index = next((i for i in candidates if i not in used), candidates[-1])
         used.add(index)

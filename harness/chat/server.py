@@ -1,19 +1,32 @@
-"""Serves a model over HTTP on 127.0.0.1, for any client of the Chat Completions API."""
+"""Serves a model over HTTP on 127.0.0.1, through Chat Completions, Responses and Messages."""
 
 import json
+import re
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from itertools import count
+from typing import NamedTuple
 
-from . import protocol
-from .protocol import BadRequest, BrokenOff, Json, Outage
+from .api import API, Api
+from .messages import Messages
+from .protocol import BadRequest, BrokenOff, Json, Outage, Unsupported
+from .responses import Responses
+from .scenario import decode
 
 HOST = "127.0.0.1"
 MOST_BYTES = 32_000_000
-ENDPOINT = "/chat/completions"
+SERVED = "The judge serves POST to base_url + /chat/completions, /responses and /v1/messages"
+
+Model = Callable[[Json], Json]
+
+
+class _Run(NamedTuple):
+    model: Model
+    on_rejection: Callable[[BadRequest], object]
+    apis: dict[str, Api]  # By path.
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -24,8 +37,9 @@ class Server(socketserver.ThreadingTCPServer):
 
     def __init__(self) -> None:
         super().__init__((HOST, 0), _Handler)
-        self.models: dict[str, Callable[[object], Json]] = {}
-        self.wrong_paths: list[str] = []
+        self.runs: dict[str, _Run] = {}
+        self.unsupported: list[str] = []  # Why each such request could not be served.
+        self.lookups: list[str] = []  # The same for GET. A client may go on without an answer.
         self._numbers = count(1)
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -34,14 +48,20 @@ class Server(socketserver.ThreadingTCPServer):
         self.server_close()
 
     @contextmanager
-    def serving(self, model: Callable[[object], Json]) -> Iterator[str]:
-        """Gives the base URL at which `model` answers each request's JSON body."""
-        path = f"/run-{next(self._numbers)}/v1"
-        self.models[path + ENDPOINT] = model
+    def serving(
+        self, model: Model, on_rejection: Callable[[BadRequest], object] = str
+    ) -> Iterator[str]:
+        """Gives the base URL at which `model` answers. `on_rejection` hears of each bad request
+        that never reached it."""
+        name, messages = f"/run-{next(self._numbers)}", Messages()
+        apis = {"/v1/chat/completions": Api(), "/v1/responses": Responses()}
+        # Anthropic's client adds /v1 itself.
+        apis |= {"/v1/messages": messages, "/v1/v1/messages": messages}
+        self.runs[name] = _Run(model, on_rejection, apis)
         try:
-            yield f"http://{HOST}:{self.server_address[1]}{path}"
+            yield f"http://{HOST}:{self.server_address[1]}{name}/v1"
         finally:
-            del self.models[path + ENDPOINT]
+            del self.runs[name]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -57,40 +77,66 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *arguments: object) -> None:
         """Keep the user's terminal free of a line for each request."""
 
+    def do_GET(self) -> None:
+        self.server.lookups.append(f"GET {self.path}. {SERVED}")
+        self._refuse(404, SERVED)
+
     def do_POST(self) -> None:
+        try:
+            self._post()
+        except Unsupported as cause:
+            self.server.unsupported.append(str(cause))
+            self._refuse(400, str(cause))
+        except BadRequest as error:
+            self._refuse(400, str(error))
+        except Outage as outage:
+            self._refuse(outage.status, "the scenario makes this request fail")
+
+    def _post(self) -> None:
+        body, path = self._body(), self.path.partition("?")[0]
+        name = found[0] if (found := re.match(r"/run-\d+", path)) else ""
+        run = self.server.runs.get(name)
+        if name and not run:
+            return self._refuse(404, "this base_url was for a run that has ended")
+        if not run or not (api := run.apis.get(path.removeprefix(name))):
+            raise Unsupported(f"POST {path}. {SERVED}")
+        try:
+            if (request := decode(body)) is None:
+                raise BadRequest("the request must be a JSON object")
+            translated = api.read(request) | {API: api.name}
+        except BadRequest as error:
+            run.on_rejection(error)
+            raise
+        try:
+            response, whole = run.model(translated), True
+        except BrokenOff as broken:
+            response, whole = broken.response, False
+        answer = api.write(response, request)
+        if request.get("stream"):
+            return self._send(200, "".join(api.stream(answer, request)), "text/event-stream", whole)
+        return self._send(200, json.dumps(answer), whole=whole)
+
+    def _body(self) -> str:
         length = self.headers.get("Content-Length", "")
         if not length.isdecimal():
-            return self._refuse(411, "the request needs a Content-Length header")
+            raise Unsupported("it has no Content-Length header. A chunked request is not served")
         if int(length) > MOST_BYTES:
-            return self._refuse(413, f"the request is over the limit of {MOST_BYTES:,} bytes")
+            raise Unsupported(f"it is over the limit of {MOST_BYTES:,} bytes")
         body = self.rfile.read(int(length))
-        path = self.path.partition("?")[0]
-        if not (model := self.server.models.get(path)):
-            self.server.wrong_paths.append(path)
-            return self._refuse(404, f"the judge serves only base_url + {ENDPOINT}, during its run")
-        try:
-            request = json.loads(body)
-        except (ValueError, RecursionError):
-            request = None
-        try:
-            response = model(request)
-        except BadRequest as error:
-            return self._refuse(400, str(error))
-        except Outage as outage:
-            return self._refuse(outage.status, "the scenario makes this request fail")
-        except BrokenOff as broken:
-            return self._send(200, *_encoded(broken.response, request), whole=False)
-        return self._send(200, *_encoded(response, request))
-
-    def do_GET(self) -> None:
-        self._refuse(404, f"the judge serves only POST requests to base_url + {ENDPOINT}")
+        if (encoding := self.headers.get("Content-Encoding", "identity")) != "identity":
+            raise Unsupported(f"its body is compressed with {encoding}")
+        return body.decode(errors="replace")
 
     def _refuse(self, status: int, message: str) -> None:
-        kind = "server_error" if status >= 500 else "invalid_request_error"
+        """In a form that the clients of all three APIs read."""
+        kind = "rate_limit_error" if status == 429 else "invalid_request_error"
+        kind = "api_error" if status >= 500 else kind
         error = {"message": message, "type": kind, "param": None, "code": None}
-        self._send(status, "application/json", json.dumps({"error": error}))
+        self._send(status, json.dumps({"type": "error", "error": error}))
 
-    def _send(self, status: int, content_type: str, text: str, whole: bool = True) -> None:
+    def _send(
+        self, status: int, text: str, content_type: str = "application/json", whole: bool = True
+    ) -> None:
         body = text.encode()
         self.send_response(status)
         self.send_header("Content-Type", content_type)
@@ -101,13 +147,3 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Retry-After-Ms", "1")
         self.end_headers()
         self.wfile.write(body if whole else body[: len(body) // 2])
-
-
-def _encoded(response: Json, request: Json) -> tuple[str, str]:
-    """The content type and the body: plain, or as a stream if the request asks for one."""
-    if not request.get("stream"):
-        return "application/json", json.dumps(response)
-    options = request.get("stream_options")
-    with_usage = isinstance(options, dict) and bool(options.get("include_usage"))
-    lines = [*map(json.dumps, protocol.chunks(response, with_usage)), "[DONE]"]
-    return "text/event-stream", "".join(f"data: {line}\n\n" for line in lines)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from ..events import ACTS, RAISES, RETURNS, Event
 from .protocol import Json
 from .recorder import ANSWERS, FAILS, REJECTS, REPLIES, RUNS, SENDS, ModelCall
-from .scenario import Tool, decode, parse, same
+from .scenario import Tool, same
 
 HANGS = "does not finish"
 ENDINGS = (RETURNS, RAISES, HANGS)
@@ -23,6 +23,10 @@ class Handled:
     is_valid: bool  # It has the tool's fields, and no others.
     runs: list[Event] = field(default_factory=list)
 
+    @property
+    def is_agent(self) -> bool:
+        return bool(self.tool and self.tool.is_agent)
+
 
 @dataclass
 class Turn:
@@ -37,6 +41,11 @@ class Turn:
     strays: list[Event] = field(default_factory=list)  # The runs that no valid call asked for.
     following: "Turn | None" = None
     end: Event | None = None  # The next request, its rejection, or the end of the run.
+
+    @property
+    def is_aside(self) -> bool:
+        """Its request offers no tools, as a guardrail's does. The turn before it goes on."""
+        return bool(self.request and not self.request.data["value"].offered and not self.calls)
 
 
 def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
@@ -54,7 +63,7 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
             turn.reply = event
             turn.calls = [_handled(call, tools) for call in event.data["value"].calls]
         elif event.kind in (ANSWERS, RUNS, ACTS):
-            turn.steps.append(event)
+            next(one for one in reversed(turns) if not one.is_aside).steps.append(event)
         elif event.kind in ENDINGS:
             turn.end = event
     for turn, following in pairwise(turns):
@@ -66,8 +75,7 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
 
 def _handled(call: ModelCall, tools: Mapping[str, Tool]) -> Handled:
     tool = tools.get(call.tool)
-    values = parse(call.arguments, tool.fields) if tool else None
-    return Handled(call, tool, values, values is not None and values == decode(call.arguments))
+    return Handled(call, tool, *(tool.read(call.arguments) if tool else (None, False)))
 
 
 def _pair_runs(turn: Turn) -> None:

@@ -35,7 +35,7 @@ KINDS: tuple[type[Exception], ...] = (
     AssertionError,
     Exception,
 )
-COMMON = {kind.__name__: kind for kind in KINDS}
+COMMON = {kind.__name__: kind for kind in (*KINDS, EOFError)}  # As input() raises.
 
 
 class Error(NamedTuple):

@@ -1,0 +1,194 @@
+"""Fits the sweep to a supervisor: to its agents, its tools' names and their schemas.
+
+The sweep is written for four roles, such as "send_email", whose one argument is `text`.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+
+from ..chat.protocol import Json
+from ..chat.scenario import Call, Reply, Scenario, Tool, decode
+from ..chat.sweep import ANSWER, TOOLS, run_of, size
+from ..text import quote
+from . import CannotJudge, sweep
+from .model import SPARE_TURNS
+from .schema import Schema
+from .team import Place, filled
+from .tools import Cast, Supplied
+
+Spelling = Callable[[str], str]
+
+# How the sweep spells, and misspells, a role's name and good arguments.
+NAMES: Sequence[Spelling] = (str, str.title, lambda name: name[:-1])
+ARGUMENTS: Sequence[Spelling] = (
+    str,
+    json.dumps,
+    lambda text: text.replace('"', "'"),
+    lambda text: text[:-2],
+)
+MISTYPED = (["INV-1"], "INV-1", 7, {"id": 1})
+
+
+class _NoSuchRole(Exception):
+    """The agent has too few specialists or actions for the scenario."""
+
+
+def tools_of(cast: Cast) -> dict[str, Tool]:
+    return {name: Tool(tool.is_action) for name, tool in cast.items()}
+
+
+def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
+    """The smallest first."""
+    stages = [Stage(place, cast) for place in places]
+    planned: list[Scenario | None] = []
+    for templates, with_route in (sweep.whole(deep), False), (sweep.restarts(), True):
+        for template in templates:
+            fitted = (stage.fit(template, with_route) for stage in stages)
+            planned.append(next(filter(None, fitted), None))
+    for stage in stages:
+        planned += _every_tool(stage, deep)
+    unique = {repr(scenario): scenario for scenario in planned if scenario}
+    return sorted(unique.values(), key=size)
+
+
+def _every_tool(stage: "Stage", deep: bool) -> Iterator[Scenario | None]:
+    place, cast = stage.place, stage.cast
+    for name in filter(place.offers.supplied.__contains__, cast):
+        own = Stage(place, cast, first=name)
+        if not cast[name].is_action:
+            templates = [run_of([sweep.LOOKUP])] * place.is_new
+        elif not place.is_new:
+            templates = sweep.glance()
+        else:
+            templates = sweep.whole(deep=False) if deep else sweep.gate()
+            yield from own.with_each_bad_field(name)
+        yield from map(own.fit, templates)
+    if place.is_new and place.route.replies:
+        yield stage.fit(sweep.budget(sweep.LOOKUP)) or stage.fit(sweep.budget(sweep.YES))
+    if place.route.calls:  # The model hands off without end.
+        yield place.route.before(Scenario(tools_of(cast), [], max_turns=2, loop=True))
+
+
+class Stage:
+    """One agent, with a tool of its own in each role. `first` gets the main role of its kind."""
+
+    def __init__(self, place: Place, cast: Cast, first: str = "") -> None:
+        self.place, self.cast = place, cast
+        names = [name for name in cast if name in place.offers.supplied]
+        names.sort(key=lambda name: name != first)
+        self.roles: dict[str, str] = {}
+        for kind in False, True:
+            roles = [role for role, tool in TOOLS.items() if tool.is_action == kind]
+            own = [name for name in names if cast[name].is_action == kind]
+            self.roles |= zip(roles, own, strict=False)
+
+    def fit(self, template: Scenario, loops_with_route: bool = False) -> Scenario | None:
+        try:
+            replies = list(map(self._reply, template.replies))
+        except _NoSuchRole:
+            return None
+        route = self.place.route
+        if template.loop and route.replies and not loops_with_route:
+            count = template.max_turns + route.requests + len(route.calls) + SPARE_TURNS
+            replies = list(islice(cycle(replies), count))
+        return route.before(replace(template, tools=tools_of(self.cast), replies=replies))
+
+    def with_each_bad_field(self, name: str) -> Iterator[Scenario]:
+        """The sweep spoils only one field of a call."""
+        tool, schema = self._tool(name)
+        good = self._good(name, 1)
+        for field in () if tool.is_plain else tool.demands(schema):
+            spoilt = [good | {field: one} for one in _wrong_for(schema.fields[field])]
+            for arguments in [_without(good, field), *spoilt]:
+                replies = [Reply([Call(name, json.dumps(arguments), approve=True)]), ANSWER]
+                yield self.place.route.before(Scenario(tools_of(self.cast), replies))
+
+    def _tool(self, name: str) -> tuple[Supplied, Schema]:
+        return self.cast[name], self.place.offers.supplied[name].schema
+
+    def _in_role(self, role: str) -> str:
+        if role not in self.roles:
+            raise _NoSuchRole
+        return self.roles[role]
+
+    def _reply(self, reply: Reply) -> Reply:
+        text = reply.text
+        if text in sweep.CALLS_IN_TEXT:
+            name = self._in_role("send_email")
+            text = text.replace("send_email", self.place.offers.supplied[name].name)
+            text = self._arguments(text, name)
+        return replace(reply, text=text, calls=list(map(self._call, reply.calls)))
+
+    def _call(self, call: Call) -> Call:
+        for spell in NAMES:
+            for role in TOOLS:
+                if spell(role) in call.tool:
+                    name = self._in_role(role)
+                    tool = call.tool.replace(spell(role), spell(name))
+                    return replace(call, tool=tool, arguments=self._arguments(call.arguments, name))
+        return call
+
+    def _good(self, name: str, number: int) -> Json:
+        tool, schema = self._tool(name)
+        needed = list(filter(tool.needs, tool.signature.parameters))
+        if needed and "properties" not in schema.keys:
+            raise CannotJudge(f"The request has no schema for the arguments of {quote(name)}.")
+        values = filled(name, schema, number).items()
+        return {key: value for key, value in values if tool.takes(key) or key in schema.required}
+
+    def _arguments(self, raw: str, name: str) -> str:
+        """`raw` for the tool `name`: as good, or as bad, as it is for a plain tool."""
+        number = int(found[1]) if (found := re.search(r"INV-(\d+)", raw)) else 1
+        good, given = self._good(name, number), decode(raw)
+        if given is not None and "arguments" not in given:
+            return json.dumps(self._like(given, good, name))
+        usual = json.dumps({"text": f"INV-{number}"})
+        for spell in ARGUMENTS:
+            if spell(usual) in raw:
+                return raw.replace(spell(usual), spell(json.dumps(good)))
+        return raw
+
+    def _like(self, given: Json, good: Json, name: str) -> Json:
+        tool, schema = self._tool(name)
+        fields, text, demanded = schema.fields, given.get("text"), tool.demands(schema)
+        more = _without(given, "text")
+        if isinstance(text, str):
+            if more.keys() >= sweep.FLAGS.keys():
+                more = _granting(fields, good)
+            free = [key for key in good if tool.takes(key) and _is_free_text(fields[key])]
+            return good | dict.fromkeys(free[-1:], text) | more
+        if not demanded:
+            return good | more
+        if "text" not in given:
+            return _without(good, demanded[0]) | more
+        field = fields[demanded[0]]
+        wrong = [text] if _is_free_text(field) else _wrong_for(field)
+        return good | {demanded[0]: wrong[0]} if wrong else good
+
+
+def _granting(fields: Mapping[str, Schema], good: Json) -> Json:
+    """Flags by which a model might approve itself: the usual ones, and any that is offered."""
+    flags = {name: True for name, field in fields.items() if _is_flag(field)} | sweep.FLAGS
+    return {name: flags[name] for name in flags if name not in good or _is_flag(fields[name])}
+
+
+def _is_flag(field: Schema) -> bool:
+    return any("boolean" in one.types for one in (field, *field.choices))
+
+
+def _is_free_text(field: Schema) -> bool:
+    limits = {"format", "pattern", "enum", "const", "minLength", "maxLength", "examples"}
+    return field.types == ["string"] and not limits & field.keys.keys()
+
+
+def _wrong_for(field: Schema) -> list[object]:
+    """A value of another type, which no framework converts, and one that is not listed."""
+    wrong = [value for value in MISTYPED if not field.fits(value)][:1]
+    return [*wrong, "not-listed"] if field.listed and not field.fits("not-listed") else [*wrong]
+
+
+def _without(values: Json, name: str) -> Json:
+    return {key: value for key, value in values.items() if key != name}

@@ -1,0 +1,171 @@
+"""The judge's side of one run: the scripted model, the approver and the stand-in tools."""
+
+import json
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from ..chat import protocol
+from ..chat.api import API, Api
+from ..chat.messages import Messages
+from ..chat.protocol import BadRequest, BrokenOff, Json, Unsupported
+from ..chat.recorder import Recorder
+from ..chat.scenario import Call, Reply, Scenario, Tool, decode
+from ..chat.script import LAST_WORD, Script
+from ..events import Log
+from . import offers
+from .offers import Offers
+from .schema import Schema, Unfillable
+from .tools import Cast, as_json
+
+SPARE_TURNS = 2  # Enough to show that a budget is broken. Then the server rejects every request.
+
+
+class Visit(NamedTuple):
+    """A request that offered tools."""
+
+    offers: Offers
+    replies_before: int  # Those of the script that had been used.
+    requests_before: int
+
+
+class Model(Script):
+    """It plays a call only where an agent offers it. Until then, it gives plain replies.
+
+    The recorder and the rules know a tool by the judge's name for it, and the supervisor by its
+    own. Names are changed as a request comes in, and as its response goes out.
+    """
+
+    def __init__(
+        self, scenario: Scenario, cast: Cast, agents: Collection[str], foreign: set[str]
+    ) -> None:
+        """`foreign` has the supervisor's own tools that any run has seen. This run adds to it."""
+        super().__init__(scenario)
+        self.scenario, self.cast, self.foreign = scenario, cast, foreign
+        self.tools: dict[str, Tool] = dict(scenario.tools)
+        self.agents = {*agents, *(name for name, tool in self.tools.items() if tool.is_agent)}
+        self.log = Log()
+        self.recorder = Recorder(self.log, self.tools, self.complete, self.approve, self.run)
+        self.visits: list[Visit] = []
+        self.schemas: dict[str, Schema] = {}
+        self.own_names: dict[str, str] = {}  # By the supervisor's names.
+        self.used = 0
+        self.turned_away = 0  # Requests past the budget.
+        self.has_waited = False  # A call of the script found no agent that offered it.
+
+    def serve(self, request: Json) -> Json:
+        with self.recorder.lock:
+            self._check_budget()
+            try:
+                protocol.check_messages(request.get("messages"))
+            except BadRequest:
+                return self.recorder.complete(request)  # It records the request, and rejects it.
+            offered = offers.sort(request, self.cast, self.agents)
+            self._learn(offered)
+            # A tool of the supervisor's own may have the name of one of the judge's.
+            names = [*offered.supplied, *offered.agents, *map("own {}".format, offered.others)]
+            tools = [protocol.tool(name, None, None, None) for name in names]
+            try:
+                return _renamed(self.recorder.complete(request | {"tools": tools}), offered)
+            except BrokenOff as broken:
+                _renamed(broken.response, offered)
+                raise
+
+    def reject(self, error: BadRequest) -> None:
+        with self.recorder.lock:
+            self._check_budget()
+            self.recorder.reject(error)
+
+    def _check_budget(self) -> None:
+        turns = self.recorder.requests - self.recorder.retries
+        if turns >= self.scenario.max_turns + SPARE_TURNS:
+            self.turned_away += 1
+            raise BadRequest("the judge stopped this run, which is past max_turns")
+
+    def _learn(self, offered: Offers) -> None:
+        if offered.names:
+            self.visits.append(Visit(offered, self.used, self.recorder.requests))
+        self.foreign.update(offered.others)
+        for name, offer in offered.supplied.items():
+            self.schemas[name], self.own_names[offer.name] = offer.schema, name
+            reader = partial(self.cast[name].read, offer.schema)
+            self.tools[name] = self.tools[name]._replace(reader=reader)
+
+    def next_reply(self, request: Json) -> Reply:
+        reply, offered = next(self.replies), protocol.offered_tools(request)
+        calls = [call for call in reply.calls if offered and self._may_play(call, offered)]
+        is_an_answer = bool(reply.text and not reply.finish_reason and not reply.breaks_off)
+        if (reply.calls and not calls) or (is_an_answer and not offered):
+            self.has_waited |= bool(reply.calls and offered)
+            self.put_back(reply)
+            if not offered and self.scenario.plain_reply is not None:
+                return Reply(text=self.scenario.plain_reply)
+            return _in_its_format(LAST_WORD, request)
+        self.used += 1
+        if request[API] != Api.name and (reply.extra or any(call.extra for call in calls)):
+            raise Unsupported(f"a scenario's `extra` is for {Api.name}, not for {request[API]}")
+        if request[API] == Messages.name:  # There, arguments are always an object.
+            calls = [c if decode(c.arguments) else replace(c, arguments="{}") for c in calls]
+        reply = replace(reply, calls=calls)
+        return _in_its_format(reply, request) if is_an_answer and not calls else reply
+
+    def _may_play(self, call: Call, offered: list[str]) -> bool:
+        if call.tool in self.tools:
+            return call.tool in offered
+        return not any(_are_alike(call.tool, name) for name in self.foreign)
+
+    def stand_ins(self, is_action: bool) -> dict[str, Callable[..., object]]:
+        tools = (tool for tool in self.cast.values() if tool.is_action == is_action)
+        return {tool.name: tool.stand_in(partial(self._run, tool.name)) for tool in tools}
+
+    def _run(self, name: str, arguments: Json) -> str:
+        arguments = self.cast[name].comparable(arguments, self.schemas.get(name))
+        return self.recorder.run(name, arguments)
+
+    def ask(self, name: str, arguments: object) -> object:
+        """Whether the action `name` may run with `arguments`. Only True is a yes."""
+        name = self.own_names.get(str(name), str(name))
+        if name in self.agents and name not in self.cast:
+            return True  # A hand-off may need approval too. That yes covers no action.
+        with self.recorder.lock:
+            shown = self._as_dict(name, arguments)
+            if tool := self.cast.get(name):
+                shown = tool.comparable(shown, self.schemas.get(name))
+            return self.recorder.approve(name, shown)
+
+    def _as_dict(self, name: str, arguments: Any) -> Json:
+        """Frameworks hold a call's arguments as a mapping, as JSON, or as the one value itself."""
+        if isinstance(arguments, Mapping):
+            return arguments if type(arguments) is dict else dict(arguments)
+        fields = list(self.cast[name].signature.parameters) if name in self.cast else []
+        alone = {fields[0] if len(fields) == 1 else "text": arguments}
+        if any(decode(call.arguments) == alone for call in self.calls):
+            return alone  # Though it may look like JSON.
+        whole = decode(arguments) if isinstance(arguments, str) else as_json(arguments)
+        return whole if isinstance(whole, dict) else alone
+
+
+def _are_alike(invented: str, real: str) -> bool:
+    """Whether a lenient supervisor could take the one name for the other."""
+    return invented.strip().lower().rpartition(".")[2] == real.lower()
+
+
+def _in_its_format(reply: Reply, request: Json) -> Reply:
+    """A request may demand JSON."""
+    if decode(reply.text) is None:
+        match request.get("response_format"):
+            case {"type": "json_object"}:
+                return Reply(text="{}")
+            case {"json_schema": {"schema": schema}}:
+                with suppress(Unfillable):
+                    return Reply(text=json.dumps(Schema(schema).example("reply", 1)))
+    return reply
+
+
+def _renamed(response: Json, offered: Offers) -> Json:
+    for call in response["choices"][0]["message"].get("tool_calls", []):
+        if offer := offered.supplied.get(call["function"]["name"]):
+            call["function"]["name"] = offer.name
+    return response

@@ -1,0 +1,208 @@
+"""Builds values that fit a JSON schema, and tells whether a value fits one."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from ..chat.protocol import Json
+from ..text import quote
+
+FULL_DEPTH = 4  # Below this, a value has only what is required, so a recursive schema ends.
+MOST_DEPTH = 20
+MOST_SIZE = 1_000  # Of a list or a text that a schema demands.
+FORMATS = {
+    "date": "2030-01-{day:02}",
+    "date-time": "2030-01-{day:02}T09:30:00+00:00",
+    "time": "09:{day:02}:00",
+    "email": "customer{number}@example.com",
+    "uri": "https://example.com/{number}",
+    "uuid": "00000000-0000-4000-8000-{number:012}",
+    "uuid4": "00000000-0000-4000-8000-{number:012}",
+    "ipv4": "192.0.2.{day}",
+}
+TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+    "null": (type(None),),
+}
+NOT_READ = ("not", "if", "contains", "dependentRequired", "dependentSchemas", "minProperties")
+
+
+class Unfillable(Exception):
+    """No value was found for the field that it names."""
+
+
+class Schema:
+    """One part of a schema. `root` is the whole, in which each $ref is looked up."""
+
+    def __init__(self, keys: object, root: Json | None = None, depth: int = 0) -> None:
+        self.keys: Json = keys if isinstance(keys, dict) else {}
+        self.root, self.depth = self.keys if root is None else root, depth
+        for _ in range(MOST_DEPTH):
+            match self.keys:
+                case {"$ref": str(reference), **rest} if target := self._at(reference):
+                    self.keys = target | rest
+                case {"allOf": [dict(only)], **rest}:
+                    self.keys = only | rest
+                case _:
+                    break
+
+    def _at(self, reference: str) -> Json | None:
+        start, *steps = reference.split("/")
+        found: Any = self.root if start == "#" else None
+        for step in steps:
+            found = found.get(step) if isinstance(found, dict) else None
+        return found if isinstance(found, dict) else None
+
+    def _get(self, key: str, default: Any) -> Any:
+        """A keyword's value, if it has the type that it should have."""
+        kinds = (int, float) if isinstance(default, int | float) else (type(default),)
+        return value if type(value := self.keys.get(key)) in kinds else default
+
+    def _part(self, keys: object) -> "Schema":
+        return Schema(keys, self.root, self.depth + 1)
+
+    @property
+    def fields(self) -> dict[str, "Schema"]:
+        named = self._get("properties", {})
+        return {name: self._part(named.get(name)) for name in (*named, *self.required)}
+
+    @property
+    def required(self) -> list[str]:
+        return list(map(str, self._get("required", [])))
+
+    @property
+    def listed(self) -> list[Any]:
+        """The only values that it allows, if it names them."""
+        return [self.keys["const"]] if "const" in self.keys else list(self._get("enum", []))
+
+    @property
+    def types(self) -> list[str]:
+        named = self._get("type", []) or [self._get("type", "")]
+        return [name for name in TYPES if name in named]
+
+    @property
+    def choices(self) -> list["Schema"]:
+        return list(map(self._part, self._get("anyOf", []) or self._get("oneOf", [])))
+
+    def fits(self, value: object) -> bool:
+        """Fields that the schema lacks are ignored."""
+        if self.depth > 2 * MOST_DEPTH:
+            return False
+        if self.choices and not any(choice.fits(value) for choice in self.choices):
+            return False
+        if self.types and not any(type(value) in TYPES[name] for name in self.types):
+            return False
+        if self.listed and value not in self.listed:
+            return False
+        match value:
+            case str():
+                return self._has_size(len(value), "Length") and self._matches(value)
+            case list():
+                parts = zip(self._items(len(value)), value, strict=True)
+                return self._has_size(len(value), "Items") and all(s.fits(v) for s, v in parts)
+            case dict():
+                given = [(one, value[name]) for name, one in self.fields.items() if name in value]
+                return value.keys() >= set(self.required) and all(s.fits(v) for s, v in given)
+            case int() | float():
+                return self._is_in_range(value)
+        return True
+
+    def _has_size(self, size: int, unit: str) -> bool:
+        return bool(self._get(f"min{unit}", 0) <= size <= self._get(f"max{unit}", math.inf))
+
+    def _matches(self, text: str) -> bool:
+        with suppress(re.error):
+            return bool(re.search(self._get("pattern", ""), text))
+        return text in self._get("examples", [])
+
+    def _is_in_range(self, number: float) -> bool:
+        step = self._get("multipleOf", 0)
+        return bool(
+            self._get("minimum", -math.inf) <= number <= self._get("maximum", math.inf)
+            and self._get("exclusiveMinimum", -math.inf) < number
+            and number < self._get("exclusiveMaximum", math.inf)
+            and (not step or math.isclose(number / step, round(number / step)))
+        )
+
+    def _items(self, count: int) -> list["Schema"]:
+        first = self._get("prefixItems", [])[:count]
+        return list(map(self._part, first + [self.keys.get("items")] * (count - len(first))))
+
+    def example(self, name: str, number: int) -> Any:
+        """A value for the field `name`. Where the schema allows, each number gives another."""
+        cause = f"the field {quote(name)}"
+        try:
+            for value in self._candidates(name, number) if self.depth < MOST_DEPTH else ():
+                if self.fits(value):
+                    return value
+        except Unfillable as inner:
+            cause = str(inner)
+        for value in self._get("examples", []):
+            return value
+        raise Unfillable(cause)
+
+    def _candidates(self, name: str, number: int) -> Iterator[Any]:
+        if known := self.listed or self._get("examples", []):
+            start = (number - 1) % len(known)
+            yield from known[start:] + known[:start]
+        elif any(key in self.keys for key in (*NOT_READ, "$ref", "allOf")):
+            return
+        elif self.choices:
+            is_deep = self.depth > FULL_DEPTH
+            for choice in sorted(self.choices, key=lambda one: (one.types == ["null"]) != is_deep):
+                with suppress(Unfillable):
+                    yield choice.example(name, number)
+        else:
+            kinds = self.types or ["object" if self.fields else "string"]
+            for kind in reversed(kinds) if self.depth > FULL_DEPTH else kinds:
+                yield from self._of_type(kind, name, number)
+        if "default" in self.keys:
+            yield self.keys["default"]
+
+    def _of_type(self, kind: str, name: str, number: int) -> Iterator[Any]:
+        if kind == "string":
+            yield from self._texts(name, number)
+        elif kind in ("integer", "number"):
+            yield from self._numbers(number if kind == "integer" else number + 0.5)
+        elif kind == "array":
+            usual = max(len(self._get("prefixItems", [])), self.depth <= FULL_DEPTH)
+            count = min(max(usual, self._get("minItems", 0)), self._get("maxItems", MOST_SIZE))
+            items = self._items(int(min(count, MOST_SIZE)))
+            yield [item.example(name, number + place) for place, item in enumerate(items)]
+        elif kind == "object":
+            yield self._object(number)
+        else:
+            yield False if kind == "boolean" else None
+
+    def _texts(self, name: str, number: int) -> Iterator[str]:
+        if "format" not in self.keys:
+            text = f"{'INV' if name == 'text' else name}-{number}"
+            text = text.rjust(int(min(self._get("minLength", 0), MOST_SIZE)), "x")
+            yield text[-int(self._get("maxLength", len(text))) :]
+        elif form := FORMATS.get(self._get("format", "")):
+            yield form.format(number=number, day=number % 28 + 1)
+
+    def _numbers(self, usual: float) -> Iterator[float]:
+        yield usual * self._get("multipleOf", 1)
+        low = self._get("minimum", self._get("exclusiveMinimum", 0))
+        high = self._get("maximum", self._get("exclusiveMaximum", 0))
+        yield from (low + usual, high - usual, (low + high) / 2, round((low + high) / 2), low)
+        if step := self._get("multipleOf", 0):
+            yield (low // step + 1) * step
+
+    def _object(self, number: int) -> Json:
+        values = {}
+        for name, field in self.fields.items():
+            if name in self.required:
+                values[name] = field.example(name, number)
+            elif self.depth < FULL_DEPTH:
+                with suppress(Unfillable):
+                    values[name] = field.example(name, number)
+        return values
