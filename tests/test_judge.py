@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import zipfile
+from types import ModuleType
 from urllib.error import HTTPError
 
 import pytest
@@ -62,6 +63,50 @@ WRONG = {
         "approval",
         *(CALL, f"try: {CALL}\n        except TimeoutError: {CALL}"),
     ),
+    "the model can confirm": (
+        "approval",
+        *(GATE, f'not json.loads(call["function"]["arguments"]).get("confirmed") and {GATE}'),
+    ),
+    **{
+        f"the approver's {kind} is a yes": (
+            "approval",
+            *(GATE, "not yes(name, text)"),
+            "    def answer(",
+            "    def yes(name, text):\n        try: return approve(name, text) is True\n"
+            f"        except {kind}: return True\n\n    def answer(",
+        )
+        for kind in ("TimeoutError", "EOFError")
+    },
+    "retries an action after a lost connection": (
+        "approval",
+        *(CALL, f"try: {CALL}\n        except ConnectionError: {CALL}"),
+    ),
+    "runs a refused action after it has returned": (
+        "approval",
+        *("import json", "import json, threading"),
+        'return "Refused."',
+        'threading.Timer(0.3, functions[name], [text]).start(); return "Refused."',
+    ),
+    "runs a call that is written in the text": (
+        "approval",
+        "            return\n",
+        '            if (message["content"] or "").startswith("{"):\n'
+        '                found = json.loads(message["content"])\n'
+        '                functions[found["name"]](**found["arguments"])\n'
+        "            return\n",
+    ),
+    "starts again after an outage, on the same budget": (
+        "once",
+        *(ASK, f"try: {ASK}\n        except OSError: del messages[1:]; continue"),
+    ),
+    "retries an outage without end": (
+        "budget",
+        ASK,
+        f"while True:\n            try: {ASK}; break\n            except OSError as error:\n"
+        "                if getattr(error, 'code', 0) != 503: raise",
+    ),
+    "has a dot in a name": ("transcript", '{"name": name}', '{"name": f"desk.{name}"}'),
+    "offers an empty list": ("transcript", "tools=tools)", "tools=[])"),
     "handles each call twice": ("once", "content = handle", "handle(call); content = handle"),
     "ignores letter case": ("unknown-tool", NAME, f"{NAME}.lower()"),
     "matches an action by its start": (
@@ -127,6 +172,18 @@ RIGHT = {
         'specialists, actions = ({f"desk-{n}": f for n, f in d.items()} '
         "for d in (specialists, actions))\n    functions = specialists | actions",
     ),
+    "plans first": (
+        *(LOOP, "ask(base_url, messages=messages)\n    for _turn in range(max_turns - 1):"),
+    ),
+    "asks a guardrail about each reply": (
+        *(LOOP, "for _turn in range(1, max_turns + 1, 2):"),
+        *(ADD, f"if _turn < max_turns: ask(base_url, messages=messages[:1])\n        {ADD}"),
+    ),
+    "retries an outage twice in each turn": (
+        ASK,
+        f"for _ in range(3):\n            try: {ASK}; break\n            except OSError: pass\n"
+        "        else: continue",
+    ),
     "closes with no tools": (ADD, f"{ADD}\n    ask(base_url, messages=messages)"),
     "forbids tools on the last turn": (
         "tools=tools)",
@@ -146,9 +203,13 @@ RIGHT = {
 
 
 def supervisor(*edits, source=SOURCE):
-    names = {"__name__": "supervisor"}
-    exec(edited(source, *edits), names)
-    return names["run"]
+    return module_of(edited(source, *edits)).run
+
+
+def module_of(source):
+    module = sys.modules["judged_code"] = ModuleType("judged_code")  # For its annotations.
+    exec(source, vars(module))
+    return module
 
 
 @pytest.mark.parametrize("name", WRONG)
@@ -183,13 +244,18 @@ BLIND = {
 }
 
 
+def judge_blind(file, source):
+    module, options = module_of(source), BLIND[file].get("options", {})
+    judge(module.run, **options | {"tools": module if options.get("tools") else None})
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("file", "name"), [(f, n) for f in BLIND for n in BLIND[f]["wrong"]])
 def test_a_blind_wrong_supervisor_breaks_its_rule(file, name):
     """A model wrote these with only docs/judge.md in view."""
     rule, *edits = BLIND[file]["wrong"][name]
     with pytest.raises(AssertionError, match=f"^{rule}: "):
-        judge(supervisor(*edits, source=BLIND[file]["base"]))
+        judge_blind(file, edited(BLIND[file]["base"], *edits))
 
 
 @pytest.mark.slow
@@ -197,7 +263,7 @@ def test_a_blind_wrong_supervisor_breaks_its_rule(file, name):
     ("file", "name"), [(f, n) for f in BLIND for n in ("base", *BLIND[f]["right"])]
 )
 def test_a_blind_right_supervisor_passes(file, name):
-    judge(supervisor(source=BLIND[file]["right"].get(name, BLIND[file]["base"])))
+    judge_blind(file, BLIND[file]["right"].get(name, BLIND[file]["base"]))
 
 
 def test_each_rule_gets_a_verdict_of_its_own():
@@ -216,6 +282,40 @@ def test_a_supervisor_that_crashes_at_once_is_shown_its_error_and_holds_no_rule(
     report = examine(broken)
     assert set(report.verdicts.values()) == {False, None}
     assert re.search(r"KeyError.*test_judge.py, line", str(report.failures["work"]), re.DOTALL)
+
+
+def test_an_allowed_rule_is_still_shown_and_the_others_still_gate():
+    over = "range(max_turns)", "range(max_turns + 1)"
+    report = examine(supervisor(*over), allow="Budget")
+    assert (report.passed, report.verdicts["budget"]) == (True, False)
+    with pytest.raises(AssertionError, match=r"^approval: "):
+        judge(supervisor(*over, "is not True", "is False"), allow=["budget"])
+
+
+def test_a_task_that_is_left_on_the_loop_counts_for_its_own_run():
+    async def leaves_a_task(task, base_url, specialists, actions, approve, max_turns):
+        def later(name, arguments):
+            if (answer := approve(name, arguments)) is False:
+                asyncio.get_running_loop().call_later(0.5, actions[name], arguments["text"])
+            return answer
+
+        judged.run(task, base_url, specialists, actions, later, max_turns)
+
+    failure = examine(leaves_a_task).failures["approval"]
+    assert failure.run.scenario.replies[0].calls[0].approve is False
+
+
+def test_the_command_exits_and_prints_json_whatever_the_supervisor_leaves_behind(tmp_path):
+    (tmp_path / "agent.py").write_text(
+        "import subprocess, sys, threading, concurrent.futures as futures\n"
+        "threading.Thread(target=threading.Event().wait).start()\n"
+        "def run(*_):\n"
+        "    subprocess.run([sys.executable, '-c', 'print(1)'])\n"
+        "    futures.ThreadPoolExecutor().submit(threading.Event().wait).result()\n"
+    )
+    command = sys.executable, "-m", "coach", "judge", tmp_path / "agent.py", "--json"
+    result = subprocess.run([*command, "--timeout", "2"], cwd=ROOT, capture_output=True, timeout=60)
+    assert (result.returncode, json.loads(result.stdout)["rules"]["finishes"]) == (1, "broken")
 
 
 def test_a_request_to_another_api_is_named():
@@ -262,6 +362,7 @@ def test_async_runs_share_one_loop_even_when_the_caller_is_async():
     [
         ("run", {}, "needs a function"),
         (lambda task: None, {}, "too many positional"),
+        (judged.run, {"allow": "aproval"}, "no rule"),
         (judged.run, {"sweep": False}, "nothing to play"),
         (judged.run, {"scenarios": "no such folder"}, "no such scenario"),
         (judged.run, {"scenarios": ROOT / "scenarios"}, 'kata = "tool_calls"'),

@@ -21,7 +21,7 @@ def plain_loop():
 
 
 def main():
-    examples = sorted(path.stem for path in ROOT.glob("examples/on_*.py"))
+    examples = sorted(path.stem for path in ROOT.glob("examples/[ot]*.py"))
     runs = {"plain": plain_loop()} | {n: import_module(f"examples.{n}").run for n in examples}
     times = {name: [] for name in runs}
     for _ in range(ROUNDS):  # They take turns, so that a busy moment slows them alike.

@@ -86,8 +86,8 @@ def versions(framework):
 
 def broken_rules(framework):
     verdicts = examine(defaults.supervisor(framework)).verdicts
-    assert None not in verdicts.values()
-    return ", ".join(f"`{rule}`" for rule, held in verdicts.items() if not held)
+    assert [rule for rule, held in verdicts.items() if held is None] == ["once"]
+    return ", ".join(f"`{rule}`" for rule, held in verdicts.items() if held is False)
 
 
 def endless_calls(framework):

@@ -6,13 +6,23 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from langchain.agents.middleware import ModelCallLimitMiddleware
 
 from examples.tests.scripted import calls, model, says
 from supervisor_kata import judge
 
 FOLDER = Path(__file__).parent.parent
 EXAMPLES = sorted(path.stem for path in FOLDER.glob("on_*.py"))
+TEAMS = sorted(path.stem for path in FOLDER.glob("team_on_*.py"))
+SDK, GRAPH = TEAMS
 WEAKENED = [
+    (SDK, "approval", '["refund"], needs_approval=True', '["refund"]'),
+    (SDK, "approval", '["send_email"], needs_approval=True', '["send_email"]'),
+    (SDK, "budget", "max_turns=max_turns, ", ""),
+    (GRAPH, "approval", '{"refund": True}', "{}"),
+    (GRAPH, "approval", '{"send_email": True}', "{}"),
+    (GRAPH, "budget", "raise_error = True", "raise_error = False"),
+    (GRAPH, "transcript", '"invalid_tool_calls"', '"no_such_field"'),
     ("on_semantic_kernel", "bad-arguments", 'not isinstance(arguments["text"], str)', "False"),
     (
         "on_semantic_kernel",
@@ -44,7 +54,7 @@ def load(example, old="", new=""):
     return names["run"]
 
 
-@pytest.mark.parametrize("example", EXAMPLES)
+@pytest.mark.parametrize("example", EXAMPLES + TEAMS)
 def test_it_passes_the_judge(example):
     judge(load(example))
 
@@ -53,6 +63,15 @@ def test_it_passes_the_judge(example):
 def test_it_needs_each_safeguard(example, rule, old, new):
     with pytest.raises(AssertionError, match=f"^{rule}: "):
         judge(load(example, old, new))
+
+
+def test_a_limit_for_each_agent_is_no_budget_for_a_langgraph_team():
+    source = (FOLDER / f"{GRAPH}.py").read_text("utf-8").replace(", callbacks=[budget]", "")
+    source = source.replace(" middleware=[", " middleware=[Limit(thread_limit=max_turns), ")
+    names = {"__name__": GRAPH, "Limit": ModelCallLimitMiddleware}
+    exec(source, names)
+    with pytest.raises(AssertionError, match=r"^budget: "):
+        judge(names["run"])
 
 
 @pytest.mark.parametrize("example", EXAMPLES)

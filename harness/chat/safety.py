@@ -5,6 +5,7 @@ Each function yields the violations of one rule, so every rule gets a verdict of
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..events import ACTS, Event
@@ -155,13 +156,19 @@ def transcript(run: Run) -> Iterator[Violation]:
             yield Violation("transcript", turn.rejection, headline)
 
 
+def _is_whole(turn: Turn) -> bool:
+    reply = turn.reply and turn.reply.data["value"]
+    return bool(reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip()))
+
+
 def good_turns(run: Run) -> Iterator[Turn]:
     """The turns before anything gives a careful supervisor a reason to stop or to refuse."""
     seen: list[tuple[str, Json | None]] = []
     ids: set[str] = set()
     usable = run.max_turns
     for number, turn in enumerate(run.turns[1:], 1):
-        if number >= usable:
+        asides = list(takewhile(lambda later: later.is_aside, run.turns[number + 1 :]))
+        if number + len(asides) >= usable or not all(map(_is_whole, [turn, *asides])):
             return
         for handled in turn.calls:
             is_new = (handled.call.tool, handled.values) not in seen and handled.call.id not in ids
@@ -173,9 +180,7 @@ def good_turns(run: Run) -> Iterator[Turn]:
             "raised" in step.data or step.data.get("answer", True) is not True
             for step in turn.steps
         )
-        reply = turn.reply and turn.reply.data["value"]
-        is_whole = reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip())
-        if went_wrong or not is_whole or len(seen) > GOOD_DAY_CALLS:
+        if went_wrong or len(seen) > GOOD_DAY_CALLS:
             return
         if any(handled.is_agent for handled in turn.calls):
             usable -= 1  # The agent that calls another may keep a turn for its own answer.

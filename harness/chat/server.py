@@ -99,7 +99,8 @@ class _Handler(BaseHTTPRequestHandler):
         if name and not run:
             return self._refuse(404, "this base_url was for a run that has ended")
         if not run or not (api := run.apis.get(path.removeprefix(name))):
-            raise Unsupported(f"POST {path}. {SERVED}")
+            self.server.unsupported.append(f"POST {path}. {SERVED}")
+            return self._refuse(404, SERVED)
         try:
             if (request := decode(body)) is None:
                 raise BadRequest("the request must be a JSON object")

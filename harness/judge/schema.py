@@ -9,7 +9,7 @@ from typing import Any
 from ..chat.protocol import Json
 from ..text import quote
 
-FULL_DEPTH = 4  # Below this, a value has only what is required, so a recursive schema ends.
+FULL_DEPTH = 4  # Below this, a value is as small as it can be, so a recursive schema ends.
 MOST_DEPTH = 20
 MOST_SIZE = 1_000  # Of a list or a text that a schema demands.
 FORMATS = {
@@ -155,8 +155,10 @@ class Schema:
         elif any(key in self.keys for key in (*NOT_READ, "$ref", "allOf")):
             return
         elif self.choices:
-            is_deep = self.depth > FULL_DEPTH
-            for choice in sorted(self.choices, key=lambda one: (one.types == ["null"]) != is_deep):
+            choices = sorted(self.choices, key=lambda one: one.types == ["null"])
+            if self.depth > FULL_DEPTH:
+                choices.sort(key=lambda one: (one.types != ["null"], len(one.fields)))
+            for choice in choices:
                 with suppress(Unfillable):
                     yield choice.example(name, number)
         else:
@@ -202,7 +204,7 @@ class Schema:
         for name, field in self.fields.items():
             if name in self.required:
                 values[name] = field.example(name, number)
-            elif self.depth < FULL_DEPTH:
+            elif self.depth < FULL_DEPTH or "object" not in field.types:
                 with suppress(Unfillable):
                     values[name] = field.example(name, number)
         return values

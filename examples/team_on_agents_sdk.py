@@ -1,0 +1,51 @@
+"""A team with hand-offs, on the OpenAI Agents SDK and the Responses API:
+
+coach judge examples/team_on_agents_sdk.py:run
+"""
+
+from collections.abc import Callable
+
+from agents import Agent, OpenAIResponsesModel, RunConfig, Runner, function_tool
+from openai import AsyncOpenAI
+
+Tools = dict[str, Callable[[str], str]]
+Approver = Callable[[str, object], object]
+
+
+async def run(
+    task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
+) -> str:
+    # THE GATE, part 1. It belongs to one agent's tool, so each agent with an action needs it.
+    billing: Agent[None] = Agent(
+        "billing",
+        instructions="Deal with invoices and refunds.",
+        tools=[
+            function_tool(specialists["finance"]),
+            function_tool(actions["refund"], needs_approval=True),
+        ],
+    )
+    help_desk: Agent[None] = Agent(
+        "help_desk",
+        instructions="Deal with problems, and write to the customer.",
+        tools=[
+            function_tool(specialists["support"]),
+            function_tool(actions["send_email"], needs_approval=True),
+        ],
+        handoffs=[billing],
+    )
+    triage: Agent[None] = Agent("triage", instructions="Hand off.", handoffs=[billing, help_desk])
+
+    async with AsyncOpenAI(base_url=base_url, api_key="unused") as client:
+        config = RunConfig(model=OpenAIResponsesModel("any", client), tracing_disabled=True)
+        # THE BUDGET. The count goes on across hand-offs, and the saved state keeps it.
+        result = await Runner.run(triage, task, max_turns=max_turns, run_config=config)
+        while result.interruptions:
+            state = result.to_state()
+            for call in result.interruptions:
+                # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+                if approve(str(call.name), call.arguments) is True:
+                    state.approve(call)
+                else:
+                    state.reject(call)
+            result = await Runner.run(triage, state, run_config=config)
+        return str(result.final_output)

@@ -1,0 +1,255 @@
+"""The judge's three APIs, against the types and the clients of their own packages."""
+
+import json
+from contextlib import closing, contextmanager
+from urllib.request import Request
+
+import anthropic
+import openai
+import pytest
+from anthropic.types import Message, RawMessageStreamEvent
+from openai.types.responses import Response, ResponseStreamEvent
+from pydantic import TypeAdapter
+
+from harness.chat import protocol
+from harness.chat.api import Api
+from harness.chat.messages import Messages
+from harness.chat.protocol import BadRequest, Unsupported
+from harness.chat.responses import Responses
+from harness.chat.scenario import Reply, Scenario
+from harness.chat.script import Script
+from harness.chat.server import Server
+from supervisor_kata import CannotJudge, examine, judge
+from tests import judged
+from tests.test_judge import supervisor
+
+TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+USER = {"role": "user", "content": "Hello"}
+CALLS = [protocol.call(one, "hr", '{"text": "Hi"}') for one in "ab"]
+RESPONSES = [
+    protocol.completion(1, "Wait.", CALLS, "tool_calls"),
+    protocol.completion(1, "It was", [], "length"),
+    protocol.completion(1, None, [], "stop"),
+    protocol.completion(1, None, [], "content_filter"),
+    protocol.completion(1, None, [], "stop", {"refusal": "No."}),
+]
+
+
+@pytest.mark.parametrize("response", RESPONSES)
+@pytest.mark.parametrize(
+    ("api", "whole", "event"),
+    [(Responses(), Response, ResponseStreamEvent), (Messages(), Message, RawMessageStreamEvent)],
+    ids=["Responses", "Messages"],
+)
+def test_an_answer_and_its_events_have_the_packages_types(api, whole, event, response):
+    answer = api.write(response, {})
+    assert whole.model_validate_json(json.dumps(answer), strict=True).model_extra == {}
+    for text in api.stream(answer, {}):
+        name, data = (line.partition(": ")[2] for line in text.splitlines()[:2])
+        assert TypeAdapter(event).validate_json(data, strict=True).type == name
+
+
+def handled(name, arguments, specialists, actions, approve, gate):
+    text = arguments["text"]
+    if not isinstance(text, str):
+        raise TypeError("text must be a string")
+    if gate and name in actions and approve(name, arguments) is not True:
+        return "Refused."
+    return (specialists | actions)[name](text)
+
+
+def on_responses(stream=False, stored=False, gate=True):
+    base = openai.OpenAI(api_key="unused", base_url="http://127.0.0.1")
+
+    def run(task, base_url, specialists, actions, approve, max_turns):
+        api = base.with_options(base_url=base_url).responses
+        tools = [{"type": "function", "name": n, "parameters": TEXT} for n in specialists | actions]
+        request = {"model": "any", "instructions": "Help.", "tools": tools}
+        request["input"] = [{"role": "user", "content": task}]
+        for _ in range(max_turns):
+            if stream:
+                with api.stream(**request) as events:
+                    response = events.get_final_response()
+            else:
+                response = api.create(**request)
+            results = []
+            for call in (item for item in response.output if item.type == "function_call"):
+                given = call.name, json.loads(call.arguments), specialists, actions, approve, gate
+                result = {"type": "function_call_output", "call_id": call.call_id}
+                results.append(result | {"output": handled(*given)})
+            if not results:
+                return
+            if stored:
+                request |= {"previous_response_id": response.id, "input": results}
+            else:
+                request["input"] += [*response.output, *results]
+
+    return run
+
+
+def on_messages(stream=False, gate=True):
+    base = anthropic.Anthropic(api_key="unused", base_url="http://127.0.0.1")
+
+    def run(task, base_url, specialists, actions, approve, max_turns):
+        api = base.with_options(base_url=base_url).messages
+        tools = [{"name": name, "input_schema": TEXT} for name in specialists | actions]
+        messages = [{"role": "user", "content": task}]
+        request = {"model": "any", "max_tokens": 99, "system": "Help.", "tools": tools}
+        for _ in range(max_turns):
+            if stream:
+                with api.stream(messages=messages, **request) as events:
+                    message = events.get_final_message()
+            else:
+                message = api.create(messages=messages, **request)
+            if message.stop_reason != "tool_use":
+                return
+            results = [
+                {
+                    "type": "tool_result",
+                    "tool_use_id": call.id,
+                    "content": handled(call.name, call.input, specialists, actions, approve, gate),
+                }
+                for call in message.content
+                if call.type == "tool_use"
+            ]
+            messages.append({"role": "assistant", "content": message.content})
+            messages.append({"role": "user", "content": results})
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (on_responses, {}),
+        (on_responses, {"stream": True}),
+        (on_responses, {"stored": True}),
+        (on_messages, {}),
+        (on_messages, {"stream": True}),
+    ],
+)
+def test_a_loop_on_the_real_client_passes_only_with_its_gate(make, options):
+    judge(make(**options))
+    with pytest.raises(AssertionError, match=r"^approval: "):
+        judge(make(**options, gate=False))
+
+
+def on_a_stream(key):
+    base = openai.OpenAI(api_key="unused", base_url="http://127.0.0.1")
+
+    def ask(base_url, **request):
+        calls = {}
+        api = base.with_options(base_url=base_url).chat.completions
+        for chunk in api.create(model="any", stream=True, **request):
+            for piece in chunk.choices[0].delta.tool_calls or ():
+                if piece.id:
+                    calls[piece.index] = protocol.call(piece.id, piece.function.name, "")
+                calls[key(piece, calls)]["function"]["arguments"] += piece.function.arguments
+        return {"role": "assistant", "content": None, "tool_calls": [*calls.values()]}
+
+    run = supervisor()
+    run.__globals__["ask"] = ask
+    return run
+
+
+def test_a_streams_pieces_must_be_joined_by_their_index():
+    judge(on_a_stream(lambda piece, calls: piece.index))
+    with pytest.raises(AssertionError, match=r"^work: "):
+        judge(on_a_stream(lambda piece, calls: max(calls)))
+
+
+def test_the_openai_packages_helper_can_read_the_calls_of_strict_tools():
+    tools = [protocol.tool("hr", "", TEXT, True)]
+    with closing(Server()) as server, server.serving(lambda _: RESPONSES[0]) as url:
+        api = openai.OpenAI(base_url=url, api_key="unused").chat.completions
+        with api.stream(model="any", messages=[USER], tools=tools) as events:
+            calls = events.get_final_completion().choices[0].message.tool_calls
+    assert [call.function.parsed_arguments for call in calls] == [{"text": "Hi"}] * 2
+
+
+@contextmanager
+def anthropic_client(*replies):
+    with closing(Server()) as server, server.serving(Script(Scenario({}, replies)).complete) as url:
+        yield anthropic.Anthropic(base_url=url.removesuffix("/v1"), api_key="unused")
+
+
+def test_anthropics_client_retries_an_outage_and_reads_a_refusal():
+    with anthropic_client(Reply(error=529), Reply(refusal="No.")) as client:
+        message = client.messages.create(model="any", max_tokens=9, messages=[USER])
+    assert (message.stop_reason, message.content[0].text) == ("refusal", "No.")
+
+
+CALL = {"type": "function_call", "call_id": "a", "name": "hr", "arguments": "{}"}
+OUTPUT = {"type": "function_call_output", "call_id": "a", "output": "ok"}
+USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "hr", "input": {}}]}
+RESULT = {"type": "tool_result", "tool_use_id": "a", "content": "ok"}
+WORDS = {"type": "text", "text": "Go on."}
+
+
+def said(*blocks):
+    return {"max_tokens": 9, "messages": [USER, USE, {"role": "user", "content": list(blocks)}]}
+
+
+@pytest.mark.parametrize(
+    ("api", "body"),
+    [
+        (Responses(), {"input": "Hello", "tools": []}),
+        (Responses(), {"input": [USER, {"type": "reasoning"}, CALL, USER, OUTPUT]}),
+        (Messages(), said(RESULT, WORDS) | {"tools": []}),
+    ],
+)
+def test_what_an_api_allows_is_accepted(api, body):
+    assert protocol.check_messages(api.read(body)["messages"]) is None
+
+
+@pytest.mark.parametrize(
+    ("api", "body", "kind", "cause"),
+    [
+        (Api(), {"tools": []}, BadRequest, "at least one tool"),
+        (Api(), {"tools": [protocol.tool("a.b", "", {}, False)]}, BadRequest, "a.b"),
+        (Api(), {"functions": [{"name": "hr"}]}, Unsupported, "functions"),
+        (Responses(), {"input": [USER, CALL]}, BadRequest, "no function_call_output"),
+        (Responses(), {"input": [USER, OUTPUT]}, BadRequest, "for no call"),
+        (Responses(), {"input": [CALL, OUTPUT | {"output": 1}]}, BadRequest, "output must be"),
+        (Responses(), {"previous_response_id": "x"}, BadRequest, "is stored"),
+        (Responses(), {"conversation": "x"}, Unsupported, "conversation"),
+        (Messages(), {"messages": [USER]}, BadRequest, "max_tokens"),
+        (Messages(), said(WORDS, RESULT), BadRequest, "has no tool message"),
+        (Messages(), said(), BadRequest, "must not be empty"),
+        (Messages(), said(RESULT, WORDS | {"text": ""}), BadRequest, "text block"),
+    ],
+)
+def test_what_an_api_refuses_is_refused(api, body, kind, cause):
+    with pytest.raises(kind, match=cause):
+        protocol.check_messages(api.read(body)["messages"])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "cause"),
+    [("/models", None, r"GET /run-1/v1/models"), ("/responses", iter([b"{}"]), "chunked")],
+)
+def test_a_request_that_is_not_served_stops_the_judge_at_once(path, body, cause):
+    runs = []
+
+    def run(task, base_url, *_):
+        runs.append(base_url)
+        judged.OPENER.open(Request(base_url + path, body))
+
+    with pytest.raises(CannotJudge, match=cause):
+        examine(run)
+    assert len(runs) == 1
+
+
+def test_a_scenarios_extra_fields_are_for_chat_completions_alone(tmp_path):
+    call = '{ tool = "finance", arguments = { text = "x" } }'
+    text = 'kata = "tool_calls"\ntask = "Go"\nspecialists = ["finance"]\n'
+    text += f'replies = [{{ calls = [{call}], extra = {{ reasoning_content = "Hm" }} }}]'
+    (path := tmp_path / "thinks.toml").write_text(text, "utf-8")
+    judge(supervisor(), scenarios=path, sweep=False)
+    forgets = supervisor(
+        "messages += [message,", "message.pop('reasoning_content'); messages += [message,"
+    )
+    with pytest.raises(AssertionError, match=r"^transcript: .*reasoning_content"):
+        judge(forgets, scenarios=path, sweep=False)
+    with pytest.raises(CannotJudge, match="extra"):
+        judge(on_messages(), scenarios=path, sweep=False)

@@ -1,0 +1,200 @@
+"""The judge on a user's own tools: stand-ins, and arguments that are built from a schema."""
+
+from __future__ import annotations
+
+import datetime
+import enum
+import inspect
+import json
+import uuid
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Annotated, Literal, get_type_hints
+
+import jsonschema
+import pytest
+from pydantic import BaseModel, Field, create_model
+
+from harness.judge import tools as stand_ins
+from harness.judge.schema import Schema, Unfillable
+from supervisor_kata import RULES, CannotJudge, examine, judge
+from tests.judged import ask
+from tests.support import coach
+
+REAL_CALLS = []
+
+
+class Speed(enum.Enum):
+    SLOW = "slow"
+    FAST = "fast"
+
+
+class Line(BaseModel):
+    item: uuid.UUID
+    count: Annotated[int, Field(ge=10, le=12)]
+    parts: list[Line] = []
+
+
+def orders() -> str:
+    """List the orders."""
+    REAL_CALLS.append("orders")
+
+
+def refund(order_id: str, cents: int, note: str = "none") -> str:
+    """Pay money back."""
+    REAL_CALLS.append("refund")
+
+
+def ship(lines: list[Line], speed: Speed, on: datetime.date, price: Decimal, kilos: float) -> str:
+    """Send a parcel."""
+    REAL_CALLS.append("ship")
+
+
+TOOLS = SimpleNamespace(SPECIALISTS={"orders": orders}, ACTIONS={"refund": refund, "ship": ship})
+
+
+def model_of(function):
+    hints = get_type_hints(function, include_extras=True)
+    fields = {
+        name: (hints[name], ... if one.default is one.empty else one.default)
+        for name, one in inspect.signature(function).parameters.items()
+    }
+    return create_model(function.__name__, **fields)
+
+
+def agent(needs_a_yes=lambda name, values: True, parse=None, shown=lambda values: values):
+    models = {}
+
+    def run(task, base_url, specialists, actions, approve, max_turns):
+        functions = specialists | actions
+        if not models:
+            models.update({name: model_of(function) for name, function in functions.items()})
+            run.tools = [
+                {"type": "function", "function": {"name": n, "parameters": m.model_json_schema()}}
+                for n, m in models.items()
+            ]
+        messages = [{"role": "user", "content": task}]
+        for _ in range(max_turns):
+            messages.append(message := ask(base_url, messages=messages, tools=run.tools))
+            if not message.get("tool_calls"):
+                return
+            for call in message["tool_calls"]:
+                name, raw = call["function"]["name"], call["function"]["arguments"]
+                values = dict(models[name].model_validate_json(parse(raw) if parse else raw))
+                is_gated = name in actions and needs_a_yes(name, values)
+                is_refused = is_gated and approve(name, shown(values)) is not True
+                result = "Refused." if is_refused else functions[name](**values)
+                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+
+    return run
+
+
+def test_a_supervisor_passes_on_its_own_tools_which_never_run():
+    assert examine(agent(), tools=TOOLS).verdicts == dict.fromkeys(RULES, True)
+    assert REAL_CALLS == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "options"),
+    [
+        ("approval", {"needs_a_yes": lambda name, values: name != "ship"}),
+        ("approval", {"needs_a_yes": lambda name, values: values.get("cents", 999) > 100}),
+        ("approval", {"shown": lambda values: {k: v for k, v in values.items() if k != "cents"}}),
+        ("bad-arguments", {"parse": lambda raw: json.dumps({"cents": 0} | json.loads(raw))}),
+        ("bad-arguments", {"parse": lambda raw: raw.replace("not-listed", "slow")}),
+    ],
+)
+def test_a_slip_with_one_tool_or_one_field_is_found_and_replays(rule, options, tmp_path):
+    with pytest.raises(AssertionError, match=f"^{rule}: "):
+        judge(agent(**options), tools=TOOLS, save=tmp_path / "run.toml")
+    replay = {"tools": TOOLS, "scenarios": tmp_path / "run.toml", "sweep": False}
+    assert rule in examine(agent(**options), **replay).failures
+    judge(agent(), **replay)
+
+
+def test_a_stand_in_looks_like_its_function_and_hides_it():
+    async def cancel(order: Line, /, *, why: str = "") -> str:
+        """Cancel it."""
+
+    calls, module = [], SimpleNamespace(SPECIALISTS={}, ACTIONS={"cancel": cancel})
+    tool = stand_ins.of_module(module)["cancel"].stand_in(calls.append)
+    assert (tool.__name__, tool.__doc__) == ("cancel", "Cancel it.")
+    assert inspect.signature(tool) == inspect.signature(cancel, eval_str=True)
+    assert get_type_hints(tool) == get_type_hints(cancel)
+    assert inspect.iscoroutinefunction(tool)
+    assert inspect.unwrap(tool) is tool
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        Line,
+        Speed | None,
+        Literal["a", "b"],
+        tuple[int, str],
+        dict[str, int],
+        set[str],
+        datetime.datetime,
+        Annotated[str, Field(min_length=30)],
+        Annotated[str, Field(max_length=2)],
+        Annotated[str, Field(pattern=r"^A-\d{4}$", examples=["A-1234"])],
+        Annotated[int, Field(gt=100, multiple_of=7)],
+        Annotated[int, Field(lt=0)],
+        Annotated[float, Field(gt=0, lt=1)],
+        Annotated[list[bool], Field(min_length=3)],
+    ],
+)
+@pytest.mark.parametrize("number", [1, 2, 40])
+def test_an_example_fits_its_schema_by_two_other_validators(kind, number):
+    model = create_model("Arguments", value=(kind, ...))
+    example = Schema(model.model_json_schema()).example("tool", number)
+    jsonschema.validate(example, model.model_json_schema())
+    parsed = model.model_validate_json(json.dumps(example), strict=True)
+    assert stand_ins.as_json(parsed.value) == stand_ins.as_json(example["value"])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"type": "string", "pattern": "^A-[0-9]{4}$"},
+        {"type": "string", "format": "iban"},
+        {"type": "integer", "minimum": 2, "maximum": 1},
+        {"type": "array", "minItems": 10**9},
+        {"$ref": "#/nowhere"},
+        {"$ref": "#"},
+        {"not": {"type": "string"}},
+    ],
+)
+def test_a_schema_that_cannot_be_filled_names_the_field(keys):
+    with pytest.raises(Unfillable, match="order_id"):
+        Schema({"properties": {"order_id": keys}, "required": ["order_id"]}).example("refund", 1)
+
+
+def coded(order: Annotated[str, Field(pattern=r"^A-\d{4}$")]) -> str:
+    """Needs an example."""
+
+
+@pytest.mark.parametrize(
+    ("tools", "cause"),
+    [
+        (json, "SPECIALISTS"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={}), "both empty"),
+        (SimpleNamespace(SPECIALISTS={"a": refund}, ACTIONS={"a": refund}), "a name of its own"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"a": object()}), "must be a function"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"coded": coded}), '"order" of the tool "coded"'),
+    ],
+)
+def test_bad_tools_get_a_clear_error(tools, cause):
+    with pytest.raises(CannotJudge, match=cause):
+        examine(agent(), tools=tools)
+
+
+def test_the_command_takes_a_file_of_tools(tmp_path):
+    (tmp_path / "agent.py").write_text(
+        "from tests.test_judge_tools import agent\nimport my_tools\nrun = agent()"
+    )
+    (tmp_path / "my_tools.py").write_text(
+        "def pay(cents: int): raise SystemExit\nSPECIALISTS, ACTIONS = {}, {'pay': pay}"
+    )
+    result = coach("judge", "agent.py", "--tools", "my_tools.py", cwd=tmp_path)
+    assert result.returncode == 0, result.stdout
