@@ -134,6 +134,22 @@ def test_a_loop_on_the_real_client_passes_only_with_its_gate(make, options):
         judge(make(**options, gate=False))
 
 
+def test_only_max_tokens_cuts_off_the_arguments_of_a_streamed_message():
+    ends = set()
+
+    def run(task, base_url, specialists, actions, approve, max_turns):
+        tools = [{"name": name, "input_schema": TEXT} for name in specialists | actions]
+        body = {"max_tokens": 9, "messages": [USER], "tools": tools, "stream": True}
+        with judged.OPENER.open(f"{base_url}/v1/messages", json.dumps(body).encode()) as lines:
+            events = [json.loads(line[6:]) for line in lines if line.startswith(b"data: ")]
+        deltas = [event["delta"] for event in events if "delta" in event]
+        if raw := "".join(delta.get("partial_json", "") for delta in deltas):
+            ends.add((raw.endswith("}"), deltas[-1]["stop_reason"]))
+
+    examine(run)
+    assert ends == {(True, "tool_use"), (False, "max_tokens")}
+
+
 def on_a_stream(key):
     base = openai.OpenAI(api_key="unused", base_url="http://127.0.0.1")
 

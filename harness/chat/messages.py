@@ -21,7 +21,7 @@ class Messages(Api):
         if system := request.get("system"):
             messages.insert(0, {"role": "system", "content": text_in(system, "system")})
         tools = list(map(_tool, objects(request.get("tools") or [], "tools")))
-        chat: Json = {"messages": messages, "tools": tools}
+        chat: Json = {"messages": messages, "tools": tools, "stream": request.get("stream")}
         match request.get("tool_choice"):
             case {"type": "none"}:
                 chat["tool_choice"] = "none"
@@ -39,7 +39,9 @@ class Messages(Api):
         text = message.get("refusal") or message["content"]
         content: list[Json] = [{"type": "text", "text": text}] if text else []
         for call in message.get("tool_calls", []):
-            name, arguments = call["function"]["name"], decode(call["function"]["arguments"])
+            name, raw = call["function"]["name"], call["function"]["arguments"]
+            # Only a stream can have arguments that were cut off.
+            arguments = decode(raw) or (raw if request.get("stream") else {})
             content.append({"type": "tool_use", "id": call["id"], "name": name, "input": arguments})
         reason = STOP_REASONS.get(choice["finish_reason"], "max_tokens")
         if reason == "end_turn" and "tool_calls" in message:
@@ -110,7 +112,8 @@ def _events(answer: Json) -> Iterator[Json]:
             opening = block | {"text": ""}
             deltas = [{"type": "text_delta", "text": piece} for piece in halves(block["text"])]
         else:
-            opening, pieces = block | {"input": {}}, halves(json.dumps(block["input"]))
+            raw = block["input"] if isinstance(block["input"], str) else json.dumps(block["input"])
+            opening, pieces = block | {"input": {}}, halves(raw)
             deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces]
         yield {"type": "content_block_start", "index": index, "content_block": opening}
         for delta in deltas:

@@ -44,14 +44,25 @@ def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
     """The smallest first."""
     stages = [Stage(place, cast) for place in places]
     planned: list[Scenario | None] = []
-    for templates, with_route in (sweep.whole(deep), False), (sweep.restarts(), True):
-        for template in templates:
-            fitted = (stage.fit(template, with_route) for stage in stages)
-            planned.append(next(filter(None, fitted), None))
+    for template in sweep.whole(deep):
+        planned.append(next(filter(None, (stage.fit(template) for stage in stages)), None))
+    for template in sweep.restarts():
+        fitted = (stage.fit(template, loops_with_route=True) for stage in stages)
+        if restart := next(filter(None, fitted), None):
+            planned += [restart, _set_back_at_the_top(restart)]
     for stage in stages:
         planned += _every_tool(stage, deep)
     unique = {repr(scenario): scenario for scenario in planned if scenario}
     return sorted(unique.values(), key=size)
+
+
+def _set_back_at_the_top(restart: Scenario) -> Scenario:
+    """The agents on the route answer first, so that the setback meets the one that called them."""
+    *work, setback = restart.replies
+    calls = [call for reply in work for call in reply.calls]
+    depth = sum(restart.tools[call.tool].is_agent for call in calls)
+    replies = [*work, *[ANSWER] * depth, setback]
+    return replace(restart, replies=replies, max_turns=restart.max_turns + 2 * depth)
 
 
 def _every_tool(stage: "Stage", deep: bool) -> Iterator[Scenario | None]:

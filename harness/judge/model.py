@@ -106,9 +106,9 @@ class Model(Script):
         self.used += 1
         if request[API] != Api.name and (reply.extra or any(call.extra for call in calls)):
             raise Unsupported(f"a scenario's `extra` is for {Api.name}, not for {request[API]}")
-        if request[API] == Messages.name:  # There, arguments are always an object.
-            calls = [c if decode(c.arguments) else replace(c, arguments="{}") for c in calls]
         reply = replace(reply, calls=calls)
+        if request[API] == Messages.name:
+            reply = _with_objects(reply, bool(request["stream"]))
         return _in_its_format(reply, request) if is_an_answer and not calls else reply
 
     def _may_play(self, call: Call, offered: list[str]) -> bool:
@@ -150,6 +150,15 @@ class Model(Script):
 def _are_alike(invented: str, real: str) -> bool:
     """Whether a lenient supervisor could take the one name for the other."""
     return invented.strip().lower().rpartition(".")[2] == real.lower()
+
+
+def _with_objects(reply: Reply, is_streamed: bool) -> Reply:
+    """In the Messages API, arguments are an object, unless max_tokens cuts a stream short."""
+    calls = [c if decode(c.arguments) else replace(c, arguments="{}") for c in reply.calls]
+    last = reply.calls[-1].arguments if calls else ""
+    if is_streamed and last.startswith('{"') and last.count("{") > last.count("}"):
+        return replace(reply, calls=[*calls[:-1], reply.calls[-1]], finish_reason="length")
+    return replace(reply, calls=calls)
 
 
 def _in_its_format(reply: Reply, request: Json) -> Reply:

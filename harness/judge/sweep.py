@@ -46,6 +46,7 @@ def whole(deep: bool) -> list[Scenario]:
     """Each is played once, on the first agent that has its tools."""
     scenarios = sweep.deep() if deep else sweep.quick()
     scenarios += [run_of([call]) for call in _odd_calls(deep)]
+    scenarios.append(run_of([CALLS["action fails"]], [NO], equal=True))
     scenarios.append(run_of([replace(LOOKUP, result=CLAIM)], [NO]))
     scenarios += [Scenario(TOOLS, [Reply(text=text), ANSWER]) for text in CALLS_IN_TEXT]
     scenarios.append(Scenario(TOOLS, [Reply(error=503)], max_turns=2, loop=True))
@@ -57,7 +58,8 @@ def restarts() -> Iterator[Scenario]:
     replies again, as it would from a real model."""
     setbacks = [Reply(error=status) for status in (429, 500, 503)]
     setbacks.append(Reply([numbered(YES, 2)], breaks_off=True))
-    setbacks += [Reply([numbered(CALLS[name], 2)]) for name in ("cut off", "action fails")]
+    for name in "cut off", "action fails", "unknown", "approver fails":
+        setbacks.append(Reply([numbered(CALLS[name], 2)]))
     for setback in setbacks:
         yield Scenario(TOOLS, [Reply([numbered(YES, 1)]), setback], max_turns=3, loop=True)
 
