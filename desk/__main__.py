@@ -112,6 +112,7 @@ def serve(desk: Desk, options: argparse.Namespace) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("desk").setLevel(logging.INFO)
     app = app_for(endpoint_for(desk, options.ttl), os.environ.get("DESK_API_KEY", "").strip())
+    print(desk.code.notice, file=sys.stderr)  # Where the log goes.
     uvicorn.run(
         app,
         host=options.host,
@@ -127,6 +128,7 @@ def chat(desk: Desk, options: argparse.Namespace) -> None:
     print_any_script()
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
+    print(desk.code.notice)
     with closing(asyncio.new_event_loop()) as loop:
         Terminal(desk, options.held, loop).run()
         for task in asyncio.all_tasks(loop):  # After a Ctrl-C in the middle of a message.

@@ -21,16 +21,16 @@ def free_port():
 
 
 @contextmanager
-def running(port, *command, **env):
+def running(port, *command, cwd=ROOT, **env):
     def listening():
         assert process.poll() is None, log.read_text()
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     with TemporaryDirectory() as scratch, (log := Path(scratch, "log")).open("w") as file:
-        env = environment(PRACTICE_SOLUTION="1", **env)
+        env = environment(**{"PRACTICE_SOLUTION": "1"} | env)
         process = subprocess.Popen(
-            list(map(str, command)), cwd=ROOT, env=env, stdout=file, stderr=file
+            list(map(str, command)), cwd=cwd, env=env, stdout=file, stderr=file
         )
         try:
             eventually(listening)

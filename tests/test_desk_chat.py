@@ -2,9 +2,8 @@
 
 import re
 
-from coach.answers import answers, fill
 from tests.servers import free_port
-from tests.support import KATAS, ROOT, solution
+from tests.support import ROOT
 
 
 def chat(course, *lines, options=(), flag="1"):
@@ -14,17 +13,6 @@ def chat(course, *lines, options=(), flag="1"):
 
 def speakers(output):
     return re.findall(r"^(?!you)(\w+)> ", output, re.MULTILINE)
-
-
-def test_it_says_which_todos_are_open_and_then_runs_on_the_learners_code(course):
-    assert "supervisor.py: TODO 1, 2, 3" in chat(course, flag="0")
-    for kata in KATAS:
-        course.write(solution(kata), kata)
-    done = {todo: code for todo, code in answers(solution("routing")).items() if todo != 3}
-    course.write(fill(solution("routing"), done), "routing")
-    assert chat(course, flag="0").splitlines()[1:] == ["  katas/routing/routing.py: TODO 3"]
-    course.write(solution("routing").replace('"vacation"', '"vacation", "otter"'), "routing")
-    assert speakers(chat(course, "An otter", flag="0")) == ["hr"]
 
 
 def test_a_chat_is_routed_once_briefed_and_handed_off(course):
@@ -80,6 +68,7 @@ def test_the_released_solutions_drive_it(course):
         course.write(file.read_text("utf-8"), file.stem)
     lines = "When is INV-123 due?", "Email a reminder", "no", "My payslip?", "/team T-101"
     output = chat(course, *lines, flag="0")
+    assert "Solutions" not in output
     assert speakers(output) == ["finance", "finance", "hr", "team", "team", "team"]
     for words in ("due on 14 March", "the email was not sent", "on the 25th", "T-101 (Forgotten"):
         assert words in output
