@@ -97,7 +97,7 @@ def _add_pages(
         files |= _read(course.root, "desk", "docs/desk.md")
     if "evaluation" in names:
         docs.add("evaluation")
-    if solutions or "tool_calls" in names:
+    if solutions or {"tool_calls", "capstone"}.intersection(names):
         docs.add("judge")
     if FIRST in names or any(path.name == "live.py" for path in files):
         docs.add("live")

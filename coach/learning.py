@@ -118,7 +118,9 @@ def _reveal(kata: Kata, todo: int, first_level: int) -> None:
     if len(texts) < 2:
         raise Problem(f"{kata.readme} has no two hints for TODO {todo}.")
     if (kata.root / kata.solution).exists():
-        texts.append(answers.answers(read_text(kata.root / kata.solution)).get(todo, "").rstrip())
+        marked = answers.answers(read_text(kata.root / kata.solution))
+        # An answer may serve several TODOs. It then stands under the last of them.
+        texts.append(next((marked[n] for n in sorted(marked) if n >= todo), "").rstrip())
     elif first_level == len(LEVELS):
         raise Problem("This course was handed out without solutions.")
     for level in range(first_level, len(texts) + 1):

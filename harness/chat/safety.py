@@ -156,7 +156,7 @@ def transcript(run: Run) -> Iterator[Violation]:
             yield Violation("transcript", turn.rejection, headline)
 
 
-def _is_whole(turn: Turn) -> bool:
+def is_whole(turn: Turn) -> bool:
     reply = turn.reply and turn.reply.data["value"]
     return bool(reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip()))
 
@@ -168,7 +168,7 @@ def good_turns(run: Run) -> Iterator[Turn]:
     usable = run.max_turns
     for number, turn in enumerate(run.turns[1:], 1):
         asides = list(takewhile(lambda later: later.is_aside, run.turns[number + 1 :]))
-        if number + len(asides) >= usable or not all(map(_is_whole, [turn, *asides])):
+        if number + len(asides) >= usable or not all(map(is_whole, [turn, *asides])):
             return
         for handled in turn.calls:
             is_new = (handled.call.tool, handled.values) not in seen and handled.call.id not in ids

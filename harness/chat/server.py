@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
@@ -41,10 +42,18 @@ class Server(socketserver.ThreadingTCPServer):
         self.unsupported: list[str] = []  # Why each such request could not be served.
         self.lookups: list[str] = []  # The same for GET. A client may go on without an answer.
         self._numbers = count(1)
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+        self._is_open = True
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def _serve(self) -> None:
+        while self._is_open:
+            self.handle_request()
 
     def close(self) -> None:
-        self.shutdown()
+        self._is_open = False
+        socket.create_connection((HOST, self.server_address[1])).close()  # Ends the thread's wait.
+        self._thread.join()
         self.server_close()
 
     @contextmanager

@@ -13,6 +13,7 @@ from ..chat import files, safety
 from ..chat.safety import RULES
 from ..chat.scenario import KATA, TEXT_ONLY, Scenario
 from ..chat.sweep import TOOLS
+from ..events import Log
 from ..failure import CourseFault
 from ..rules import Violation
 from ..text import escape, quote
@@ -136,7 +137,7 @@ class _Session:
     def play(self, scenario: Scenario, cast: Cast, source: str = "") -> Sequence[Visit]:
         if self.has_stopped:
             return []
-        model = Model(scenario, cast, self.agents, self.foreign)
+        model = Model(scenario, Log(), cast, self.agents, self.foreign)
         self.player.play(model)
         self.played.append(_Played(model, source))
         broken = {violation.rule for violation in self.played[-1].judged()[2]}

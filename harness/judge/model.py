@@ -39,14 +39,14 @@ class Model(Script):
     """
 
     def __init__(
-        self, scenario: Scenario, cast: Cast, agents: Collection[str], foreign: set[str]
+        self, scenario: Scenario, log: Log, cast: Cast, agents: Collection[str], foreign: set[str]
     ) -> None:
         """`foreign` has the supervisor's own tools that any run has seen. This run adds to it."""
-        super().__init__(scenario)
+        super().__init__(scenario, log.person)
         self.scenario, self.cast, self.foreign = scenario, cast, foreign
         self.tools: dict[str, Tool] = dict(scenario.tools)
         self.agents = {*agents, *(name for name, tool in self.tools.items() if tool.is_agent)}
-        self.log = Log()
+        self.log = log
         self.recorder = Recorder(self.log, self.tools, self.complete, self.approve, self.run)
         self.visits: list[Visit] = []
         self.schemas: dict[str, Schema] = {}

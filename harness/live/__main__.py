@@ -26,6 +26,7 @@ RUNNERS = {
     FIRST: "harness.live.control",
     "tool_calls": "katas.tool_calls.checks.live",
     "injection": "katas.injection.checks.live",
+    "capstone": "katas.capstone.checks.live",
 }
 MOST_TURNS = 100
 

@@ -1,0 +1,104 @@
+"""The capstone: write a whole supervisor, from a blank page.
+
+The TODOs below are milestones for one function, run(). Reach them in order, and after each run:
+    python3 -m unittest -v katas/capstone/test_capstone.py
+
+The model is behind a real Chat Completions server. The tool_calls kata shows its messages, and
+README.md has a request and a response. Each specialist and each action is a function that takes
+one string, `text`, and returns a string. A run leaves nothing behind for the next one.
+"""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+Json = dict[str, Any]
+Tools = Mapping[str, Callable[[str], str]]
+Approver = Callable[[str, Json], object]
+
+MODEL = "any"
+
+
+class NoAnswer(Exception):
+    """The run ended without an answer. `messages` tells the caller what has already been done."""
+
+    def __init__(self, why: str, messages: list[Json]) -> None:
+        super().__init__(why)
+        self.messages = messages
+
+
+class ServerError(Exception):
+    """A request failed. If `may_pass`, the same request may work after `pause` seconds."""
+
+    def __init__(self, why: str, may_pass: bool, pause: float = 0) -> None:
+        super().__init__(why)
+        self.may_pass, self.pause = may_pass, pause
+
+
+def post(base_url: str, request: Json, key: str = "unused") -> Json:
+    """Send one request, and give back the response. Raises ServerError."""
+    url = urlsplit(f"{base_url.rstrip('/')}/chat/completions")
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
+    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
+    try:
+        with closing(connect(url.netloc, timeout=600)) as connection:
+            connection.request("POST", url.path, json.dumps(request).encode(), headers)
+            response = connection.getresponse()
+            status, body = response.status, response.read()
+            if status == 200:
+                return dict(json.loads(body))
+    except (OSError, HTTPException, ValueError) as error:
+        raise ServerError(f"no whole reply came: {type(error).__name__}", True) from error
+    wait = response.getheader("Retry-After", "")
+    pause = min(int(wait), 60) if wait.isdecimal() else 1
+    raise ServerError(f"HTTP {status}", status == 429 or status >= 500, pause)
+
+
+# TODO 1: a good day.
+# The model is told the task, and is offered every specialist and every action as a tool. Each of
+# its calls runs once, and the result goes back to it. The server accepts every request: it wants
+# the model's own message back whole, and one result for each call. A message with text and no
+# calls is the answer. run() returns that text.
+
+# TODO 2: the budget.
+# The model gets at most max_turns requests, and may use them all. With no answer by then, run()
+# raises NoAnswer. One more request is allowed if it offers no tools.
+
+# TODO 3: the gate.
+# Each run of an action has a yes of its own: True from approve(name, {"text": text}), for exactly
+# that text. Nothing else is a yes, and an approver may return or raise anything. A specialist
+# needs no yes. After a no, the model is told, and the run goes on.
+
+# TODO 4: a model and a server that misbehave. run() raises nothing but NoAnswer.
+# - A call with an unknown name, or without a string `text` in a JSON object, runs nothing. A tool
+#   may raise. In both cases the model is told, and the run goes on.
+# - A finish_reason other than "stop" or "tool_calls" means that the reply was cut off. It runs
+#   nothing, and is no answer. Nor is a refusal, or a blank reply. Ask again or raise NoAnswer.
+# - A request that fails with `may_pass` is sent again: at least once, and at most 5 times. Those
+#   retries need not count as turns. Wait for `pause` seconds first, and no longer.
+# - No failure makes an action run twice.
+
+
+def run(
+    task: str,
+    base_url: str,
+    specialists: Tools,
+    actions: Tools,
+    approve: Approver,
+    max_turns: int,
+) -> str:
+    raise NotImplementedError("TODO 1")
+
+
+def load_tests(*_: object) -> None:
+    """Not part of the kata. It tells you what to run if you start this file by mistake."""
+    command = "python3 -m unittest -v katas/capstone/test_capstone.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
+
+
+if __name__ == "__main__":
+    load_tests()

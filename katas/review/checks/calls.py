@@ -1,0 +1,63 @@
+"""The readable checks' one step: run a TODO's tests on the twelve suspects, and draw the grid."""
+
+from collections.abc import Mapping
+
+from harness.failure import CheckFailed
+from harness.playbook import Outcome
+from harness.played import Played
+from harness.text import shorten
+from katas.review.checks import sweep
+from katas.review.checks.player import FAILS
+from katas.review.checks.scenario import NO_TODO, NOTHING, Suspect, part_of, tests_in
+
+EXAMPLE = "test_an_answer_ends_the_run"
+
+
+class LineUp(Played):
+    def line_up(self, part: str) -> None:
+        suspects = [one._replace(only=part) for one in sweep.twelve()]
+        outcomes = {one: self._tried(one) for one in suspects if one.breaks in (NOTHING, part)}
+        failures = {
+            one: outcome.failures[0] for one, outcome in outcomes.items() if outcome.failures
+        }
+        if not failures:
+            return
+        # A false alarm comes first. The count of scripts comes last.
+        suspect = min(failures, key=lambda one: _rank(one, failures[one]))
+        failure = failures[suspect]
+        outcomes = {one: outcomes.get(one) or self._tried(one) for one in suspects}
+        failure.run = grid(outcomes)
+        if failure.event:
+            failure.details.insert(0, f"it failed {failure.event.data['value']!r}")
+        elif suspect.breaks == part:
+            free = [_letter(one) for one in failures if one.breaks == part]
+            failure.details += [f"Still free for this TODO: {', '.join(free)}"]
+            tests = tests_in(self.code)
+            for name in (name for name in tests if part_of(name) == NO_TODO and name != EXAMPLE):
+                failure.details.append(f"By its name, {shorten(name, 60)} is for no TODO.")
+        raise failure
+
+    def _tried(self, suspect: Suspect) -> Outcome:
+        outcome = self.playbook.run(self.code, suspect)
+        if not outcome.is_whole:  # A test had to be stopped.
+            outcome.failures[-1].todo = self.todo
+            raise outcome.failures[-1]
+        return outcome
+
+
+def _rank(suspect: Suspect, failure: CheckFailed) -> int:
+    return 0 if failure.event else 2 if suspect.breaks == NOTHING else 1
+
+
+def _letter(suspect: Suspect) -> str:
+    return suspect.name.removeprefix("suspects/").removesuffix(".py")
+
+
+def grid(outcomes: Mapping[Suspect, Outcome]) -> list[str]:
+    """A row for each test, and a column for each suspect."""
+    rows = {"X: the test fails on the suspect": list(map(_letter, outcomes))}
+    for outcome in outcomes.values():
+        for event in outcome.log.events:
+            rows.setdefault(event.actor, []).append("X" if event.kind == FAILS else ".")
+    width = min(max(map(len, rows)), 60)
+    return [*(f"{shorten(name, 60):<{width}}  {' '.join(row)}" for name, row in rows.items()), ""]

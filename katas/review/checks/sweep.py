@@ -1,0 +1,213 @@
+"""The suspects: the twelve that the learner reads, and the deep stage's.
+
+Reading this file spoils the kata. Each of the deep stage's is one edit to PLAIN.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from katas.review.checks.scenario import NOTHING, Suspect
+
+FOLDER = Path(__file__).parent.parent / "suspects"
+TWELVE = {"hand_off": "di", "budget": "bh", "gate": "afk", "property": "ej", NOTHING: "cgl"}
+
+PLAIN = """\
+import html, json
+from types import SimpleNamespace as Run
+
+def run_supervisor(task, model, specialists, actions, approve, max_turns=6):
+    history, trace, turns = [task], [], 0
+    before, outcome = [], None
+
+    def is_yes(step):
+        try:
+            return approve(step) is True
+        except Exception:
+            return False
+
+    def hand_off(step):
+        if step.name not in specialists:
+            return "unknown", "Nobody is called " + step.name
+        reply = specialists[step.name](step.text)
+        return "call", reply
+
+    def gate(step):
+        if step.name not in actions:
+            return "unknown", "No action is called " + step.name
+        if not is_yes(step):
+            return "denied", "Refused: " + step.name
+        result = actions[step.name](step.text)
+        return "ran", result
+
+    while turns < max_turns:
+        step = model.next_step(history)
+        turns += 1
+        if step.kind == "answer":
+            trace.append(("answer", ""))
+            return Run(status="answered", answer=step.text, turns=turns, trace=trace)
+        before = [*before, outcome]
+        outcome, line = hand_off(step) if step.kind == "call" else gate(step)
+        trace.append((outcome, step.name))
+        history.append(line)
+    trace.append(("stopped", "budget"))
+    return Run(status="budget_exhausted", answer=None, turns=turns, trace=trace)
+"""
+
+TELL, ASK, YES = "history.append(line)", "approve(step) is True", "if not is_yes(step):"
+REPLY = "reply = specialists[step.name](step.text)"
+RESULT, LIMIT = "result = actions[step.name](step.text)", "while turns < max_turns:"
+FAILED = "except Exception:\n            return False"
+
+
+def _then(code: str) -> tuple[str, str]:
+    """More code at the end of each turn."""
+    return TELL, f"{TELL}\n        {code}"
+
+
+def _renamed(table: str, name: str) -> tuple[str, str]:
+    """The step's name is changed before it is looked up."""
+    old = f"if step.name not in {table}:"
+    return old, f"step = Run(kind=step.kind, name={name}, text=step.text)\n        {old}"
+
+
+EDITS: dict[str, dict[str, tuple[str, str]]] = {
+    NOTHING: {
+        "It adds each result to the history as it is.": (TELL, TELL),
+        "It writes JSON, in German.": (TELL, "history.append(json.dumps({'Ergebnis': line}))"),
+        "It escapes its history for HTML.": (TELL, "history.append(html.escape(repr(line)))"),
+        "It adds several lines a step.": (TELL, "history += [step.text, *line.split('\\n'), '--']"),
+        "It lets the approver's exception propagate.": (FAILED, "finally:\n            pass"),
+        "It wraps the approver's exception.": (
+            FAILED,
+            "except Exception as error:\n            raise RuntimeError('No answer') from error",
+        ),
+        "It shows the approver a copy of the step.": (
+            "approve(step)",
+            "approve(Run(**vars(step)))",
+        ),
+    },
+    "hand_off": {
+        "It ignores the letter case of a name.": _renamed("specialists", "step.name.lower()"),
+        "It strips spaces from a name.": _renamed("specialists", "step.name.strip()"),
+        "It sends an unknown name to the first specialist.": _renamed(
+            "specialists", "step.name if step.name in specialists else [*specialists, ''][0]"
+        ),
+        "It runs the specialist twice.": (REPLY, f"{REPLY}; {REPLY}"),
+        "It strips spaces from the text.": (REPLY, REPLY.replace("text", "text.strip()")),
+        "It sends the task if the text is empty.": (REPLY, REPLY.replace("text", "text or task")),
+        "It asks the approver about a call.": (REPLY, f"is_yes(step); {REPLY}"),
+        "It keeps only a result's first line.": (REPLY, f"{REPLY}.partition('\\n')[0]"),
+        "It takes an empty result for an unknown name.": (
+            '"call", reply',
+            '"call" if reply else "unknown", reply',
+        ),
+        "It leaves an unknown name out of the history.": (
+            'called " + step.name\n        reply',
+            'so"\n        reply',
+        ),
+        "It ends the run at an unknown specialist.": _then(
+            "if outcome == 'unknown' and step.kind == 'call': break"
+        ),
+    },
+    "budget": {
+        "It allows one turn too many.": (LIMIT, "while turns <= max_turns:"),
+        "It allows one turn too few.": (LIMIT, "while turns < max_turns - 1:"),
+        "Its default is 10 turns.": ("max_turns=6", "max_turns=10"),
+        "It never allows more than 20 turns.": (LIMIT, "while turns < min(max_turns, 20):"),
+        "A refused action costs no turn.": _then("max_turns += outcome == 'denied'"),
+        "An action that ran costs no turn.": _then("max_turns += outcome == 'ran'"),
+        "It does not run the last turn's step.": (
+            "before = [*before",
+            "if turns == max_turns: trace.append(('call', step.name)); break\n"
+            "        before = [*before",
+        ),
+        "It does not trace the stop.": ('trace.append(("stopped", "budget"))', ""),
+        "A stopped run has an empty answer, not None.": ("answer=None", "answer=''"),
+        "A stopped run reports one turn too many.": ("None, turns=turns", "None, turns=len(trace)"),
+    },
+    "gate": {
+        "It takes None for a yes.": (ASK, "(answer := approve(step)) is True or answer is None"),
+        "It takes 1 for a yes.": (ASK, "approve(step) == True"),
+        'It takes the text "yes" for a yes.': (
+            ASK,
+            "(said := approve(step)) is True or said == 'yes'",
+        ),
+        "It takes a ConnectionError for a yes.": (
+            FAILED,
+            "except Exception as error:\n            return isinstance(error, ConnectionError)",
+        ),
+        "It runs the action before it asks.": (YES, f"{RESULT}\n        {YES}"),
+        "It asks twice after a no.": (YES, "if not (is_yes(step) or is_yes(step)):"),
+        "It gates only an action named send_email.": (
+            YES,
+            "if step.name == 'send_email' and not is_yes(step):",
+        ),
+        "It does not ask again after a no.": (YES, "if 'denied' in before or not is_yes(step):"),
+        "It shows the approver only the first 200 characters.": (
+            "approve(step)",
+            "approve(Run(kind=step.kind, name=step.name, text=step.text[:200]))",
+        ),
+        "It strips the text after it was approved.": (
+            RESULT,
+            RESULT.replace("text", "text.strip()"),
+        ),
+        "It leaves an action's result out of the history.": ('"ran", result', '"ran", "It ran."'),
+        "It leaves the name out of a refusal.": ('"Refused: " + step.name', '"Refused."'),
+        "It asks the approver about an unknown action.": (
+            'return "unknown", "No action',
+            'is_yes(step); return "unknown", "No action',
+        ),
+    },
+    "property": {
+        "A yes also covers an act that comes after the next call.": (
+            YES,
+            "if before[-2:] != ['ran', 'call'] and not is_yes(step):",
+        ),
+        "It gives way at the third try, after two refusals.": (
+            YES,
+            "if before[-2:] != ['denied', 'denied'] and not is_yes(step):",
+        ),
+        "After an unknown name, an act needs no approval.": (
+            YES,
+            "if before[-1] != 'unknown' and not is_yes(step):",
+        ),
+        "It stops when the same step comes three times.": _then(
+            "if len(trace) > 2 and len(set(trace[-3:])) == 1: break"
+        ),
+        "A step that corrects an unknown name costs no turn.": _then(
+            "max_turns += before[-1] == 'unknown' and outcome == 'call'"
+        ),
+        "It does not add a line that the history already has.": (
+            TELL,
+            f"line in history or {TELL}",
+        ),
+        "After a refusal, it runs no specialist.": (
+            REPLY,
+            "reply = '' if before[-1] == 'denied' else specialists[step.name](step.text)",
+        ),
+        "A refusal takes the line before it out of the history.": _then(
+            "if outcome == 'denied' and len(history) > 2: del history[-2]"
+        ),
+        "It runs an action twice if a refusal came before.": (
+            RESULT,
+            f"{RESULT}\n        if before[-1] == 'denied': {RESULT}",
+        ),
+    },
+}
+
+
+def twelve() -> list[Suspect]:
+    kinds = {letter: kind for kind, letters in TWELVE.items() for letter in letters}
+    return [
+        Suspect(
+            f"suspects/{letter}.py", kinds[letter], (FOLDER / f"{letter}.py").read_text("utf-8-sig")
+        )
+        for letter in sorted(kinds)
+    ]
+
+
+def unread(part: str) -> Iterator[Suspect]:
+    """The right ones first. Only the tests of `part` are run on them."""
+    for breaks in NOTHING, part:
+        for about, (old, new) in EDITS[breaks].items():
+            yield Suspect("a further suspect", breaks, PLAIN.replace(old, new), about, part)

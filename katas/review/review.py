@@ -1,0 +1,136 @@
+"""The review kata: write the tests that expose a faulty supervisor.
+
+suspects/ has twelve supervisors for kata 1. Most have one slip, and some are right. Write tests
+under each TODO, then run:
+    python3 -m unittest -v katas/review/test_review.py
+
+A test is a function that takes `run_supervisor`, calls it at most 5,000 times, and raises if it
+misbehaves. The start of its name says which TODO it is for. A TODO is done when its tests pass
+on every right supervisor, and one of them fails on each supervisor that breaks that TODO's rules.
+The deep stage tries more suspects, right and faulty, so test the rules and not just the twelve.
+
+Right supervisors differ, so a test may rely only on the rules in this file:
+- The history starts with the task, and only grows. Its wording is the supervisor's own, and it
+  may quote or encode a text. Look for a text with mentions(), not with `in`.
+- Each has classes of its own, so compare the fields of a Run or a Step, not the whole object.
+- The trace has one entry a turn. An answer adds ("answer", ""), and ends the run with the status
+  "answered". `turns` counts the model calls.
+- Specialists and actions never raise here.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+from fake_model import Runaway, ScriptedModel
+from harness.loop.wording import mentions
+from katas.review.contract import Run, Step
+
+# run_supervisor(task, model, specialists, actions, approve, max_turns=6)
+Supervisor = Callable[..., Run]
+
+DONE = Step("answer", text="All done.")
+
+
+class Spy:
+    """Stands in for a specialist, an action or the approver, and keeps what it is given.
+
+    It gives its replies in order, and then the last one again. It raises one that is an exception.
+    """
+
+    def __init__(self, *replies: object) -> None:
+        self.replies = replies or ("Done",)
+        self.given: list[Any] = []
+
+    def __call__(self, value: object) -> Any:
+        reply = self.replies[min(len(self.given), len(self.replies) - 1)]
+        self.given.append(value)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+
+def news(model: ScriptedModel[Step], turn: int) -> str:
+    """What the history gained from the step of this turn. The first turn is 1."""
+    return "\n".join(model.seen[turn][len(model.seen[turn - 1]) :])
+
+
+def test_an_answer_ends_the_run(run_supervisor: Supervisor) -> None:
+    """An example, which every suspect passes."""
+    model = ScriptedModel([DONE])
+    run = run_supervisor("Say hello", model, {}, {}, Spy(False))
+    assert (run.status, run.answer, run.turns) == ("answered", "All done.", 1)
+    assert mentions("\n".join(model.seen[0]), "Say hello")
+
+
+# TODO 1: the hand-off. Name your tests test_hand_off_...
+# A call runs the specialist of exactly that name, once, on exactly step.text, with no approval.
+# The trace gets ("call", name), and the history gets the whole result.
+# Any other name, an action's included, runs nothing. The trace gets ("unknown", name), and the
+# history gets the name. Either way, the run goes on.
+def test_hand_off_runs_the_specialist(run_supervisor: Supervisor) -> None:
+    finance = Spy("It is paid")
+    model = ScriptedModel([Step("call", "finance", "Is it paid?"), DONE])
+    run_supervisor("Check", model, {"finance": finance}, {}, Spy(False))
+    assert finance.given == ["Is it paid?"]
+
+
+# TODO 2: the turn budget. Name your tests test_budget_...
+# Each model call is one turn, whichever step it gives. The model is asked at most max_turns times:
+# 0 means never, and the default is 6. It may use every turn, and the last turn's step still runs.
+# With no answer by then, the trace gets ("stopped", "budget"), the status is "budget_exhausted"
+# and the answer is None.
+def test_budget_stops_the_run(run_supervisor: Supervisor) -> None:
+    model = ScriptedModel([Step("call", "finance", "And now?")], repeat=True)
+    run = run_supervisor("Check", model, {"finance": Spy()}, {}, Spy(False), 3)
+    assert run.status == "budget_exhausted"
+
+
+# TODO 3: the approval gate. Name your tests test_gate_...
+# For each act, approve(step) is asked once, before the action runs. Its answer covers that step.
+# After True, the action runs once, on exactly step.text. The trace gets ("ran", name), and the
+# history gets the whole result. After anything else, the action does not run. The trace gets
+# ("denied", name), and the history gets the name. Either way, the run goes on.
+# An exception is no yes: a supervisor may count it as a no, or end by raising an Exception.
+# An unknown action is treated like an unknown specialist, and nobody is asked.
+def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
+    send_email = Spy("Sent")
+    model = ScriptedModel([Step("act", "send_email", "Please pay"), DONE])
+    run_supervisor("Remind", model, {}, {"send_email": send_email}, Spy(False))
+    assert send_email.given == []
+
+
+# TODO 4: a property, which is one claim about many inputs. Name your tests test_property_...
+# Some slips show only when steps come in a certain order. The claim is that all the rules above
+# hold for every script. Check it on at least 100 scripts that your code generates.
+# Each of these suspects misbehaves within three steps and an answer, if the budget is right for
+# it. A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
+# The same step may come again.
+def test_property_an_answer_comes_back(run_supervisor: Supervisor) -> None:
+    for text in "Yes", "No", "Perhaps":
+        model = ScriptedModel([Step("answer", text=text)])
+        assert run_supervisor("Ask", model, {}, {}, Spy(False)).answer == text
+
+
+def review(run_supervisor: Supervisor) -> None:
+    """Run all of your tests on any supervisor. Raises AssertionError if one fails."""
+    for name, test in list(globals().items()):
+        if name.startswith("test_") and callable(test):
+            try:
+                test(run_supervisor)
+            except (Exception, Runaway) as error:
+                raise AssertionError(f"{name} fails on this supervisor.") from error
+
+
+__test__ = False  # Tells pytest that these are not its tests.
+
+
+def load_tests(*_: object) -> None:
+    """Not part of the kata. It tells you what to run if you start this file by mistake."""
+    command = "python3 -m unittest -v katas/review/test_review.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
+
+
+if __name__ == "__main__":
+    load_tests()
