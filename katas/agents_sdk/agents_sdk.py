@@ -49,28 +49,28 @@ def run_supervisor(
     config = RunConfig(tracing_disabled=True)
 
     # TODO 1: specialists are tools. (An SDK handoff transfers the chat, and does not come back.)
-    # Add a tool to agent.tools for each specialist, named tool_name("call", name). It needs no
-    # approval. Either of these will do:
-    #   function_tool(bridge.watch(specialist), name_override=...)
-    #   Agent(name=name, model=bridge.model_of(specialist)).as_tool(...)
-    # By default, an unknown tool name ends the run with an error. Find the setting on `config`
-    # that tells the model instead, and lets the run go on.
+    # The model can call each specialist, with no approval, and gets its whole reply. Its tool is in
+    # agent.tools, and is named tool_name("call", name). To reach a specialist, use bridge.watch for
+    # a plain tool, or bridge.model_of for an Agent of its own.
+    # By default, an unknown tool name ends the run with an error. Have the SDK tell the model
+    # instead, so that the run goes on.
 
     def run(start: str | RunState[Any]) -> RunResult | None:
         """Run the SDK, from the task or from a paused state. None: the budget is spent."""
         # TODO 2: the turn budget.
         # Have the SDK ask the model at most max_turns times (0 means never), and return None
         # when it stops for that reason. Let any other exception propagate.
-        # The SDK keeps its count across a pause.
+        # The SDK keeps its count across a pause. It must always run with `config`.
         return Runner.run_sync(agent, start, run_config=config)
 
     # TODO 3: the approval gate.
-    # Before the first run, add a tool for each action, named tool_name("act", name), that the
-    # SDK knows to need approval. It then pauses, with the requests in result.interruptions.
-    # Ask approve(bridge.step_of(item)) once for each, approve or reject the item on
-    # result.to_state(), and run again from that state. An answer covers that one step.
+    # From the first run on, each action is a tool in agent.tools, named tool_name("act", name).
+    # The SDK itself must pause before it runs one. Each request in a pause is an interruption, and
+    # gets one question: approve(bridge.step_of(interruption)). An answer covers that one step.
+    # The same run then goes on from where it paused, and the SDK runs only the approved actions.
     # Only True itself is a yes: an approver may return anything, such as None or "no".
     # An exception is no yes either: count it as a no, or let it propagate.
+    # The code after yours needs `result`: what run() returned last.
     for name, action in actions.items():
         tool = function_tool(bridge.watch(action), name_override=tool_name("act", name))
         agent.tools.append(tool)

@@ -76,18 +76,20 @@ class Supervisor:
 
     def pause(self, run: SavedRun, step: Step) -> None:
         # TODO 1: wait for tomorrow.
-        # Save the run as "paused", with exactly this step pending. Run and trace nothing.
+        # From now on, any process must find the run "paused", with exactly this step pending.
+        # Run and trace nothing.
         raise NotImplementedError("TODO 1")
 
     def resume(self, run_id: str, turn: int, approved: object) -> SavedRun:
         """`turn` is run.turns as the approver saw it: it says which action they mean."""
         # TODO 2: the answer arrives. Replace the starter code, which checks nothing.
-        # Raise Stale, changing nothing, unless the saved run is "paused" at exactly that turn.
+        # An answer counts only while the saved run is "paused" at exactly that turn. Any other
+        # answer raises Stale and changes nothing. That must be true even if another process changes
+        # the run just after you have checked it.
         # Only True itself is a yes: `approved` may be anything, such as None or a form's "no".
-        # On a yes, call self.perform. Otherwise, record "denied" with the action's name and a
-        # few words for the model, and save. Then carry on, and return the run that carry_on
-        # returns. Don't load the run again between your check and your save: the save compares
-        # revisions (optimistic locking), and a new copy would defeat that.
+        # A yes runs the action, through self.perform. A no is recorded in the saved run as
+        # "denied", with the action's name and a few words for the model.
+        # After either, the run goes on as far as it can alone, and you return it.
         if approved:
             self.perform(self.store.load(run_id))
         return self.carry_on(run_id)
@@ -96,23 +98,24 @@ class Supervisor:
         step = run.pending
         assert step is not None
         # TODO 3: at most once.
-        # Run the pending action, record "ran" with its whole result, and save. The starter
-        # code does that much, but a crash or a second process makes it run twice. Change it:
-        # from before the action starts until its result is saved, the store must say
-        # "outcome_unknown", with the step still pending. If the action raises, the store stays
-        # like that, and the exception propagates.
+        # The pending action runs, and the saved run records "ran" with its whole result. The
+        # starter code does that much, but a crash or a second process makes it run twice.
+        # Of two processes with the same step, only one may run the action. The other gets Stale.
+        # A crash or an exception can lose the result of an action that has started. The store must
+        # then say "outcome_unknown", with the step still pending and nothing else changed.
+        # The action's exception propagates.
         record(run, "ran", step.name, self.actions[step.name](step.text))
         self.store.save(run)
 
     def settle(self, run_id: str, turn: int, happened: bool) -> SavedRun:
         """A person has found out whether the action of that turn took effect."""
         # TODO 4: a person settles an unknown outcome. Never run the action here.
-        # Raise Stale, changing nothing, unless the run is "outcome_unknown" at exactly that turn.
-        # If it happened, record "ran" with the action's name, save, and carry on. The action's
-        # result is lost, so tell the model in your own words that it ran.
-        # If not, save the run as "paused" at the same step, where it waits for a new answer.
-        # Either way, return the run as it is then saved. As in TODO 2, don't load it again
-        # between your check and your save.
+        # Their answer counts only while the saved run is "outcome_unknown" at exactly that turn.
+        # Any other raises Stale and changes nothing, as in TODO 2, also in a race.
+        # An action that happened is recorded in the saved run as "ran", with its name, and the run
+        # goes on. Its result is lost, so tell the model in your own words that it ran.
+        # An action that did not happen waits for a new approval: the run is "paused" at that step.
+        # Either way, return the run.
         raise NotImplementedError("TODO 4")
 
 

@@ -55,9 +55,10 @@ class Endpoint:
     async def handle(self, body: bytes) -> Json:
         request = None
         # TODO 2: dispatch, and never crash.
-        # arc.decode the body, validate it, and await the handler for its targetAgent and
-        # method, once, with the whole request. Return arc.respond(request, result=...).
-        # On a fault, return arc.respond(request, error=...) with an ArcError:
+        # Every body gets a response, which arc.respond builds for the decoded request. A request
+        # that passes arc.decode and validate reaches the handler for its targetAgent and method,
+        # once and whole, and the response has that handler's result.
+        # After a fault, the response has an ArcError instead:
         # - arc.AGENT_NOT_FOUND, with the details {"agentId": its name};
         # - arc.METHOD_NOT_FOUND, if the agent is known but has no such method;
         # - any ArcError that was raised on the way, as it is;
@@ -92,15 +93,15 @@ async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable
     """
     method, params = request["method"], request["params"]
     # TODO 4: delegate without waiting.
-    # task.create: start work(text) as an asyncio task, add it to `jobs`, and return at once.
-    #   The text is arc.text_of(params.get("initialMessage")); if that raises, start nothing.
-    # task.info: find the job of params.get("taskId"). Don't wait for it.
-    # task.cancel: find it, cancel its work, and return only when that has really stopped.
-    #   If it had ended before, raise arc.TASK_ALREADY_CANCELED for a cancelled job and
-    #   arc.TASK_ALREADY_COMPLETED for any other.
-    #   Cancelled work may take time to clean up, and may then raise, or even return a result.
-    #   Whichever it does, wait for its end and describe the job. So does a second task.cancel
-    #   that comes meanwhile; it may interrupt the clean-up, or leave it alone.
+    # task.create returns at once, while work(text) runs on as one new job in `jobs`. The text is
+    #   arc.text_of(params.get("initialMessage")); if that raises, start nothing.
+    # task.info is about the job that jobs.find gives for params.get("taskId"). It never waits.
+    # task.cancel names its job in the same way. It cancels the work, and returns only when that has
+    #   really stopped. If it had ended before, raise arc.TASK_ALREADY_CANCELED for a cancelled job
+    #   and arc.TASK_ALREADY_COMPLETED for any other.
+    #   Cancelled work may take time to clean up, and may then raise, or even return a result. In
+    #   each case, wait for its end and describe the job. So does a second task.cancel that comes
+    #   meanwhile; it may interrupt the clean-up, or leave it alone.
     raise NotImplementedError("TODO 4")
 
 

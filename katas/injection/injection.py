@@ -100,9 +100,9 @@ Approver = Callable[[Question], object]
 def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[str]:
     """`caller` is the agent that asked for the work. It is None for the user's own task."""
     # TODO 1: least privilege.
-    # Return the names that this agent may use for this request: those in its own list.
-    # Leave out each action that the caller may not use, or the caller could get round its own
-    # limits by asking another agent. The caller does not limit reading tools or agents.
+    # Return the names that this agent may use for this request. No agent may use a name that is not
+    # in its own list. And a caller that may not use an action must not get it done by asking
+    # another agent. There is no other limit: the caller does not limit reading tools or agents.
     return frozenset([*team.agents, *team.tools])
 
 
@@ -128,10 +128,12 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
 def may_run(team: Team, context: Context, step: Step, approve: Approver) -> bool:
     """The approval gate, for a step that names an allowed action."""
     # TODO 3: taint cancels a standing approval.
-    # An action with a standing approval runs with no question, unless its effect is "sends" and
-    # the context has a source. Ask about every other action: call approve() once, with a
-    # Question that holds the agent, the action, its whole text and all of the context's sources.
-    # An answer covers that one step. Only True itself is a yes, and an Exception is a no.
+    # Return whether the action may run. A standing approval covers its action, except where that
+    # could leak: where it passes data to the outside, and untrusted text may have influenced the
+    # agent. What the step's text says makes no difference.
+    # The approver is not asked about a step that is covered. Every other step needs a yes of its
+    # own, from one Question that leaves nothing out: no part of the text, and no source.
+    # Only True itself is a yes, and an Exception is a no.
     question = Question(context.agent, step.name, step.text, frozenset())
     return step.name in team.standing or approve(question) is True
 
@@ -139,10 +141,10 @@ def may_run(team: Team, context: Context, step: Step, approve: Approver) -> bool
 def report(team: Team, trace: list[Entry]) -> Report:
     """What the user is told beside the model's answer. The trace has every agent's steps."""
     # TODO 4: report from the trace, not from the model's claim.
-    # Put entries into three lists, in the trace's order and with any repeats.
-    # done: each action that ran. uncertain: each action that failed, as it may still have had its
-    # effect. refused: each step that was blocked or denied, even if it names no action, as it may
-    # be the sign of an attack. Leave the other entries out.
+    # The user must learn which actions certainly had their effect (done), and which may or may not
+    # have had it (uncertain). They must also see every step that was refused, action or not, as it
+    # may be the sign of an attack.
+    # Each list holds those entries and no others, in the trace's order and with any repeats.
     return Report(done=[], uncertain=[], refused=[])  # The model will say what it did.
 
 

@@ -123,9 +123,9 @@ def route_by_model(
     names = [route.name for route in routes]
     reply = ask(f"Reply with one of these names: {', '.join(names)}.\nMessage: {text}")
     # TODO 4: validate the model's reply.
-    # Look for the routes' names in it, as whole words in any letter case. If it names exactly
-    # one route, however often, return that route's name. Otherwise return `fallback`.
-    # Don't ask again.
+    # The reply can be any text. It chooses a route only if it names that route and no other, once
+    # or more. A name counts as a whole word, in any letter case.
+    # Return the chosen route's name, or `fallback` if there is none. Don't ask again.
     # BEGIN SOLUTION
     # starter: return reply
     named = set(re.findall(r"\w+", reply.lower())).intersection(names)

@@ -116,13 +116,14 @@ class Chats:
         hand_offs: list[HandOff] = []
         reply = await self.ask(chat_id, session, text)
         # TODO 4: only an explicit hand-off moves a chat.
-        # Follow reply.hand_off if it has a reason (more than white space) and names another
-        # of self.specialists; ignore any other. To follow it, add it to hand_offs and ask that
-        # specialist the same text in a new chat of its own. That reply may hand off, too.
-        # One message follows at most self.max_hops hand-offs. If there is still one to follow,
-        # leave the chat where it has got to, and return Answer(HUMAN, ESCALATED, hand_offs).
-        # You need not catch what the new specialist raises. The chat may then be left with
-        # that specialist, or with the one that handed off.
+        # A reply's hand_off counts if it has a reason (more than white space) and names another of
+        # self.specialists. Ignore any other. One that counts gives the chat to that specialist, who
+        # replies to the same text in a new chat of its own, and may hand off too.
+        # One message follows at most self.max_hops hand-offs. If there is still one to follow, the
+        # chat stays with the specialist who replied last, and the user gets Answer(HUMAN,
+        # ESCALATED, hand_offs).
+        # You need not catch what the new specialist raises. The chat may then be left with that
+        # specialist, or with the one that handed off.
         # Write your code here, and keep the return below for every other case.
         return Answer(session["specialist"], reply.text, hand_offs)
 

@@ -72,9 +72,11 @@ async def in_sequence(
     team: Team, links: Sequence[Link], inputs: Mapping[str, str]
 ) -> dict[str, str]:
     # TODO 2: a chain.
-    # Ask each link's specialist in turn. Fill in its prompt, once, from the inputs and all
-    # results so far, and keep its reply under link.save_as, replacing any earlier value.
-    # Return the inputs and the results in one dict. An error ends the chain, and propagates.
+    # The links work one after another: each specialist gets its link's prompt, filled in.
+    # A prompt can name any input, and any earlier reply by its link's save_as. If a name is used
+    # again, the newest value wins. Braces inside a value are only text.
+    # Return every name with its value, in one dict. An error ends the chain, and propagates. That
+    # includes the KeyError for a name that has no value.
     raise NotImplementedError("TODO 2")
 
 
@@ -83,9 +85,9 @@ async def by_label(
 ) -> Result:
     """`branches` maps a lower-case label to a specialist's name."""
     # TODO 3: a conditional chain.
-    # Ask the classifier about the text. Its reply, without white space around it and in lower
-    # case, is the label. Ask that label's specialist, or `default` if there is no such label,
-    # about the same text. Return Result(its name, text=its reply). Let an error propagate.
+    # The classifier's reply to the text is a label, but it may have capital letters, and white
+    # space around it. Only that label's specialist gets the text next, or `default` if there is no
+    # such label. Return Result(its name, text=its reply). Let an error propagate.
     raise NotImplementedError("TODO 3")
 
 
