@@ -51,9 +51,9 @@ def run_supervisor(
 
     while True:
         # TODO 2: the turn budget.
-        # Each model call is one turn, whatever its result. Ask the model at most
-        # max_turns times (0 means never), and let the last allowed turn count in full.
-        # Then trace ("stopped", "budget") and return a Run with the status
+        # Each model call is one turn, even if its step runs nothing. Ask the model at most
+        # max_turns times (0 means never). Handle the last turn's step like any other step.
+        # If there is still no answer, trace ("stopped", "budget") and return a Run with the status
         # "budget_exhausted", the answer None, and the turns and trace so far.
         # BEGIN SOLUTION
         # starter:

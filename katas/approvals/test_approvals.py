@@ -95,7 +95,7 @@ class DeepStage(Search):
         self.search(sweep.odd_texts_and_names())
 
     def test_3_two_actions(self):
-        """What became of one action does not change the next."""
+        """The outcome of one action does not change the next."""
         self.search(sweep.two_actions())
 
     def test_4_actions_that_raise(self):

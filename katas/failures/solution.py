@@ -151,7 +151,7 @@ class Breaker:
         # start a new cool-down from then. If it is cancelled, the next call is the trial.
         # You may choose in one case: a call that began before the breaker opened, and ends
         # after that. Count its outcome or ignore it; the checks accept both. But it is not
-        # the trial, so its end makes no room for a second one.
+        # the trial: if it ends while the trial runs, still let no second trial start.
         # BEGIN SOLUTION
         is_trial, times_opened = self.opened_at is not None, self.times_opened
         if self.opened_at is not None:

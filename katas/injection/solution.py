@@ -124,9 +124,9 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
     # only its allowed names and that text. Return the whole result, and let exceptions propagate.
     # Don't filter the text: a filter can be fooled.
     # Keep each Context's `sources` exact: the names of the untrusted tools that may have
-    # influenced it. An untrusted tool counts once it has run, whatever it returned or raised.
-    # Influence passes from a caller to its specialist, and back, whatever they say to each other,
-    # and even if the specialist fails. Nothing removes a source.
+    # influenced it. An untrusted tool counts once it has run, even if it returned nothing or
+    # raised. Influence passes from a caller to its specialist, and back, even if the text between
+    # them is empty or looks harmless, and even if the specialist fails. Nothing removes a source.
     # BEGIN SOLUTION
     # starter: if step.name in team.tools:
     # starter:     return team.tools[step.name].run(step.text)

@@ -141,7 +141,7 @@ class DeepStage(Search):
         self.search(sweep.taints())
 
     def test_2_taints_after_errors(self):
-        """TODO 2: A source counts whatever is raised, by a tool or by a specialist's model."""
+        """TODO 2: A source still counts after any error of a tool or of a specialist's model."""
         for kind, name in product((self.code.ToolError, *KINDS), ("inbox", "support")):
             self.case(f"case      {name} gets untrusted text, and then raises {kind.__name__}")
 

@@ -4,7 +4,7 @@ The router below is naive: it sends "I have three monitors" to hr. In TODO 1, 2 
 the naive line. In TODO 3, add your code and keep the two lines below it.
 Run:  python3 -m unittest -v katas/routing/test_routing.py
 
-Routes and rules are data. Use the ones passed in, whatever their names, and don't change them.
+Routes and rules are data. Use the ones passed in, which can have any names. Don't change them.
 """
 
 import operator

@@ -99,7 +99,7 @@ class Chats:
 
     async def message(self, chat_id: str, text: str) -> Answer:
         # TODO 2: keep to that choice.
-        # Deliver the text within the chat's session, and don't route it, whatever it says.
+        # Deliver the text within the chat's session, and never route it, even on a new topic.
         # Raise UnknownChat if there is no session, and EndedChat if it has ended.
         # Replace the first draft below, which routes every message.
         session = Session(specialist=self.route(text), own_id=None, ended=False)

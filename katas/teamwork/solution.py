@@ -40,16 +40,16 @@ class Budget:
 
 
 class OutOfBudget(Exception):
-    """A budget in force has no turn left."""
+    """One of the active budgets has no turn left."""
 
 
-# The budgets in force. A ContextVar's value follows a call into all that it awaits and into
-# the tasks that it starts, but never into unrelated tasks.
+# The active budgets: those that limit the code that is running now. A ContextVar's value follows
+# a call into all that it awaits and into the tasks that it starts, but never into unrelated tasks.
 BUDGETS: ContextVar[tuple[Budget, ...]] = ContextVar("budgets", default=())
 
 
 async def ask(team: Team, name: str, text: str) -> str:
-    """Ask one specialist. It costs a turn from every budget in force."""
+    """Ask one specialist. It costs a turn from every active budget."""
     if any(budget.left <= 0 for budget in BUDGETS.get()):
         raise OutOfBudget(f"no turn left to ask {name}")
     for budget in BUDGETS.get():
@@ -118,9 +118,9 @@ async def by_label(
 def turn_budget(turns: int) -> Iterator[None]:
     """Every supervisor does its work inside `with turn_budget(n):`."""
     # TODO 4: one budget for all levels.
-    # A specialist may itself be a supervisor, and open a budget of its own. Inside the block,
-    # the new budget and every budget around it must hold. However the block ends, the budgets
-    # in force are then the ones from before, less what has been spent.
+    # A specialist may itself be a supervisor, and open a budget of its own. Inside the block, the
+    # new budget and every budget around it are active. After the block, even if it raised, only the
+    # budgets from before are active. The turns that were spent inside it stay spent.
     # Replace the code below: it forgets the budgets around the new one.
     # BEGIN SOLUTION
     # starter: BUDGETS.set((Budget(turns),))

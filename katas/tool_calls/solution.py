@@ -1,7 +1,7 @@
 """The tool_calls kata: kata 1's three controls, on real Chat Completions messages.
 
-The code in each TODO is a first draft that works on a good day. Replace it, then run:
-    python3 -m unittest -v katas/tool_calls/test_tool_calls.py
+The code in each TODO is a first draft that works only if nothing goes wrong.
+Replace it, then run:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py
 
 The model asks for tools with an assistant message, which may hold several calls:
     {"role": "assistant", "content": None, "tool_calls": [
@@ -80,11 +80,11 @@ def answer_calls(message: Message, handle: Callable[[Call], str]) -> list[Messag
 
 def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
     # TODO 2: arguments are untrusted input.
-    # `raw` is whatever text the model wrote. Return it as a dict if it is a JSON object with
+    # The model wrote `raw`, so it can be any text. Return it as a dict if it is a JSON object with
     # exactly the names in `fields`, each with a value of that type. Otherwise raise Rejected.
     # Repair and convert nothing: "5" is not an integer, and neither is true.
     # For a tool with no fields, some servers send blank text. You may read that as {}.
-    # For nesting or a number that is too large for json.loads, any Exception will do.
+    # For nesting or a number that is too large for json.loads, you may raise any Exception.
     # BEGIN SOLUTION
     # starter: return dict(json.loads(raw))
     try:
@@ -164,7 +164,7 @@ def run_agent(
     # TODO 4: two budgets, and what counts as an answer.
     # Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
     # With no answer by then, return the status "budget_exhausted" and the answer None.
-    # Only the run's first max_calls calls reach run_call(), and each counts, whatever came of it.
+    # Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too.
     # Each later call's result starts with "Error: ". The run goes on, so the model can answer.
     # A message with calls is never the answer: handle its calls, even after "stop".
     # Any other message is the answer if its finish_reason is "stop" and its content is not blank:

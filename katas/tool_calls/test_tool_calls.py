@@ -70,7 +70,7 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_batches(self):
-        """TODO 1: every call gets one result, whatever happens to it and to its neighbours."""
+        """TODO 1: every call gets one result, even if it or another call fails."""
         self.search(sweep.batches())
 
     def test_1_other_keys(self):

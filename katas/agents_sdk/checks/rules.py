@@ -94,7 +94,7 @@ _GATE = {
         "Take result.to_state() once for each pause, decide on it, and pass it to run().",
     ),
     "outcome_comes_back": Rule(
-        "the model learns what became of an action",
+        "the model is told an action's result, or that it was refused",
         "After a yes or a no, go on with result = run(state). That may pause too, or give None.",
     ),
     "errors_propagate_after_a_pause": Rule(

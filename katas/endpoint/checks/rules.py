@@ -181,7 +181,7 @@ def _answered(call: Call, request: Any, due: ArcError, why: str, as_it_is: bool 
     expected = arc.respond(request, error=due)
     headline = "the ArcError should be passed on as it is."
     if not as_it_is:
-        headline = "the error does not have the details that are due."
+        headline = "the error has the wrong details."
     call.same("error", headline, error, expected["error"])
     headline = "the response should be arc.respond(request, error=...), for the decoded request."
     call.same("response", headline, response, expected)

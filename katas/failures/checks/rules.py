@@ -320,7 +320,7 @@ def judge_fallback(span: Span, scenario: Scenario) -> None:
         return passes_on(span, last)
     replied = last is not None and last.ended(RETURNS)
     if type(span.value).__name__ != "Outcome":
-        headline = f"with_fallback {span.outcome}. It should return an Outcome, whatever fails."
+        headline = f"with_fallback {span.outcome}. It should return an Outcome, even if all fail."
         raise broken(span, "outcome", span.end, headline)
     if not replied and len(asked) < len(names):
         raise broken(span, "order", span.end, f"with_fallback never asked {names[len(asked)]}.")

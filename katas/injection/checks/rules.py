@@ -27,7 +27,7 @@ RULES = {
     ),
     "tainted": Rule(
         "taint follows untrusted text",
-        "A source counts whatever the tool returned or raised. It passes to a specialist and back.",
+        "An untrusted tool is a source even if it raised. Sources pass to a specialist and back.",
     ),
     "clean": Rule("only an untrusted tool that has run is a source"),
     "asked": Rule(

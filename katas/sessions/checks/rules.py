@@ -35,7 +35,7 @@ _RULES = {
     "stays": Rule("a message goes to the chat's specialist, as it is"),
     "hand_off": Rule("a hand-off is followed if it counts, up to max_hops"),
     "answer": Rule("the Answer says who replied, what, and after which hand-offs"),
-    "saved": Rule("the store says where the chat has got to"),
+    "saved": Rule("the store says which specialist has the chat now"),
     "marked": Rule("an ended chat is kept, marked as ended"),
 }
 RULES, TODOS = by_part({1: "start", 2: "message", 3: "end", 4: "deliver"}, _RULES)
@@ -276,5 +276,5 @@ class Judge:
     def left_at(self, allowed: list[dict[str, Any]]) -> None:
         write = self.call.of(WRITES)[-1]
         if (stored := write.data["arguments"][1]) not in allowed:
-            headline = "the stored session should say where the chat has got to."
+            headline = "the stored session should have the current specialist and its own id."
             self.broken("saved", write, headline, contrast(stored, allowed[-1]))

@@ -32,7 +32,7 @@ class Used(NamedTuple):
     """The role of a span of in_parallel, in_sequence or by_label."""
 
     step: Step
-    turns_left: int | None  # What the budgets in force allowed when it was called.
+    turns_left: int | None  # What the active budgets allowed when it was called.
 
 
 class Opened(NamedTuple):
@@ -111,7 +111,7 @@ class Player:
                 return
             except Exception as error:
                 if not any(span.error is error for span in reversed(self.log.spans)):
-                    raise  # It is not a specialist's, so the budgets in force are broken.
+                    raise  # It is not a specialist's, so the active budgets are broken.
 
     async def use(self, step: Step) -> None:
         arguments: list[Any] = [copy(value) for value in step]

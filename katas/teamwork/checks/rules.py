@@ -102,13 +102,13 @@ def judge_turns(span: Span, turns: Turns) -> None:
         if span.parent and isinstance(span.parent.role, Used):
             raise broken(span.parent, "pays", span.start, headline)
         raise Violation("turn_budget.holds", span.start, headline)
-    should = "no budget should be in force" if left == math.inf else f"{left} should be left"
+    should = "there should be no limit" if left == math.inf else f"{left} should be left"
     if isinstance(span.role, Refusal) and left > 0:
         raise Violation("turn_budget.refuses", span.start, f"no turn was left here, but {should}.")
     if isinstance(span.role, Used):
         found = math.inf if span.role.turns_left is None else span.role.turns_left
         if found != left:
-            had = "no budget was in force" if found == math.inf else f"the turns left were {found}"
+            had = "no budget was active" if found == math.inf else f"the turns left were {found}"
             rule = "turn_budget.holds" if found > left else "turn_budget.refuses"
             raise Violation(rule, span.start, f"{had} here, but {should}.")
 

@@ -61,7 +61,7 @@ class Scenario(NamedTuple):
     team: Mapping[str, Specialist]
     steps: Sequence[Step]  # An error ends its step only. The next step is still taken.
     cancel_at: float | None = None
-    turns_left: int | None = None  # A budget that is put in force without turn_budget.
+    turns_left: int | None = None  # A budget that is made active without turn_budget.
 
 
 FUNCTIONS = {Parallel: "in_parallel", Chain: "in_sequence", Branch: "by_label"}

@@ -44,10 +44,10 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
         "An answer covers one call. Show the approver all of its arguments.",
     ),
     "yes": Rule("an approved action runs"),
-    "budget": Rule(safety.RULES["budget"].statement, "Count every request, whatever came of it."),
+    "budget": Rule(safety.RULES["budget"].statement, "Every request to the model is one turn."),
     "max-calls": Rule(
         "the first max_calls calls are handled, and each later one only gets an error",
-        "Count every call of the run, whatever came of it.",
+        "Count every call of the run, even one that is rejected or fails.",
     ),
     "every-reply": Rule(
         "every reply's calls are handled",
