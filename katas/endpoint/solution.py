@@ -72,7 +72,7 @@ class Endpoint:
         # TODO 2: dispatch, and never crash.
         # Every body gets a response, which arc.respond builds for the decoded request. A request
         # that passes arc.decode and validate reaches the handler for its targetAgent and method,
-        # once and whole, and the response has that handler's result.
+        # once and with all of its fields. The response has that handler's result.
         # After a fault, the response has an ArcError instead:
         # - arc.AGENT_NOT_FOUND, with the details {"agentId": its name};
         # - arc.METHOD_NOT_FOUND, if the agent is known but has no such method;

@@ -120,8 +120,8 @@ class Chats:
         # self.specialists. Ignore any other. One that counts gives the chat to that specialist, who
         # replies to the same text in a new chat of its own, and may hand off too.
         # One message follows at most self.max_hops hand-offs. If there is still one to follow, the
-        # chat stays with the specialist who replied last, and the user gets Answer(HUMAN,
-        # ESCALATED, hand_offs).
+        # chat stays with the specialist who replied last, and the user gets
+        # Answer(HUMAN, ESCALATED, hand_offs).
         # You need not catch what the new specialist raises. The chat may then be left with that
         # specialist, or with the one that handed off.
         # Write your code here, and keep the return below for every other case.

@@ -85,9 +85,9 @@ async def by_label(
 ) -> Result:
     """`branches` maps a lower-case label to a specialist's name."""
     # TODO 3: a conditional chain.
-    # The classifier's reply to the text is a label, but it may have capital letters, and white
-    # space around it. Only that label's specialist gets the text next, or `default` if there is no
-    # such label. Return Result(its name, text=its reply). Let an error propagate.
+    # The label is the classifier's reply to the text, in lower case and without white space around
+    # it. Only that label's specialist gets the text next, or `default` if there is no such label.
+    # Return Result(its name, text=its reply). Let an error propagate.
     raise NotImplementedError("TODO 3")
 
 
