@@ -1,8 +1,14 @@
 """The examples in the katas' pages do what the pages say."""
 
 import re
+import subprocess
+import sys
+
+import pytest
 
 from tests.support import ROOT, solution
+
+ASYNCIO = (ROOT / "katas/failures/asyncio.md").read_text("utf-8")
 
 
 def blocks(language, text):
@@ -26,3 +32,17 @@ def test_the_readmes_attack_works_on_the_starter_and_is_stopped_by_the_solution(
     assert after.returncode == 0
     assert stopped in after.stdout.splitlines(), after.stdout
     assert re.search(r"approver +says False", after.stdout)
+
+
+@pytest.mark.parametrize(
+    "section", ASYNCIO.split("\n## ")[1:], ids=lambda section: section.partition("\n")[0]
+)
+def test_each_asyncio_example_prints_what_the_page_shows(section, tmp_path):
+    [code], [shown] = blocks("python", section), blocks("text", section)
+    (tmp_path / "example.py").write_text(code, "utf-8")
+    command = [sys.executable, "-I", "example.py"]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=30)
+    assert (result.returncode, result.stdout) == (0, shown), result.stderr
+    warnings = re.findall(r"\w+Warning: coroutine .*", result.stderr)
+    assert warnings == re.findall(r"`(\w+Warning: .*?)`", section)
+    assert warnings or not result.stderr
