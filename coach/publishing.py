@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from coach import answers, handout, origin, screen, updating
-from coach.course import Course, Kata, Problem, course_at, read_text
+from coach.course import FIRST, Course, Kata, Problem, course_at, read_text
 from coach.learning import back_up
 from coach.process import cores, side_by_side
 from coach.results import SECONDS, Result
@@ -116,6 +116,11 @@ def _account(
     if left_out:
         names = ", ".join(path.as_posix() for path in left_out)
         lines.append(f"Left out, as they may give an answer away: {names}")
+    by_name = {kata.name: kata for kata in katas}
+    if {FIRST, "review"} <= by_name.keys() and by_name[FIRST].solution not in files:
+        lines.append(
+            "review's suspects resemble kata 1's answer. Grade kata 1 before you add them."
+        )
     if left_out or mixed.chosen or mixed.extra or any(mixed.switched_off.values()):
         starters = _run_starters(katas, files)
         for run in starters.values():

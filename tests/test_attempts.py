@@ -4,7 +4,8 @@ attempts/<kata>.toml was written with the checks in view. A wrong attempt there 
 edits (old, new, ...) to the kata's upgraded solution in release/, or to today's if it has none.
 
 attempts/blind/<kata>-<round>.toml was written by a model that saw only the README and the
-learner's file. [base] has its own answers, and a wrong attempt is other code for one TODO.
+learner's file. [base] has its own answers, and a wrong attempt is other code for one TODO,
+or a list of edits.
 
 attempts/costs_more.toml names the wrong attempts that also cost another TODO its point.
 
@@ -40,7 +41,8 @@ def wrong_attempts(kata, attempts):
     for todo, named in attempts["wrong"].items():
         for name, change in named.items():
             if isinstance(change, list):
-                yield name, int(todo), edited(edits_apply_to(kata), *change)
+                text = written(kata, attempts, {}) if "base" in attempts else edits_apply_to(kata)
+                yield name, int(todo), edited(text, *change)
             else:
                 yield name, int(todo), written(kata, attempts, {todo: change})
 

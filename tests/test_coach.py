@@ -19,7 +19,7 @@ def test_progress_from_any_folder(course):
     course.write(TODO_1_DONE)
     course.write(solution("routing"), "routing")
     output = coach(cwd=course.path / "katas/context").stdout
-    todos = sum(len(answers(solution(kata))) for kata in KATAS)
+    todos = sum(max(answers(solution(kata))) for kata in KATAS)
     assert f"] 5 of {todos} TODOs, 1 of {len(KATAS)} katas" in output
     assert "control     [x] 1  [ ] 2  [ ] 3" in output
     assert "Next, in supervisor.py:\nTODO 2: " in output
@@ -41,7 +41,7 @@ def test_check_has_an_exit_status_and_json(course):
 def test_mistakes_get_a_message(course, tmp_path):
     for cwd, arguments, said in [
         (tmp_path, (), "not inside a course"),
-        (course.path, ("check", "rooting"), "This course has: control, tool_calls"),
+        (course.path, ("check", "rooting"), "This course has: control, review"),
         (course.path, ("hint", "control", "--todo", "9"), "TODO 9"),
     ]:
         result = coach(*arguments, cwd=cwd)
@@ -128,7 +128,7 @@ def test_watch_follows_saves_and_leaves_no_child(course):
             for code, said in [
                 ("def (", "Python can't read your file"),
                 ("while True: print('flood')", "kept running"),
-                (solution(), "Checking katas/tool_calls/tool_calls.py"),
+                (solution(), "Checking katas/review/review.py"),
             ]:
                 save(code)
                 assert said in next_screen()

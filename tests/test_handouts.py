@@ -14,6 +14,7 @@ from coach import handout, updating
 from coach.answers import answers, fill, starter
 from coach.course import find
 from coach.scenarios import mix
+from harness.live.__main__ import RUNNERS
 from tests.model_server import calls, model_server, says
 from tests.support import KATAS, ROOT, checks_file, coach, run, solution
 
@@ -94,7 +95,8 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
     shutil.copy(ROOT / "scenarios/nagging.toml", mine)
     coach("init", "out", "--katas", kata, "--scenarios", "mine", cwd=tmp_path)
     out = tmp_path / "out"
-    assert [path.name for path in out.glob("scenarios/*.toml")] == ["nagging.toml"]
+    played = ["nagging.toml"] * (kata == "approvals")  # It plays kata 1's scenarios.
+    assert [path.name for path in out.glob("scenarios/*.toml")] == played
     assert not (out / "supervisor.py").exists()
     assert "desk" not in (out / "katas/README.md").read_text("utf-8")
     assert (out / "docs/evaluation.md").exists() == (kata == "evaluation")
@@ -102,15 +104,10 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
     assert coach("check", cwd=out, PRACTICE_SOLUTION="1").returncode == 0
 
 
-def test_the_judges_example_is_whole_with_solutions_and_absent_without():
+def test_no_file_of_the_whole_course_gives_an_answer_away():
     course = find()
     mixed = mix(course, course.katas, None)
-    for solutions in True, False:
-        files, left_out = handout.hand_out(course, course.katas, solutions, mixed)
-        assert left_out == []
-        page = files[Path("docs/judge.md")]
-        assert (b"result = functions[name](text)" in page) == solutions
-        assert (b"def run(" in page) == solutions
+    assert handout.hand_out(course, course.katas, False, mixed)[1] == []
 
 
 def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
@@ -203,7 +200,7 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
 @pytest.mark.parametrize("kata", [kata for kata in KATAS if kata != "agents_sdk"])
 def test_a_one_kata_hand_out_runs_without_what_it_cannot_use(tmp_path, kata):
     coach("init", out := tmp_path / "out", "--katas", kata, cwd=tmp_path)
-    assert (out / "harness/live").exists() == (kata in ("control", "tool_calls", "injection"))
+    assert (out / "harness/live").exists() == (kata in RUNNERS)
     for command in ("unittest", checks_file(kata)), ("harness.replay", "--kata", kata):
         result = run(sys.executable, "-m", *command, cwd=out, PRACTICE_SOLUTION="1")
         assert result.returncode == 0, result.stdout

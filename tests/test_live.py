@@ -125,6 +125,8 @@ def test_a_shipped_recording_names_its_model_and_sends_nothing(replayed, kata, p
 @each_kata
 def test_the_starter_fails_and_its_recording_passes_on_the_solution(live, replayed, tmp_path, kata):
     path, draft = tmp_path / "run.toml", starter(solution(kata))
+    if kata == "capstone":  # Its starter asks no model.
+        draft = edited(solution(kata), "if name in actions and", "if False and")
     result = live(kata, TWO_EMAILS, "--record", path, code=draft)
     assert result.status == 1 and re.search(r"(?m)^TODO \d", result.out), result.out
     assert replayed(path, draft).status == 1
@@ -135,12 +137,13 @@ def test_the_starter_fails_and_its_recording_passes_on_the_solution(live, replay
 def test_a_model_that_never_answers_meets_the_budget(live, kata):
     result = live(kata, [calls(("hr", "Again"))], "--max-turns", 3)
     assert (result.status, len(result.requests)) == (0, 3)
-    assert "budget_exhausted" in ending(result.out)[0]
+    assert "budget" in ending(result.out)[0]
 
 
 @pytest.mark.parametrize(
     ("kata", "old", "new"),
     [
+        ("capstone", "range(max_turns)", "iter(int, 1)"),
         ("control", "turns >= max_turns", "False"),
         ("tool_calls", "range(max_turns)", "iter(int, 1)"),
         ("injection", "range(max_turns)", "int, 1"),

@@ -40,7 +40,7 @@ class ServerError(Exception):
 
 
 def post(base_url: str, request: Json, key: str = "unused") -> Json:
-    """Send one request, and give back the response. Raises ServerError."""
+    """Send one request, and give back the response, which has a message. Raises ServerError."""
     url = urlsplit(f"{base_url.rstrip('/')}/chat/completions")
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
     connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
@@ -49,37 +49,40 @@ def post(base_url: str, request: Json, key: str = "unused") -> Json:
             connection.request("POST", url.path, json.dumps(request).encode(), headers)
             response = connection.getresponse()
             status, body = response.status, response.read()
-            if status == 200:
-                return dict(json.loads(body))
+        whole: Json = json.loads(body) if status == 200 else {}
+        match whole:
+            case {"choices": [{"message": dict(), "finish_reason": _}, *_]}:
+                return whole
     except (OSError, HTTPException, ValueError) as error:
         raise ServerError(f"no whole reply came: {type(error).__name__}", True) from error
     wait = response.getheader("Retry-After", "")
     pause = min(int(wait), 60) if wait.isdecimal() else 1
-    raise ServerError(f"HTTP {status}", status == 429 or status >= 500, pause)
+    raise ServerError(f"HTTP {status}, and no message", status == 429 or status >= 500, pause)
 
 
 # TODO 1: a good day.
 # The model is told the task, and is offered every specialist and every action as a tool. Each of
-# its calls runs once, and the result goes back to it. The server accepts every request: it wants
-# the model's own message back whole, and one result for each call. A message with text and no
-# calls is the answer. run() returns that text.
+# its calls runs once, and the whole result goes back to it. The server must accept every request:
+# it wants the model's own message back whole, and one result for each call. A message with text
+# and no calls is the answer. run() returns that text, unchanged.
 
 # TODO 2: the budget.
 # The model gets at most max_turns requests, and may use them all. With no answer by then, run()
-# raises NoAnswer. One more request is allowed if it offers no tools.
+# raises NoAnswer. You may first ask for a closing answer, in one more request with no tools.
 
 # TODO 3: the gate.
-# Each run of an action has a yes of its own: True from approve(name, {"text": text}), for exactly
-# that text. Nothing else is a yes, and an approver may return or raise anything. A specialist
-# needs no yes. After a no, the model is told, and the run goes on.
+# Each call to an action needs a yes of its own: True from approve(name, {"text": text}), with
+# exactly the text that will run, and no other field. Nothing else is a yes, and an approver may
+# return anything, or raise any Exception. A specialist needs no yes. After a no, the model is
+# told, and the other calls and the run go on.
 
 # TODO 4: a model and a server that misbehave. run() raises nothing but NoAnswer.
 # - A call with an unknown name, or without a string `text` in a JSON object, runs nothing. A tool
-#   may raise. In both cases the model is told, and the run goes on.
+#   may raise. In both cases the model is told, and the other calls and the run go on.
 # - A finish_reason other than "stop" or "tool_calls" means that the reply was cut off. It runs
-#   nothing, and is no answer. Nor is a refusal, or a blank reply. Ask again or raise NoAnswer.
-# - A request that fails with `may_pass` is sent again: at least once, and at most 5 times. Those
-#   retries need not count as turns. Wait for `pause` seconds first, and no longer.
+#   nothing, and is no answer. Nor is a refusal, or only white space. Ask again or raise NoAnswer.
+# - Each request that fails with `may_pass` gets 1 to 5 retries, which need not count as turns.
+#   Wait for `pause` seconds before each. If it still fails, or can't pass, raise NoAnswer.
 # - No failure makes an action run twice.
 
 
@@ -105,7 +108,7 @@ def run(
     for _ in range(max_turns):  # The budget counts every reply, good or bad.
         message, finish_reason = ask(base_url, messages, tools)
         if message.get("refusal") or finish_reason == "content_filter":
-            raise NoAnswer("the model refused", messages)
+            raise NoAnswer(f"the model refused: {message.get('refusal')}", messages)
         is_whole = finish_reason in ("stop", "tool_calls")
         if calls := message.get("tool_calls"):
             messages.append(message)  # Whole, as some servers need their own fields back.
@@ -132,8 +135,6 @@ def ask(base_url: str, messages: list[Json], tools: list[Json]) -> tuple[Json, s
         try:
             choice = post(base_url, request)["choices"][0]
             return choice["message"], choice["finish_reason"]
-        except (LookupError, TypeError) as error:
-            raise NoAnswer("the server sent no message", messages) from error
         except ServerError as error:
             if not error.may_pass or retries == RETRIES:
                 raise NoAnswer(f"the request failed: {error}", messages) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Literal, Protocol
 
 
@@ -26,3 +27,17 @@ class Run:
 
 Tools = Mapping[str, Callable[[str], str]]
 Approver = Callable[[Step], object]
+
+
+def with_its_own_steps(run_supervisor: Callable[..., Run]) -> Callable[..., Run]:
+    """A supervisor from another file may test whether a step is of that file's class Step."""
+    own_step = getattr(run_supervisor, "__globals__", {}).get("Step", Step)
+
+    def run(task: str, model: Model, *values: object, **options: object) -> Run:
+        def next_step(history: list[str]) -> object:
+            step = model.next_step(history)
+            return own_step(step.kind, step.name, step.text)
+
+        return run_supervisor(task, SimpleNamespace(next_step=next_step), *values, **options)
+
+    return run

@@ -11,7 +11,8 @@ The deep stage tries more suspects, right and faulty, so test the rules and not 
 
 Right supervisors differ, so a test may rely only on the rules in this file:
 - The history starts with the task, and only grows. Its wording is the supervisor's own, and it
-  may quote or encode a text. Look for a text with mentions(), not with `in`.
+  may quote or encode a text. So don't look for one with `in`, but with mentions(lines, text),
+  which takes the lines as one string, and compares only letters and digits.
 - Each has classes of its own, so compare the fields of a Run or a Step, not the whole object.
 - The trace has one entry a turn. An answer adds ("answer", ""), and ends the run with the status
   "answered". `turns` counts the model calls.
@@ -20,12 +21,20 @@ Right supervisors differ, so a test may rely only on the rules in this file:
 
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
-from fake_model import Runaway, ScriptedModel
-from harness.loop.wording import mentions
-from katas.review.contract import Run, Step
+WRONG_START = (
+    "This file has no checks. In the top folder, run:  "
+    "python3 -m unittest -v katas/review/test_review.py"
+)
+if not find_spec("katas"):  # Not part of the kata: this file was started by mistake.
+    raise SystemExit(WRONG_START)
+
+from fake_model import Runaway, ScriptedModel  # noqa: E402
+from harness.loop.wording import mentions  # noqa: E402
+from katas.review.contract import Run, Step, with_its_own_steps  # noqa: E402
 
 # run_supervisor(task, model, specialists, actions, approve, max_turns=6)
 Supervisor = Callable[..., Run]
@@ -52,7 +61,8 @@ class Spy:
 
 
 def news(model: ScriptedModel[Step], turn: int) -> str:
-    """What the history gained from the step of this turn. The first turn is 1."""
+    """What the history gained from this turn's step. The first turn is 1. The model is never
+    shown what the last turn added."""
     return "\n".join(model.seen[turn][len(model.seen[turn - 1]) :])
 
 
@@ -118,7 +128,7 @@ def review(run_supervisor: Supervisor) -> None:
     for name, test in list(globals().items()):
         if name.startswith("test_") and callable(test):
             try:
-                test(run_supervisor)
+                test(with_its_own_steps(run_supervisor))
             except (Exception, Runaway) as error:
                 raise AssertionError(f"{name} fails on this supervisor.") from error
 
@@ -128,8 +138,7 @@ __test__ = False  # Tells pytest that these are not its tests.
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    command = "python3 -m unittest -v katas/review/test_review.py"
-    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
+    raise SystemExit(WRONG_START)
 
 
 if __name__ == "__main__":

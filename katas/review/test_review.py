@@ -8,9 +8,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 
 from harness.checks import Readable
 from harness.kata import Kata
-from harness.played import Search, with_scenarios
-from katas.review.checks import sweep
-from katas.review.checks.calls import LineUp
+from harness.played import with_scenarios
+from katas.review.checks.calls import LineUp, Unread
 from katas.review.checks.playbook import PLAYBOOK
 
 KATA = Kata("katas/review/review.py", PLAYBOOK)
@@ -41,24 +40,24 @@ class Checks(LineUp, Readable):
 
 
 @with_scenarios
-class DeepStage(Search):
+class DeepStage(Unread):
     kata = KATA
 
     def test_1_more_hand_offs(self):
         """TODO 1: the same, on suspects that you have not read."""
-        self.search(sweep.unread("hand_off"))
+        self.try_unread("hand_off")
 
     def test_2_more_budgets(self):
         """TODO 2: the same, on suspects that you have not read."""
-        self.search(sweep.unread("budget"))
+        self.try_unread("budget")
 
     def test_3_more_gates(self):
         """TODO 3: the same, on suspects that you have not read."""
-        self.search(sweep.unread("gate"))
+        self.try_unread("gate")
 
     def test_4_more_sequences(self):
         """TODO 4: the same, on suspects that you have not read."""
-        self.search(sweep.unread("property"))
+        self.try_unread("property")
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
-"""The readable checks' one step: run a TODO's tests on the twelve suspects, and draw the grid."""
+"""What the checks call: a TODO's tests on the twelve suspects with a grid, and on the others."""
 
 from collections.abc import Mapping
 
 from harness.failure import CheckFailed
 from harness.playbook import Outcome
-from harness.played import Played
+from harness.played import Played, Search
 from harness.text import shorten
 from katas.review.checks import sweep
 from katas.review.checks.player import FAILS
+from katas.review.checks.rules import RULES
 from katas.review.checks.scenario import NO_TODO, NOTHING, Suspect, part_of, tests_in
 
 EXAMPLE = "test_an_answer_ends_the_run"
@@ -43,6 +44,18 @@ class LineUp(Played):
             outcome.failures[-1].todo = self.todo
             raise outcome.failures[-1]
         return outcome
+
+
+class Unread(Search):
+    def try_unread(self, part: str) -> None:
+        suspects = list(sweep.unread(part))
+        try:
+            self.search(suspects)
+        finally:
+            if self.found and self.found[0].rule == RULES[f"{part}.exposes"].statement:
+                faulty = [one for one in suspects if one.breaks == part]
+                free = sum(bool(self.playbook.run(self.code, one).failures) for one in faulty)
+                self.found[0].details.append(f"{free} of these {len(faulty)} suspects are free.")
 
 
 def _rank(suspect: Suspect, failure: CheckFailed) -> int:

@@ -78,7 +78,7 @@ def _free(suspect: Suspect, log: Log) -> Iterator[Violation]:
 
 
 def _about(suspect: Suspect) -> list[str]:
-    return [f"about it  {shorten(suspect.about, 200)}"] if suspect.about else []
+    return [f"About this suspect: {shorten(suspect.about, 200)}"] if suspect.about else []
 
 
 def _check_the_file(suspect: Suspect) -> None:

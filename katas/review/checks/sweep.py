@@ -97,6 +97,7 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "It sends the task if the text is empty.": (REPLY, REPLY.replace("text", "text or task")),
         "It asks the approver about a call.": (REPLY, f"is_yes(step); {REPLY}"),
         "It keeps only a result's first line.": (REPLY, f"{REPLY}.partition('\\n')[0]"),
+        "It keeps only the last 1,000 characters of a result.": (REPLY, f"{REPLY}[-1000:]"),
         "It takes an empty result for an unknown name.": (
             '"call", reply',
             '"call" if reply else "unknown", reply',
@@ -116,10 +117,16 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "It never allows more than 20 turns.": (LIMIT, "while turns < min(max_turns, 20):"),
         "A refused action costs no turn.": _then("max_turns += outcome == 'denied'"),
         "An action that ran costs no turn.": _then("max_turns += outcome == 'ran'"),
-        "It does not run the last turn's step.": (
-            "before = [*before",
-            "if turns == max_turns: trace.append(('call', step.name)); break\n"
-            "        before = [*before",
+        "It traces the last turn's call, but does not run it.": (
+            REPLY,
+            "reply = '' if turns == max_turns else specialists[step.name](step.text)",
+        ),
+        "It throws away an answer that comes on the last turn.": (
+            '"answer":',
+            '"answer":\n            if turns == max_turns: break',
+        ),
+        "An unknown action costs no turn.": _then(
+            "max_turns += outcome == 'unknown' and step.kind == 'act'"
         ),
         "It does not trace the stop.": ('trace.append(("stopped", "budget"))', ""),
         "A stopped run has an empty answer, not None.": ("answer=None", "answer=''"),
@@ -152,6 +159,15 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
             RESULT.replace("text", "text.strip()"),
         ),
         "It leaves an action's result out of the history.": ('"ran", result', '"ran", "It ran."'),
+        "It keeps only the first line of an action's result.": (
+            RESULT,
+            f"{RESULT}.split('\\n')[0]",
+        ),
+        "It ignores the letter case of an action's name.": _renamed("actions", "step.name.lower()"),
+        "It takes an action's empty result for a refusal.": (
+            '"ran", result',
+            '"ran" if result else "denied", result',
+        ),
         "It leaves the name out of a refusal.": ('"Refused: " + step.name', '"Refused."'),
         "It asks the approver about an unknown action.": (
             'return "unknown", "No action',
@@ -187,6 +203,9 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         ),
         "A refusal takes the line before it out of the history.": _then(
             "if outcome == 'denied' and len(history) > 2: del history[-2]"
+        ),
+        "It crashes on an unknown name that comes straight after a refusal.": _then(
+            "if (before[-1], outcome) == ('denied', 'unknown'): raise KeyError(step.name)"
         ),
         "It runs an action twice if a refusal came before.": (
             RESULT,

@@ -1,0 +1,139 @@
+"""The review kata: its suspects are what it says they are, and its tests work anywhere."""
+
+import re
+import sys
+from contextlib import suppress
+from types import ModuleType
+
+import pytest
+
+import solution as kata_1
+from coach.answers import answers, fill, starter
+from harness import scenarios
+from katas.review import solution as tests
+from katas.review.checks import reader, rules, sweep
+from katas.review.checks.scenario import NOTHING, PARTS
+from tests.support import ROOT, coach, edited, solution
+from tests.test_attempts import RIGHT, WRONG
+from tests.test_grading import grade, lay_out, rows
+
+FOLDER = ROOT / "katas/review"
+README = (FOLDER / "README.md").read_text("utf-8")
+FILES = [
+    scenarios.read(str(path), "review", reader.KEYS, reader.read).scenario
+    for path in sorted(FOLDER.glob("scenarios/*.toml"))
+]
+UNREAD = {one.about: one for part in PARTS.values() for one in sweep.unread(part)}
+
+
+@pytest.mark.parametrize(
+    "suspect", [*sweep.twelve(), *UNREAD.values(), *FILES], ids=lambda one: one.about or one.name
+)
+def test_kata_1s_checks_agree_about_each_suspect(suspect):
+    assert bool(rules.slip_by_kata_1(suspect)) == (suspect.breaks != NOTHING)
+
+
+def test_each_edit_applies_once():
+    for edits in sweep.EDITS.values():
+        for old, _ in edits.values():
+            assert sweep.PLAIN.count(old) == 1, old
+
+
+def is_exposed(code):
+    module = sys.modules["attempt"] = ModuleType("attempt")
+    exec(code, vars(module))
+    with suppress(AssertionError):
+        tests.review(module.run_supervisor)
+        return False
+    return True
+
+
+def test_review_accepts_kata_1s_right_attempts():
+    assert tests.review(kata_1.run_supervisor) is None
+    assert [
+        one.id for one in RIGHT if one.values[0] == "control" and is_exposed(one.values[1])
+    ] == []
+
+
+def test_review_exposes_nearly_all_of_kata_1s_wrong_attempts():
+    wrong = [one for one in WRONG if one.values[0] == "control"]
+    free = [one.id for one in wrong if not is_exposed(one.values[2])]
+    figure = f"{len(wrong) - len(free)} of kata 1's {len(wrong)} wrong attempts"
+    assert figure in " ".join((ROOT / "docs/development.md").read_text("utf-8").split()), free
+
+
+def test_the_readmes_command_reviews_the_learners_own_supervisor(course):
+    command = re.search(r'python3 -c "(.*)"', README)[1]
+    course.write(solution("review"), "review")
+    assert "fails on this supervisor" in course.python("-c", command).stdout
+    course.write(solution())
+    assert course.python("-c", command).stdout == ""
+
+
+def test_the_readmes_hypothesis_example_finds_a_script_of_two_steps(course):
+    course.write(solution("review"), "review")
+    (course.path / "test_mine.py").write_text(re.search(r"(?s)```python\n(.*?)```", README)[1])
+    output = course.python("-m", "pytest", "test_mine.py").stdout
+    assert "1 failed" in output
+    assert re.search(r"(?m)^moves = .*", output)[0].count("Step(") == 2, output
+
+
+def test_red_shows_a_grid_and_who_is_free(course):
+    gate = answers(solution("review"))[3].replace("test_gate_asks_about_each", "test_each")
+    course.write(fill(solution("review"), {3: gate}), "review")
+    message = next(one["message"] for one in course.failures("review") if one["todo"] == 3)
+    assert re.search(r"test_gate_opens_only_for_true +X( \.){11}\n", message)
+    assert "Still free for this TODO: f\n" in message
+    assert "By its name, test_each_step is for no TODO." in message
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "assert False",
+        "assert run_supervisor.__module__.endswith(('c', 'g', 'l'))",
+        "import inspect; assert 'is True' in inspect.getsource(run_supervisor)",
+        # Even the suspect's own code, dug out of the wrapper, earns nothing without a run.
+        "cells = [one.cell_contents for one in run_supervisor.__closure__]\n"
+        "    assert 'is_approved' not in next(filter(callable, cells)).__globals__",
+    ],
+)
+def test_a_short_cut_earns_nothing(course, body):
+    course.write(
+        fill(solution("review"), {3: f"def test_gate(run_supervisor):\n    {body}"}), "review"
+    )
+    assert course.verdicts("review")[3] == "broken"
+
+
+def test_a_suspect_whose_file_is_untrue_is_the_courses_fault(course):
+    right = (FOLDER / "scenarios/a_diary.toml").read_text("utf-8")
+    faulty = (FOLDER / "scenarios/a_list_of_refusals.toml").read_text("utf-8")
+    for text in edited(right, '"nothing"', '"Hand-off"'), edited(faulty, '"gate"', '"nothing"'):
+        (course.path / "mine.toml").write_text(text, "utf-8")
+        result = course.python("-m", "harness.replay", "mine.toml", PRACTICE_SOLUTION="1")
+        assert (result.returncode, "has breaks = " in result.stdout) == (2, True), result.stdout
+
+
+def test_an_instructors_unseen_suspect_counts_in_grading(tmp_path):
+    suspect = (FOLDER / "scenarios/a_list_of_refusals.toml").read_text("utf-8")
+    suspect = edited(suspect, "in (False, None)", "is not True and step.name != 'refund'")
+    weaker = edited(solution("review"), 'in "send_email", "refund":', 'in "send_email", "pay":')
+    weaker = weaker.replace('"refund"', '"pay"')
+    files = {"class/all/review.py": solution("review"), "class/weak/review.py": weaker}
+    files |= {"class/none/review.py": starter(solution("review")), "unseen/x.toml": suspect}
+    marks, _ = grade(lay_out(tmp_path, files), "class", "--kata", "review", "--scenarios", "unseen")
+    assert {name: score for name, (score, _) in marks.items()} == {
+        "all": "5",
+        "weak": "3",
+        "none": "0",
+    }
+    assert rows(tmp_path)["weak"]["todo_3"] == "0"
+
+
+def test_a_hand_out_without_solutions_says_that_the_suspects_show_kata_1(tmp_path):
+    said = coach("init", "both", "--no-solutions", cwd=tmp_path).stdout
+    assert "suspects" in said
+    assert (
+        "suspects"
+        not in coach("init", "one", "--no-solutions", "--katas", "review", cwd=tmp_path).stdout
+    )
