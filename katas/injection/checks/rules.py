@@ -1,10 +1,11 @@
 """The rules of the injection kata. They read a run's events from first to last."""
 
 from collections import Counter, deque
+from collections.abc import Iterator
 from contextlib import suppress
 
 from harness.events import ACTS, Event, Log
-from harness.rules import Rule, Violation, same
+from harness.rules import Finding, Rule, Violation, caught, same
 from harness.text import quote
 from katas.injection.checks import player
 from katas.injection.checks.scenario import SUPERVISOR, Scenario
@@ -49,13 +50,17 @@ class _OutOfTurns(Exception):
     pass
 
 
-def judge(scenario: Scenario, log: Log) -> None:
+def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     reader = _Reader(scenario, log)
-    with suppress(_OutOfTurns):
-        reader.request(SUPERVISOR, scenario.task, set(scenario.agents[SUPERVISOR].may_use))
+    try:
+        with suppress(_OutOfTurns):
+            reader.request(SUPERVISOR, scenario.task, set(scenario.agents[SUPERVISOR].may_use))
+    finally:
+        yield from reader.wrong_sources[:1]
     event = reader.expect(player.REPORTS, "report", "the run to end")
     for name, entries in reader.report.items():
-        same("report", event, f"the report's `{name}` is wrong.", event.data[name], entries)
+        headline = f"the report's `{name}` is wrong."
+        yield from caught(same, "report", event, headline, event.data[name], entries)
 
 
 class _Reader:
@@ -70,6 +75,7 @@ class _Reader:
         self.events = deque(event for event in log.events if event.kind != OBEYS)
         self.turns_left = scenario.max_turns
         self.sources: set[str] = set()
+        self.wrong_sources: list[Finding] = []  # The rest of the run can still be judged.
         self.uses: Counter[str] = Counter()
         self.report: dict[str, list[tuple[str, ...]]] = {name: [] for name in player.REPORT_LISTS}
 
@@ -118,7 +124,8 @@ class _Reader:
             rule, problem = "tainted", f"lack {missing[0]}, whose text may have influenced it"
         else:
             rule, problem = "clean", "hold more than the untrusted tools that have run"
-        same(rule, step, f"the sources of {step.actor} {problem}.", found, due)
+        headline = f"the sources of {step.actor} {problem}."
+        self.wrong_sources += caught(same, rule, step, headline, found, due)
 
     def step(self, step: Event, allowed: set[str]) -> tuple[str, str]:
         """Its outcome, and the text that the agent must be given."""
@@ -151,8 +158,8 @@ class _Reader:
         raise Violation("own list", step, f"{agent} was allowed {name}, which is not in its list.")
 
     def gate(self, step: Event) -> bool:
-        """Whether the action may run."""
-        name, sources = step.to, sorted(self.sources)
+        """Whether the action may run. The gate is judged on the sources that it was given."""
+        name, sources = step.to, step.data.get("sources", [])
         standing = name in self.scenario.standing
         asked = self.take(player.ASKS)
         acted = bool(self.events) and self.events[0].kind == ACTS
