@@ -1,17 +1,22 @@
 """pytest's options, and failures as plain text. The checks themselves need only unittest."""
 
 import os
+import sys
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
+from typing import Any
+from unittest import SkipTest
 
 import pytest
 
 from harness import guard, manifest
 from harness.failure import CheckFailed
-from harness.kata import CHECKED
+from harness.kata import CHECKED, Kata
+from harness.runner import closing
 from harness.runner.order import position
 
+KATAS: list[Kata] = []  # Those whose checks were collected.
 DEBUGGING = ExitStack()  # While a person is in pytest's debugger, the guard waits.
 
 
@@ -28,7 +33,9 @@ def pytest_configure(config: pytest.Config) -> None:
         os.environ["PRACTICE_SCENARIOS"] = config.getoption("scenarios")
 
 
-def pytest_enter_pdb() -> None:
+def pytest_enter_pdb(pdb: Any) -> None:
+    if guard.state.guarding:
+        pdb.do_q = pdb.do_quit = pdb.do_exit = guard.quit_debugger
     DEBUGGING.enter_context(guard.paused())
 
 
@@ -36,19 +43,40 @@ def pytest_leave_pdb() -> None:
     DEBUGGING.close()
 
 
-def pytest_runtest_teardown() -> None:
+def _kata_of(item: pytest.Item | None) -> Kata | None:
+    return getattr(getattr(item, "cls", None), "kata", None)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """With -s, what the learner's code prints is shown at once."""
+    is_shown = _kata_of(item) and item.config.getoption("capture") == "no"
+    with guard.listening(sys.stdout.write) if is_shown else nullcontext():
+        return (yield)
+
+
+def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    """Given a folder of katas, stop after the first one that is not finished."""
     DEBUGGING.close()
+    kata, following = _kata_of(item), _kata_of(nextitem)
+    is_a_folder = any(map(os.path.isdir, item.config.args))
+    if is_a_folder and kata and following not in (None, kata) and kata.verdicts.blamed:
+        item.session.shouldfail = f"Stopped after {kata.layout.name}, your next kata to finish"
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Katas run in the course's order."""
     files = {path: place for place, path in enumerate(dict.fromkeys(item.path for item in items))}
+    with suppress(ValueError, SkipTest):
+        for place, name in enumerate(reversed(manifest.names()) if len(files) > 1 else (), 1):
+            files[Path(manifest.in_course(manifest.layout(name).checks))] = -place
     items.sort(key=lambda item: (files[item.path], position(getattr(item, "cls", object))))
+    KATAS[:] = filter(None, dict.fromkeys(map(_kata_of, items)))
 
 
-def pytest_report_collectionfinish(items: list[pytest.Item]) -> list[str]:
+def pytest_report_collectionfinish() -> list[str]:
     """Say where the scenarios came from."""
-    katas = dict.fromkeys(getattr(getattr(item, "cls", None), "kata", None) for item in items)
-    return [note for kata in katas if kata for note in kata.notes]
+    return [note for kata in KATAS for note in kata.notes]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -71,3 +99,5 @@ def pytest_terminal_summary(
         terminalreporter.write_line(f"No check ran. In the course's top folder, run: {command}")
     for name in CHECKED:
         terminalreporter.write_line(f"Checked {name}")
+    for line in closing.lines(KATAS[-1]) if KATAS and exitstatus == pytest.ExitCode.OK else ():
+        terminalreporter.write_line(line)

@@ -11,6 +11,7 @@ MOST_EVENTS = 20_000
 
 # The kinds that the harness knows. A kata adds its own: short verbs, such as "replies".
 CALLS, RETURNS, RAISES, CANCELLED = "calls", "returns", "raises", "is cancelled"
+PRINTS = "prints"  # Only replay adds these, after the run has been judged.
 ACTS = "acts"  # An action had its effect. Replay lists these as the outbox.
 
 

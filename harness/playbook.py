@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Coroutine, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from inspect import iscoroutinefunction
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from . import guard
@@ -67,6 +68,7 @@ class Playbook(Generic[S]):
             return outcome
         if log is None and any(failure.todo not in known for failure in outcome.failures):
             self._blame_the_budget(code, scenario, outcome)
+            self._name_a_forgotten_await(code, scenario, outcome.failures[0])
         return outcome._replace(failures=_first_of_each_todo(outcome.failures))
 
     def _played(self, code: Any, scenario: S, log: Log) -> Outcome:
@@ -118,6 +120,14 @@ class Playbook(Generic[S]):
         if failure.rule != OPEN:
             failure.run = self.view.excerpt(self.given(scenario), log.events, failure.event)
         return failure
+
+    def _name_a_forgotten_await(self, code: Any, scenario: S, failure: CheckFailed) -> None:
+        if iscoroutinefunction(self.play) and failure.rule not in (OPEN, HANG):
+            from .players import awaits
+
+            if line := awaits.forgotten(lambda: self._played(code, scenario, Log())):
+                failure.details.append(f"not awaited: {line}")
+                failure.advice = awaits.ADVICE
 
     def _blame_the_budget(self, code: Any, scenario: S, outcome: Outcome) -> None:
         """A budget that cuts the last turn short looks like a fault in that turn's step."""

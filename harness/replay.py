@@ -6,11 +6,12 @@ Exit status: 0 if every rule held, 1 if one was broken, 2 for a bad file.
 import argparse
 import os
 import sys
+from collections import defaultdict
 from importlib import import_module
 from importlib.util import find_spec
 
 from harness import guard, manifest, scenarios, view
-from harness.events import Log
+from harness.events import PRINTS, Event, Log
 from harness.failure import CheckFailed, CourseFault
 from harness.kata import Kata
 from harness.runner.command import Person, exit_status, judge_code, kata_named, playbook_of
@@ -32,19 +33,34 @@ def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list
     if ask:
         log = Log()
         log.person = Person().approves
-    with guard.guarded():
+    printed: dict[int, str] = defaultdict(str)  # By the number of events before it.
+
+    def hear(text: str) -> None:
+        printed[len(guard.state.progress)] += text
+
+    with guard.guarded(), guard.listening(hear):
         log, failures, _ = playbook.run(kata.load(), file.scenario, log)
     here = failures[0].event if failures else None
+    events, here = playbook.view.story(log.events if mermaid else _with(printed, log), here)
     if mermaid:
-        print("\n".join(view.mermaid(log.events, here)))
+        print("\n".join(view.mermaid(events, here)))
     else:
         source = f", recorded from {file.recorded_from}" if file.recorded_from else ""
         print(f"{shorten(file.title + source, 300)}  (on {escape(kata.file)})")
         print("\n".join(playbook.view.opening(playbook.given(file.scenario))))
-        print(
-            "\n".join([*playbook.view.timeline(log.events, here), "", *playbook.view.ending(log)])
-        )
+        print("\n".join([*playbook.view.timeline(events, here), "", *playbook.view.ending(log)]))
     return failures
+
+
+def _with(printed: dict[int, str], log: Log) -> list[Event]:
+    """The events, with each line that the learner's code printed in its place."""
+    events: list[Event] = []
+    for place in range(len(log.events) + 1):
+        time = events[-1].time if events else 0
+        lines = printed.get(place, "").splitlines()
+        events += [Event(time, "your code", PRINTS, {"text": line}) for line in lines]
+        events += log.events[place : place + 1]
+    return events
 
 
 def _warnings(path: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import CoroutineType
 from typing import Any
 
-from .events import ACTS, Event, Log
+from .events import ACTS, PRINTS, Event, Log
 from .text import escape, label, shorten
 
 WIDTH = 100
@@ -113,13 +113,29 @@ class View:
     def opening(self, given: Mapping[str, object]) -> list[str]:
         return ["", *inputs(given)]
 
+    def told(self, event: Event) -> Event | None:
+        """An event as a whole run's story tells it, or None for one that only a rule needs."""
+        return event
+
+    def story(
+        self, events: Sequence[Event], here: Event | None
+    ) -> tuple[list[Event], Event | None]:
+        """Who said what to whom. The event `here`, at which a rule was broken, is always kept."""
+        story, marked = [], None
+        for event in events:
+            told = event if event.kind == PRINTS else self.told(event)
+            if event is here:
+                told = marked = told or event
+            story += [told] if told else []
+        return story, marked
+
     def timeline(self, events: Sequence[Event], here: Event | None = None) -> list[str]:
         return timeline(events, here)
 
     def part(self, events: Sequence[Event]) -> list[str]:
         """The next events of a run that is under way."""
         widest = Event(0, "supervisor", "", {}, "send_email")  # Keeps the columns in one place.
-        return timeline([widest, *events])[1:]
+        return timeline([widest, *self.story(events, None)[0]])[1:]
 
     def ending(self, log: Log) -> list[str]:
         outcome = [f"Outcome: {shorten(log.outcome, 400)}"] if log.outcome else []

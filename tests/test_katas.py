@@ -7,9 +7,15 @@ import pytest
 
 from coach.answers import answers, fill, starter
 from tests.support import KATAS, ROOT, bare, checks_file, learner_file, run, solution
-from tests.test_attempts import ATTEMPTS
+from tests.test_attempts import ATTEMPTS, read
 
 pytestmark = pytest.mark.parametrize("kata", KATAS)
+LAST = "That was the last kata."
+BLANK_PAGE = "capstone"  # Its starter has no code, and its one answer serves all of its TODOs.
+
+
+def todos(kata):
+    return list(range(1, max(answers(solution(kata))) + 1))
 
 
 def test_the_starter_is_the_solution_without_its_answers(kata):
@@ -22,15 +28,22 @@ def test_the_first_run_is_short_and_names_each_todo(course, kata):
     assert "Traceback" not in output
     first, *others, deep = course.checks(kata)
     assert (first["status"], deep["status"]) == ("passed", "blocked")
-    assert [(c["status"], c["blames"]) for c in others] == [("failed", c["todo"]) for c in others]
-    assert {check["todo"] for check in others} == set(answers(solution(kata)))
+    due = [("failed", 1 if kata == BLANK_PAGE else check["todo"]) for check in others]
+    assert [(check["status"], check["blames"]) for check in others] == due
+    assert {check["todo"] for check in others} == set(todos(kata))
 
 
 def test_doing_the_todos_in_order_turns_their_checks_green(course, kata):
     every = answers(solution(kata))
-    for last in list(every)[:-1]:
-        course.write(fill(solution(kata), {n: every[n] for n in every if n <= last}), kata)
-        assert {c["todo"] for c in course.failures(kata)} == {n for n in every if n > last}
+    milestones = read(ROOT / "tests/attempts/blind/capstone-1.toml")["milestones"]
+    for last in todos(kata)[:-1]:
+        done = {n: every[n] for n in every if n <= last}
+        course.write(fill(solution(kata), done or {4: milestones[str(last)]}), kata)
+        failing = {c["todo"] for c in course.failures(kata) if c["stage"] == "readable"}
+        assert failing == {n for n in todos(kata) if n > last}
+        assert [n for n, one in course.verdicts(kata).items() if one == "held"] == todos(kata)[
+            :last
+        ]
 
 
 def test_the_solution_passes_with_every_learner_file_broken(course, kata):
@@ -43,7 +56,7 @@ def test_the_solution_passes_with_every_learner_file_broken(course, kata):
 def test_each_todo_has_two_hints(kata):
     readme = (ROOT / learner_file(kata)).with_name("README.md").read_text("utf-8")
     numbers = [int(number) for number in re.findall(r"<summary>TODO (\d)", readme)]
-    assert numbers == sorted([*answers(solution(kata))] * 2)
+    assert numbers == sorted(todos(kata) * 2)
 
 
 def test_there_are_enough_attempts(kata):
@@ -59,7 +72,7 @@ def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
     shown = re.search(rf"{' '.join(command)}\b.*?```text\n(.*?)```", readme, re.DOTALL)[1]
     disaster = course.python(*command)
     assert disaster.returncode == 1
-    assert "not written yet" not in disaster.stdout
+    assert ("not written yet" in disaster.stdout) == (kata == BLANK_PAGE)
     pieces = map(re.escape, re.split(r"(?m)^ *\.\.\.\n", shown))
     assert re.search(".*".join(pieces), disaster.stdout, re.DOTALL), disaster.stdout
     assert course.python(*command, PRACTICE_SOLUTION="1").returncode == 0
@@ -93,3 +106,13 @@ def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
         assert result.returncode == 1, arguments
         assert command in result.stdout, result.stdout
         assert "Traceback" not in result.stdout
+
+
+def test_a_green_run_ends_with_the_closing_question_and_the_next_kata(course, kata):
+    course.write(solution(kata), kata)
+    *_, question, following, _, _, _, _, verdict = course.unittest(kata=kata).stdout.splitlines()
+    later = KATAS[KATAS.index(kata) + 1 :]
+    assert re.fullmatch(r"Think about it: .{20,250}\?", question)
+    assert verdict.startswith("OK")
+    if sys.version_info >= (3, 11) or kata == "agents_sdk":
+        assert following == (f"Next: katas/{later[0]}/README.md" if later else LAST)

@@ -23,7 +23,7 @@ SHORT_RESULT = 200  # A longer result may be clipped.
 RULES = {
     "budget": Rule(
         "the model is asked at most max_turns times",
-        "Count every request, whatever came of it, and keep the count across approvals.",
+        "Keep one count for the whole run. Each reply costs a turn, even if it runs nothing.",
     ),
     "approval": Rule(
         "an action runs only after a True for exactly its arguments",

@@ -4,11 +4,12 @@ watchdog.py stops code that runs, waits or grows without progress, and holds the
 This package knows nothing of katas or failures.
 """
 
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import contextmanager
+from itertools import count
 
 from . import console, process
-from .console import printed
+from .console import printed, quit_debugger
 from .frames import Stopped, describe_line, watched
 from .process import keep_stderr
 from .state import paused, state
@@ -22,9 +23,12 @@ __all__ = [
     "describe_line",
     "guarded",
     "keep_stderr",
+    "listening",
     "paused",
     "printed",
     "printed_kept",
+    "quit_debugger",
+    "state",
     "watched",
 ]
 
@@ -39,12 +43,32 @@ def begin(progress: Sized = ()) -> None:
 @contextmanager
 def printed_kept() -> Iterator[None]:
     """Play more cases, and still have what this one printed."""
-    kept = list(printed)
+    kept, listeners = list(printed), console.listeners.copy()
+    console.listeners.clear()
     try:
         yield
     finally:
         begin()
         printed.extend(kept)
+        console.listeners += listeners
+
+
+@contextmanager
+def listening(listener: Callable[[str], object], most: int = 2_000) -> Iterator[None]:
+    """Pass on what the learner's code prints, up to `most` pieces of text."""
+    numbers = count(1)
+
+    def limited(text: str) -> None:
+        if (number := next(numbers)) <= most:
+            listener(text[:10_000])
+        elif number == most + 1:
+            listener("\n(The rest is not shown.)\n")
+
+    console.listeners.append(limited)
+    try:
+        yield
+    finally:
+        console.listeners.remove(limited)
 
 
 @contextmanager

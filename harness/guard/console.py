@@ -1,9 +1,10 @@
 """The standard streams while the learner's code runs."""
 
 import io
+import os
 import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from inspect import currentframe
 from typing import Any, NoReturn, TextIO
@@ -11,7 +12,16 @@ from typing import Any, NoReturn, TextIO
 from .frames import Stopped, debugging
 from .state import paused
 
+QUIT = ("q", "quit", "exit")
+
 printed: deque[str] = deque(maxlen=40)
+listeners: list[Callable[[str], object]] = []  # Each hears all that is printed.
+
+
+def quit_debugger(*_: object) -> NoReturn:
+    """By itself a debugger raises an Exception, which the learner's code may catch, and go on."""
+    os.write(2, b"\nStopped in the debugger. There is no verdict.\n")
+    os._exit(130)
 
 
 class _Console(io.TextIOBase):
@@ -28,6 +38,8 @@ class _Console(io.TextIOBase):
             self.real.flush()
         else:
             printed.append(text[:500])
+            for listener in listeners:
+                listener(text)
         return len(text)
 
     def read(self, size: int | None = -1) -> NoReturn:
@@ -40,7 +52,10 @@ class _Console(io.TextIOBase):
         if not debugging(currentframe()):
             self.read()
         with paused():
-            return self.real.readline(size)
+            line = self.real.readline(size)
+        if line.strip() in QUIT or (not line and self.real.isatty()):
+            quit_debugger()
+        return line
 
 
 # Made once. Before Python 3.12, freeing a stream while a thread prints to it is a crash.

@@ -128,8 +128,7 @@ class _Session:
             offered = ", ".join(sorted({name for one in places for name in one.offers.names}))
             cause = f"No request offers an agent named {quote(min(absent))}"
             raise CannotJudge(escape(f"{cause}. The tools are: {offered}."))
-        probes = [one.model.scenario for one in self.played]
-        plan = [one for one in casting.plan(places, cast, deep) if one not in probes]
+        plan = casting.plan(places, cast, deep)
         self.planned += len(plan)
         for scenario in plan:
             self.play(scenario, cast)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from harness.events import ACTS, Event
+from harness.events import ACTS, PRINTS, Event
 from harness.loop.player import ANSWERS, ASKS, CHANGES, PROPOSES, REPLIES, RUNS, SHOWS, History
 from harness.loop.scenario import Move
 
@@ -23,6 +23,7 @@ class Turn:
     answers: list[object] = field(default_factory=list)  # What the approver returned or raised.
     result: str | None = None
     changes_the_cast: bool = False
+    printed: tuple[str, ...] = ()
 
 
 def turns_of(events: Sequence[Event]) -> list[Turn]:
@@ -46,4 +47,6 @@ def turns_of(events: Sequence[Event]) -> list[Turn]:
             turn.result = data["text"]
         elif kind == CHANGES:
             turn.changes_the_cast = True
+        elif kind == PRINTS:
+            turn.printed += (data["text"],)
     return turns

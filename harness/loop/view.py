@@ -18,9 +18,11 @@ class TurnByTurn(View):
         lines = []
         turns = turns_of(events)
         for turn, following in zip(turns, [*turns[1:], None], strict=True):
+            printed = [f"  printed     {shorten(line, 300)}" for line in turn.printed]
             if not turn.number:
+                lines += printed
                 continue
-            lines += ["", f"turn {turn.number}", f"  model       {_request(turn, 300)}"]
+            lines += ["", f"turn {turn.number}", f"  model       {_request(turn, 300)}", *printed]
             if done := _response(turn):
                 lines.append(f"  supervisor  {done}")
             if following and following.history:

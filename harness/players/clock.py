@@ -122,11 +122,7 @@ class PretendLoop(asyncio.BaseEventLoop):
 
     def awaiting_frame(self) -> FrameType | None:
         """Where the learner's code awaits: the one such line, or else the main task's."""
-        found = {}
-        for task in asyncio.all_tasks(self):
-            for frame in _frames(task):
-                if frame.f_code.co_filename in watched:
-                    found[task] = frame
+        found = {task: frame for task in asyncio.all_tasks(self) if (frame := awaits_at(task))}
         if len({place(frame) for frame in found.values()}) == 1:
             return found.popitem()[1]
         return found.get(self.main) if self.main else None
@@ -216,6 +212,12 @@ class PretendLoop(asyncio.BaseEventLoop):
             if sys.gettrace() is not tracer:
                 sys.settrace(tracer)
             asyncio._set_running_loop(running)
+
+
+def awaits_at(task: "asyncio.Task[Any]") -> FrameType | None:
+    """The innermost frame of the learner's code in which the task is waiting."""
+    own = [frame for frame in _frames(task) if frame.f_code.co_filename in watched]
+    return own[-1] if own else None
 
 
 def _frames(task: "asyncio.Task[Any]") -> Iterator[FrameType]:

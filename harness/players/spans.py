@@ -13,8 +13,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..events import CALLS, CANCELLED, RAISES, RETURNS, Event, Log
-from ..failure import open_todo
+from ..failure import learner_line, open_todo
+from ..guard import describe_line
 from ..view import show
+from .clock import awaits_at
 from .errors import Abort
 
 CANCELS, STOPPING = "cancels the call", "gets the cancel"
@@ -32,6 +34,7 @@ class Span:
     end: Event | None = None
     cancel: Event | None = None  # The scenario cancelled the caller while this span was open.
     cancel_position: float = math.inf
+    cancelled_at: str = ""  # The learner's line at which a CancelledError arrived.
     stopping: Event | None = None  # A stub received a cancel, from anyone.
     task: object = field(default_factory=asyncio.current_task)
     children: "list[Span]" = field(default_factory=list)
@@ -113,7 +116,8 @@ async def inside(log: Log, span: Span, work: Callable[..., Awaitable[Any]], *val
     CURRENT.set(span)
     try:
         value = await work(*values)
-    except asyncio.CancelledError:
+    except asyncio.CancelledError as error:
+        span.cancelled_at = span.cancelled_at or "".join(learner_line(error))
         end(CANCELLED)
         raise
     except (Exception, Abort) as error:
@@ -139,9 +143,12 @@ def cancel(log: Log, span: Span, task: "asyncio.Task[Any]") -> None:
     """Cancel the task that `span` runs in, unless the span has ended."""
     if span.end is None:
         event = log.add(span.start.actor, CANCELS)
+        frame = awaits_at(task)
+        line = describe_line(frame.f_code.co_filename, frame.f_lineno) if frame else ""
         for inner in span.walk():
             if inner.end is None:
                 inner.cancel, inner.cancel_position = event, len(log.events)
+                inner.cancelled_at = line
         task.cancel()
 
 

@@ -1,10 +1,12 @@
 """The order of a kata's checks under unittest, which by itself follows the alphabet."""
 
+import sys
 import unittest
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..failure import CourseFault
+from . import closing
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
 
@@ -20,7 +22,18 @@ def load_tests(loader: Any, tests: unittest.TestSuite, pattern: Any) -> unittest
     """unittest calls the function of this name in a file of checks. `Check` puts it there."""
     checks = sorted(_flat(tests), key=lambda check: position(type(check)))
     _selected.extend(checks)
-    return unittest.TestSuite(checks or [_NothingSelected()])
+    return _Suite(checks or [_NothingSelected()])
+
+
+class _Suite(unittest.TestSuite):
+    """Its last words stand above unittest's own, so that a green run still ends with OK."""
+
+    def run(self, result: unittest.TestResult, debug: bool = False) -> unittest.TestResult:
+        kata = getattr(next(iter(self)), "kata", None)
+        super().run(result, debug)
+        if kata and isinstance(result, unittest.TextTestResult) and (lines := closing.lines(kata)):
+            print("", *lines, sep="\n", file=sys.stderr)
+        return result
 
 
 def _flat(tests: Iterable[Any]) -> Iterator[unittest.TestCase]:

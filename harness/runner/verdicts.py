@@ -22,6 +22,7 @@ class Verdicts:
     def __init__(self) -> None:
         self.todos: set[int] = set()  # Those that a check has named.
         self.blamed: dict[int | None, Blame] = {}
+        self.checks_run = 0
         self.readable_failed = self.hung = self.deep_opened = False
         self._unjudged: set[int] = set()
         self._swept: set[int] = set()  # A deep check of its own has judged it.
@@ -31,6 +32,7 @@ class Verdicts:
         self, check: str, todo: int | None, is_deep: bool, failures: list[CheckFailed], judged: bool
     ) -> None:
         """`judged` is False if the check had to stop before it had judged its rules."""
+        self.checks_run += 1
         for failure in failures:
             self.blamed.setdefault(failure.todo, Blame(failure, check))
             self.hung |= failure.rule == HANG

@@ -12,6 +12,7 @@ from katas.failures.checks.player import STRAY_CANCEL, Fallback, Layer
 from katas.failures.checks.scenario import Breaker, Retry, Scenario, Timeout
 from katas.records import Attempt
 
+OWN_CANCEL = "Catching it there may catch the caller's too. asyncio.wait([task]) never raises it."
 OWN_RULES = {
     "with_timeout": {
         "full_time": Rule("a call has all of its time"),
@@ -43,7 +44,8 @@ COMMON_RULES = {
     "unchanged": Rule("the text, the reply and the error are passed on unchanged"),
     "cancel": Rule(
         "the caller's cancel stops the call, and reaches the caller",
-        "CancelledError is not an Exception. If you catch it, raise it again.",
+        "A cancel arrives as a CancelledError, at the line that is awaiting. From there,\n"
+        "the call under way must be stopped, and the CancelledError must reach the caller.",
     ),
 }
 RULES = {
@@ -84,7 +86,12 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
 
 
 def broken(span: Span, rule: str, at: Event | None, headline: str) -> Violation:
-    return Violation(f"{span.name}.{rule}", at, headline)
+    details = []
+    if span.cancelled_at and span.cancel:
+        details = [f"the caller's cancel arrived at {span.cancelled_at}"]
+    elif span.cancelled_at and rule == "timed_out":
+        details = [f"your own cancel came back at {span.cancelled_at}", OWN_CANCEL]
+    return Violation(f"{span.name}.{rule}", at, headline, details)
 
 
 def failed(span: Span) -> bool:

@@ -2,8 +2,10 @@
 
 from harness.chat import files
 from harness.chat.scenario import TEXT_ONLY, Scenario
+from harness.events import Event
 from harness.playbook import Playbook
-from katas.tool_calls.checks.player import play
+from harness.view import View
+from katas.tool_calls.checks.player import GIVES, play
 from katas.tool_calls.checks.rules import RULES, TODOS, judge
 
 
@@ -16,6 +18,11 @@ def given(scenario: Scenario) -> dict[str, object]:
     return shown
 
 
+class Conversation(View):
+    def told(self, event: Event) -> Event | None:
+        return None if event.kind == GIVES else event
+
+
 PLAYBOOK = Playbook(
     keys=files.KEYS,
     read=files.read,
@@ -25,6 +32,7 @@ PLAYBOOK = Playbook(
     todos=TODOS,
     story="two_calls_and_a_no.toml",
     given=given,
+    view=Conversation(),
     has_approver=True,
     write=files.write,
 )

@@ -1,0 +1,44 @@
+"""The last words of a green run: the kata's closing question, and where to go next."""
+
+import re
+import sys
+import unittest
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from .. import manifest
+from ..text import escape
+
+if TYPE_CHECKING:
+    from ..kata import Kata
+
+QUESTION = re.compile(r"^#+ Think about it\s+(.+?)\n\s*\n", re.MULTILINE | re.DOTALL)
+
+
+def lines(kata: "Kata") -> list[str]:
+    """Nothing, unless all of the kata's checks ran and none failed."""
+    verdicts, module = kata.verdicts, sys.modules.get(kata.layout.module)
+    stages = [one for one in vars(module).values() if _is_a_stage(one)] if module else []
+    due = sum(len(unittest.TestLoader().getTestCaseNames(stage)) for stage in stages)
+    if verdicts.blamed or not 0 < due <= verdicts.checks_run:
+        return []
+    question = ""
+    with (
+        suppress(OSError, UnicodeError),
+        open(manifest.in_course(kata.readme), encoding="utf-8") as page,
+    ):
+        question = " ".join(found[1].split()) if (found := QUESTION.search(page.read())) else ""
+    return [f"Think about it: {escape(question)}"] * bool(question) + [_next(kata.layout.name)]
+
+
+def _is_a_stage(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, unittest.TestCase)
+
+
+def _next(name: str) -> str:
+    try:
+        names = manifest.names()
+        later = names[names.index(name) + 1 :]
+    except (ValueError, unittest.SkipTest):  # Python 3.10 may have no reader for the list.
+        return "Next: see katas/README.md"
+    return f"Next: {manifest.layout(later[0]).readme}" if later else "That was the last kata."

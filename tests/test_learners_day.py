@@ -1,0 +1,138 @@
+"""A learner's usual tools and slips: print, the debugger, a forgotten await, and so on."""
+
+import re
+
+import pytest
+
+from coach.answers import answers, fill
+from tests.support import edited, solution
+
+TURN = "        turns += 1\n"
+
+
+def with_line(code):
+    return edited(solution(), TURN, f"{TURN}        {code}\n")
+
+
+def test_replay_shows_a_print_in_its_turn(course):
+    course.write(with_line("print('now', turns, '\\x1b[2J')"))
+    output = course.python("-m", "harness.replay", "--kata", "control").stdout
+    assert '"Pay or we sue"\n  printed     now 2 \\x1b[2J\n  supervisor' in output
+
+
+def test_replay_shows_a_print_between_its_events(course):
+    line = '    name = call["function"]["name"]\n'
+    course.write(edited(solution("tool_calls"), line, f"{line}    print(name)\n"), "tool_calls")
+    lines = course.python("-m", "harness.replay", "--kata", "tool_calls").stdout.splitlines()
+    place = lines.index("your code            prints 'refund'")
+    assert [line.split()[0] for line in lines[place - 1 : place + 2]] == [
+        "model",
+        "your",
+        "approver",
+    ]
+
+
+def test_pytest_shows_a_print_with_s_and_limits_a_flood(course):
+    course.write(with_line("print('now', turns)"))
+    assert "now 1" not in course.python("-m", "pytest", "-k", "hand_off").stdout
+    assert "now 1\nnow 2\n" in course.python("-m", "pytest", "-s", "-k", "hand_off").stdout
+    flood = course.python("-m", "pytest", "-s", "-k", "short_script").stdout
+    assert "(The rest is not shown.)" in flood
+    assert len(flood.splitlines()) < 600
+
+
+@pytest.mark.parametrize(
+    "command", [["unittest"], ["pytest"], ["harness.replay", "--kata=control"]]
+)
+def test_q_in_the_debugger_just_stops(course, command):
+    course.write(with_line("with __import__('contextlib').suppress(Exception): breakpoint(); 1"))
+    result = course.python("-m", *command, stdin="q\n")
+    assert (result.returncode, "TODO" in result.stdout) == (130, False)
+    assert result.stdout.endswith("There is no verdict.\n")
+
+
+@pytest.mark.parametrize(
+    ("kata", "line"),
+    [
+        ("teamwork", "label = await ask(team, classifier, text)"),
+        ("teamwork", "return await ask(team, name, text)"),
+        (
+            "failures",
+            "    return await specialist(text)\n            except Exception:\n                c",
+        ),
+    ],
+)
+def test_a_forgotten_await_is_named_with_its_line(course, kata, line):
+    slip = line.replace("await ", "")
+    course.write(edited(solution(kata), line, slip), kata)
+    message = course.failures(kata)[0]["message"]
+    assert "not awaited: " in message
+    assert f": {slip.splitlines()[0].strip()}\n" in message.partition("not awaited: ")[2]
+    assert "Write `await`" in message
+
+
+WAITS = """work = asyncio.ensure_future(specialist(text))
+await asyncio.wait([work], timeout=seconds)
+if work.cancel():
+    %s
+    raise TimedOut("late")
+return work.result()"""
+
+
+@pytest.mark.parametrize(
+    ("wait", "said"),
+    [
+        ("await work", "your own cancel came back at failures.py, line \\d+: await work"),
+        ("await asyncio.wait([work])", "the caller's cancel arrived at .*timeout=seconds"),
+    ],
+)
+def test_a_time_outs_failure_says_where_the_cancel_arrived(course, wait, said):
+    text = solution("failures")
+    course.write(fill(text, answers(text) | {1: WAITS % wait}), "failures")
+    assert re.search(said, course.failures("failures")[0]["message"])
+
+
+def test_a_missing_nonlocal_is_shown_as_its_error(course):
+    course.write(edited(solution("tool_calls"), "        nonlocal calls\n", ""), "tool_calls")
+    message = course.failures("tool_calls")[0]["message"]
+    assert message.startswith("TODO 4: your code raised UnboundLocalError")
+    assert "calls += 1" in message
+
+
+def test_one_misplaced_line_gets_one_small_report(course):
+    late = "        result = tool.run(step.text)\n        if tool.untrusted:\n"
+    course.write(
+        edited(
+            solution("injection"),
+            "        if tool.untrusted:\n",
+            late,
+            "        return tool.run(step.text)\n    spec",
+            "        return result\n    spec",
+        ),
+        "injection",
+    )
+    output = course.unittest(kata="injection").stdout
+    assert (output.count("TODO 2:"), "Thank you." in output) == (1, False)
+
+
+@pytest.mark.parametrize(("kata", "inner"), [("sessions", "deliver"), ("tool_calls", " gives ")])
+def test_a_story_says_who_said_what_to_whom(course, kata, inner):
+    output = course.python("-m", "harness.replay", "--kata", kata, PRACTICE_SOLUTION="1").stdout
+    assert ("supervisor -> " in output, inner in output) == (True, False)
+
+
+def test_pytest_on_the_folder_stops_after_the_first_unfinished_kata(course):
+    course.write(solution("review"), "review")
+    output = course.python("-m", "pytest", "katas").stdout
+    checked = [line for line in output.splitlines() if line.startswith("Checked ")]
+    assert checked == ["Checked katas/review/review.py", "Checked katas/tool_calls/tool_calls.py"]
+    assert len(output.splitlines()) < 90
+
+
+def test_only_a_whole_green_run_says_what_comes_next(course):
+    course.write(solution())
+    assert "Next: katas/review/README.md" in course.python("-m", "pytest").stdout
+    assert "Next" not in course.python("-m", "pytest", "-k", "hand_off").stdout
+    assert "Next" not in course.unittest("-k", "hand_off").stdout
+    course.write(edited(solution(), " is True  #", "  #"))
+    assert "Next" not in course.unittest().stdout
