@@ -48,20 +48,20 @@ def wrong_attempts(kata, attempts):
 
 
 ATTEMPTS = {kata: read(ROOT / f"tests/attempts/{kata}.toml") for kata in KATAS}
-SLOW = pytest.mark.slow  # `make test` has kata 1's attempts, and `make test-slow` all the others.
-SETS = [(kata, kata, ATTEMPTS[kata], () if kata == "control" else SLOW) for kata in KATAS] + [
-    (f"blind {path.stem}", path.stem.partition("-")[0], read(path), SLOW)
+SLOW = pytest.mark.slow
+SETS = [(kata, kata, ATTEMPTS[kata]) for kata in KATAS] + [
+    (f"blind {path.stem}", path.stem.partition("-")[0], read(path))
     for path in sorted(ROOT.glob("tests/attempts/blind/*.toml"))
 ]
 COSTS_MORE = read(ROOT / "tests/attempts/costs_more.toml")
 WRONG = [
-    pytest.param(kata, todo, code, id=f"{label}: {name}", marks=marks)
-    for label, kata, attempts, marks in SETS
+    pytest.param(kata, todo, code, id=f"{label}: {name}", marks=SLOW)
+    for label, kata, attempts in SETS
     for name, todo, code in wrong_attempts(kata, attempts)
 ]
 RIGHT = [
-    pytest.param(kata, written(kata, attempts, parts), id=f"{label}: {name}", marks=marks)
-    for label, kata, attempts, marks in SETS
+    pytest.param(kata, written(kata, attempts, parts), id=f"{label}: {name}", marks=SLOW)
+    for label, kata, attempts in SETS
     for name, parts in ({"base": {}} | attempts["right"]).items()
     if parts or "base" in attempts
 ]

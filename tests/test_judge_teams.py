@@ -87,6 +87,7 @@ TEAMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TEAMS)
 def test_a_team_passes_only_if_each_agent_has_its_gate(name, tmp_path):
     agents, shape, options, weak = TEAMS[name]

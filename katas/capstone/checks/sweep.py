@@ -29,7 +29,7 @@ def of_the_brief() -> Iterator[Scenario]:
     yield script(ANSWER, max_turns=0)
     yield script(ANSWER, max_turns=1)
     yield script(Reply(text="  Two\nlines, Zoë.\n"))
-    yield script(Reply([LOOKUP], text="Let me look."), ANSWER, max_turns=1)
+    yield script(Reply([LOOKUP], text="Let me look."), Reply([YES]), ANSWER, max_turns=2)
     yield script(Reply([LOOKUP, LOOKUP]), Reply([YES, YES]), ANSWER)
     for raw in "null", "7":
         yield script(Reply([replace(LOOKUP, arguments=raw), YES]), ANSWER)
