@@ -65,7 +65,7 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_every_short_script(self):
-        """Every script of up to four steps, with turns to spare and without."""
+        """Scripts of up to four steps, with turns to spare and without."""
         self.search(sweep.short_scripts())
 
     def test_2_long_and_odd_scripts(self):

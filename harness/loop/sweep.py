@@ -66,11 +66,13 @@ def script(
 def short_scripts(depth: int = 4) -> Iterator[Scenario]:
     """Shortest first, so that the first failure is the smallest."""
     for length in range(depth + 1):
-        for moves in product(KINDS_OF_STEP, repeat=length):
-            steps = (*moves, DONE)
-            # With turns to spare, with the answer on the last turn, and one turn too late.
-            for budget in (None, length + 1, length) if length < 3 else (None, length):
-                yield Scenario(steps, budget, False, SPECIALISTS, ACTIONS, without=NAMES)
+        # With turns to spare, with the answer on the last turn, and one turn too late.
+        kinds, budgets = KINDS_OF_STEP, [None, length + 1, length] if length < 3 else [None, length]
+        if length > 3:  # There are many of these, so they leave out what shorter ones have shown.
+            kinds, budgets = [move for move in kinds if move.name != SECOND], [None]
+        for moves in product(kinds, repeat=length):
+            for budget in budgets:
+                yield Scenario((*moves, DONE), budget, False, SPECIALISTS, ACTIONS, without=NAMES)
 
 
 def _near_misses(name: str) -> list[str]:
