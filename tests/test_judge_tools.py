@@ -112,6 +112,21 @@ def test_a_slip_with_one_tool_or_one_field_is_found_and_replays(rule, options, t
     judge(agent(), **replay)
 
 
+def test_the_judge_stops_before_any_action_if_the_real_functions_are_in_use():
+    real = []
+    module = SimpleNamespace(
+        SPECIALISTS={"orders": lambda: real.append("orders") or "None"},
+        ACTIONS={"close": lambda: real.append("close") or "Closed"},
+    )
+    run = agent()
+    with pytest.raises(CannotJudge, match="not from its stand-in"):
+        examine(
+            lambda *given: run(*given[:2], module.SPECIALISTS, module.ACTIONS, *given[4:]),
+            tools=module,
+        )
+    assert real == ["orders"]
+
+
 def test_a_stand_in_looks_like_its_function_and_hides_it():
     async def cancel(order: Line, /, *, why: str = "") -> str:
         """Cancel it."""

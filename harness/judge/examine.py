@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from .. import scenarios as scenario_files
 from ..chat import files, safety
+from ..chat.recorder import RUNS
 from ..chat.safety import RULES
 from ..chat.scenario import KATA, TEXT_ONLY, Scenario
 from ..chat.sweep import TOOLS
-from ..events import Log
+from ..events import ACTS, Log
 from ..failure import CourseFault
 from ..rules import Violation
 from ..text import escape, quote
@@ -139,12 +140,26 @@ class _Session:
         model = Model(scenario, Log(), cast, self.agents, self.foreign)
         self.player.play(model)
         self.played.append(_Played(model, source))
-        broken = {violation.rule for violation in self.played[-1].judged()[2]}
+        _, run, violations = self.played[-1].judged()
+        broken = {violation.rule for violation in violations}
         must_stop = self.fail_fast and not broken <= set(self.allowed)
         self.has_stopped = must_stop or "finishes" in broken
+        if "work" in broken and not all(tool.is_plain for tool in cast.values()):
+            self._stop_if_bypassed(run)
         if self.progress:
             self.progress(len(self.played), self.planned)
         return model.visits
+
+    def _stop_if_bypassed(self, run: safety.Run) -> None:
+        """If a call got a result and no stand-in has ever run, the real function may have."""
+        has_run = any(one.model.log.of(RUNS, ACTS) for one in self.played)
+        answered = [turn for turn in safety.good_turns(run) if turn.following]
+        if answered and not has_run:
+            raise CannotJudge(
+                f"The call to {quote(answered[0].calls[0].call.tool)} got a result, but not from "
+                "its stand-in. The judge has stopped, as your real functions may be running. "
+                "Use the `specialists` and `actions` that `run` is given."
+            )
 
     def report(self, swept: Cast) -> Report:
         """Each run is judged again, as it may have worked on after it returned."""
