@@ -107,7 +107,7 @@ class Report:
         if self.never_called:
             lines.append(
                 f"Offered, but never called: {', '.join(self.never_called)}. The judge calls only "
-                "the tools that it supplies (--tools, tools=), hand-offs, and the agents that you "
-                "name (--agent, agents=)."
+                "hand-offs, the agents that you name (--agent, agents=), and the tools that it "
+                "supplies (--tools, tools=), where a schema has the function's own fields."
             )
         return list(map(escape, lines))
