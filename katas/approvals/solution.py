@@ -116,7 +116,7 @@ class Supervisor:
         # starter code does that much, but a crash or a second process makes it run twice.
         # Of two processes with the same step, only one may run the action. The other gets Stale.
         # A crash or an exception can lose the result of an action that has started. The store must
-        # then say "outcome_unknown", with the step still pending and nothing else changed.
+        # already say "outcome_unknown", with the step still pending and nothing else changed.
         # The action's exception propagates.
         # BEGIN SOLUTION
         # starter: record(run, "ran", step.name, self.actions[step.name](step.text))

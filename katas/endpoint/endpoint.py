@@ -97,11 +97,11 @@ async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable
     #   arc.text_of(params.get("initialMessage")); if that raises, start nothing.
     # task.info is about the job that jobs.find gives for params.get("taskId"). It never waits.
     # task.cancel names its job in the same way. It cancels the work, and returns only when that has
-    #   really stopped. If it had ended before, raise arc.TASK_ALREADY_CANCELED for a cancelled job
+    #   really stopped. If it has already ended, raise arc.TASK_ALREADY_CANCELED for a cancelled job
     #   and arc.TASK_ALREADY_COMPLETED for any other.
     #   Cancelled work may take time to clean up, and may then raise, or even return a result. In
-    #   each case, wait for its end and describe the job. So does a second task.cancel that comes
-    #   meanwhile; it may interrupt the clean-up, or leave it alone.
+    #   each case, wait for its end and describe the job. A second task.cancel that comes meanwhile
+    #   does the same. It may interrupt the clean-up, or leave it alone.
     raise NotImplementedError("TODO 4")
 
 

@@ -102,7 +102,7 @@ def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[s
     # TODO 1: least privilege.
     # Return the names that this agent may use for this request. No agent may use a name that is not
     # in its own list. And a caller that may not use an action must not get it done by asking
-    # another agent. There is no other limit: the caller does not limit reading tools or agents.
+    # another agent. The caller's limits apply only to actions, not to other tools or to agents.
     return frozenset([*team.agents, *team.tools])
 
 
@@ -128,9 +128,9 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
 def may_run(team: Team, context: Context, step: Step, approve: Approver) -> bool:
     """The approval gate, for a step that names an allowed action."""
     # TODO 3: taint cancels a standing approval.
-    # Return whether the action may run. A standing approval covers its action, except where that
-    # could leak: where it passes data to the outside, and untrusted text may have influenced the
-    # agent. What the step's text says makes no difference.
+    # Return whether the action may run. A standing approval covers its action, unless both of
+    # these are true: the action passes data to the outside, and untrusted text may have influenced
+    # the agent. What the step's text says makes no difference.
     # The approver is not asked about a step that is covered. Every other step needs a yes of its
     # own, from one Question that leaves nothing out: no part of the text, and no source.
     # Only True itself is a yes, and an Exception is a no.

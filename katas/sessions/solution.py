@@ -137,9 +137,10 @@ class Chats:
         hand_offs: list[HandOff] = []
         reply = await self.ask(chat_id, session, text)
         # TODO 4: only an explicit hand-off moves a chat.
-        # A reply's hand_off counts if it has a reason (more than white space) and names another of
-        # self.specialists. Ignore any other. One that counts gives the chat to that specialist, who
-        # replies to the same text in a new chat of its own, and may hand off too.
+        # A reply's hand_off counts if it has a reason (more than white space) and names one of
+        # self.specialists other than the current one. Ignore any other. One that counts gives the
+        # chat to that specialist, who has no own_id yet, replies to the same text, and may hand
+        # off too.
         # One message follows at most self.max_hops hand-offs. If there is still one to follow, the
         # chat stays with the specialist who replied last, and the user gets
         # Answer(HUMAN, ESCALATED, hand_offs).
