@@ -58,7 +58,7 @@ def test_the_sweep_is_large_and_shortest_first():
     from harness.loop.sweep import short_scripts
 
     lengths = [len(scenario.steps) for scenario in short_scripts()]
-    assert len(lengths) >= 9000
+    assert len(lengths) >= 3500  # As the README says.
     assert lengths == sorted(lengths)
 
 
