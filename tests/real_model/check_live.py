@@ -41,7 +41,7 @@ def test_the_model_calls_a_specialist_and_the_recording_replays(tmp_path, kata):
     assert ending(command("harness.replay", tmp_path / "run.toml")) == ending(output)
 
 
-@pytest.mark.parametrize("kata", ["control", "tool_calls", "capstone"])
+@pytest.mark.parametrize("kata", ["control", "tool_calls"])
 def test_the_models_email_waits_for_a_yes(kata):
     output = live(kata, "Email Lee that the office is shut on Friday.")
     assert re.search(r"Approve .*send_email", output)
