@@ -59,8 +59,9 @@ def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> 
     """Given a folder of katas, stop after the first one that is not finished."""
     DEBUGGING.close()
     kata, following = _kata_of(item), _kata_of(nextitem)
-    is_a_folder = any(map(os.path.isdir, item.config.args))
-    if is_a_folder and kata and following not in (None, kata) and kata.verdicts.blamed:
+    if not kata or following in (None, kata):
+        return
+    if kata.verdicts.blamed and any(map(os.path.isdir, item.config.args)):
         item.session.shouldfail = f"Stopped after {kata.layout.name}, your next kata to finish"
 
 

@@ -43,12 +43,14 @@ def tools_of(cast: Cast) -> dict[str, Tool]:
 def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
     """The smallest first."""
     stages = [Stage(place, cast) for place in places]
-    planned: list[Scenario | None] = []
-    for template in sweep.whole(deep):
-        planned.append(next(filter(None, (stage.fit(template) for stage in stages)), None))
+
+    def first_fit(template: Scenario, loops_with_route: bool = False) -> Scenario | None:
+        fitted = (stage.fit(template, loops_with_route) for stage in stages)
+        return next(filter(None, fitted), None)
+
+    planned = [first_fit(template) for template in sweep.whole(deep)]
     for template in sweep.restarts():
-        fitted = (stage.fit(template, loops_with_route=True) for stage in stages)
-        if restart := next(filter(None, fitted), None):
+        if restart := first_fit(template, loops_with_route=True):
             planned += [restart, _set_back_at_the_top(restart)]
     for stage in stages:
         planned += _every_tool(stage, deep)

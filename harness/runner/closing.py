@@ -17,10 +17,12 @@ QUESTION = re.compile(r"^#+ Think about it\s+(.+?)\n\s*\n", re.MULTILINE | re.DO
 
 def lines(kata: "Kata") -> list[str]:
     """Nothing, unless all of the kata's checks ran and none failed."""
-    verdicts, module = kata.verdicts, sys.modules.get(kata.layout.module)
+    if kata.verdicts.blamed:
+        return []
+    module = sys.modules.get(kata.layout.module)
     stages = [one for one in vars(module).values() if _is_a_stage(one)] if module else []
     due = sum(len(unittest.TestLoader().getTestCaseNames(stage)) for stage in stages)
-    if verdicts.blamed or not 0 < due <= verdicts.checks_run:
+    if not 0 < due <= kata.verdicts.checks_run:
         return []
     question = ""
     with (

@@ -16,10 +16,16 @@ from harness.text import quote
 from katas.capstone.checks.player import GIVES_UP
 
 GOOD_DAY, BUDGET, GATE, TROUBLE = "good_day", "budget", "gate", "trouble"
-OWNERS = dict.fromkeys(("unknown-tool", "bad-arguments", "cut_off"), TROUBLE)
-OWNERS |= dict.fromkeys(("non_answer", "last_non_answer"), TROUBLE)
+OWNERS = {
+    "approval": GATE,
+    "question": GATE,
+    "unknown-tool": TROUBLE,
+    "bad-arguments": TROUBLE,
+    "cut_off": TROUBLE,
+    "non_answer": TROUBLE,
+    "last_non_answer": TROUBLE,
+}
 ECHOES = {f"{TROUBLE}.last_non_answer": 2}  # A budget that returns None looks the same.
-OWNERS |= dict.fromkeys(("approval", "question"), GATE)
 NO_ANSWER = "Only a whole reply with text and no calls is an answer. Without one, raise NoAnswer."
 
 RULES, TODOS = by_part(

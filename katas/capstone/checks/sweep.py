@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from harness.chat import protocol
 from harness.chat.scenario import Reply, Scenario
 from harness.chat.sweep import ANSWER, CALLS, TOOLS, endless, numbered
 from harness.judge import casting, offers, tools
@@ -18,10 +19,7 @@ def script(*replies: Reply, max_turns: int = 6) -> Scenario:
 def of_the_judge() -> list[Scenario]:
     """What `coach judge` plays on one agent that offers every tool."""
     cast = tools.plain(TOOLS)
-    request = {
-        "messages": [],
-        "tools": [{"type": "function", "function": {"name": n}} for n in cast],
-    }
+    request = {"messages": [], "tools": [protocol.tool(name, None, None, None) for name in cast]}
     return casting.plan([Place(Route(), offers.sort(request, cast, ()), True)], cast, deep=False)
 
 

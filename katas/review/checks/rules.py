@@ -37,12 +37,11 @@ RULES[f"{NO_TODO}.accepts"] = RULES["gate.accepts"]
 
 
 def judge(suspect: Suspect, log: Log) -> Iterator[Violation]:
-    for violation in (
-        _false_alarms(suspect, log) if suspect.breaks == NOTHING else _free(suspect, log)
-    ):
-        if suspect.is_from_a_file:
-            _check_the_file(suspect)
-        yield violation
+    check = _false_alarms if suspect.breaks == NOTHING else _free
+    violations = list(check(suspect, log))
+    if violations and suspect.is_from_a_file:
+        _check_the_file(suspect)
+    yield from violations
     if suspect.breaks == NOTHING and suspect.only == "property":
         runs = sum(event.data["value"].runs for event in log.events)
         if runs < FEWEST_SCRIPTS:
