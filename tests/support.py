@@ -20,6 +20,8 @@ from coach.answers import fill
 
 ROOT = Path(__file__).resolve().parent.parent
 KATAS = manifest.names(ROOT)
+# These change what pytest and unittest print. With the first two, pytest repeats each failure.
+CHANGES_OUTPUT = "CI", "BUILD_NUMBER", "PYTEST_ADDOPTS", "FORCE_COLOR", "PY_COLORS", "PYTHON_COLORS"
 
 
 def need(condition, what):
@@ -29,7 +31,12 @@ def need(condition, what):
 
 
 def environment(**more):
-    clean = {key: value for key, value in os.environ.items() if not key.startswith("PRACTICE_")}
+    """A learner's terminal, whatever the machine that runs the tests has set."""
+    clean = {
+        key: value
+        for key, value in os.environ.items()
+        if not key.startswith("PRACTICE_") and key not in CHANGES_OUTPUT
+    }
     return clean | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "100"} | more
 
 

@@ -136,3 +136,12 @@ def test_only_a_whole_green_run_says_what_comes_next(course):
     assert "Next" not in course.unittest("-k", "hand_off").stdout
     course.write(edited(solution(), " is True  #", "  #"))
     assert "Next" not in course.unittest().stdout
+
+
+def test_a_run_in_ci_gives_the_same_verdict(course):
+    """pytest and Hypothesis both change their defaults when CI is set."""
+    course.write(edited(solution(), " is True  #", "  #"))
+    red = course.python("-m", "pytest", CI="true")
+    assert (red.returncode, set(re.findall(r"TODO \d", red.stdout))) == (1, {"TODO 3"})
+    course.write(solution())
+    assert course.python("-m", "pytest", CI="true").returncode == 0
