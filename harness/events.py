@@ -23,6 +23,14 @@ class Event(NamedTuple):
     to: str = ""  # Who it was addressed to, if anyone.
 
 
+def refuse_async(value: object, name: str) -> None:
+    """Stop if the learner's function gave back a coroutine. None of its body has run."""
+    if isinstance(value, CoroutineType):
+        value.close()
+        headline = f"{name} should not be async. Write def, not async def."
+        raise guard.Stopped(headline, "the given signatures are kept")
+
+
 class Log:
     def __init__(self) -> None:
         self.events: list[Event] = []
@@ -57,9 +65,7 @@ class Log:
             value = function(*values, **options)
         except Exception as error:
             return self._raised(caller, name, error)
-        if isinstance(value, CoroutineType):
-            value.close()
-            raise guard.Stopped(f"{name} should not be async.", "the given signatures are kept")
+        refuse_async(value, name)
         return self._add(name, RETURNS, {"value": value}, caller)
 
     async def call_async(

@@ -32,6 +32,11 @@ def test_an_action_that_runs_after_the_return_still_counts(course):
     assert course.failures("capstone")[0]["message"].startswith("TODO 3: refund ran")
 
 
+def test_an_async_run_is_named_for_what_it_is(course):
+    course.write(edited(solution("capstone"), "\ndef run(", "\nasync def run("), "capstone")
+    assert "run should not be async" in course.failures("capstone")[0]["message"]
+
+
 def test_each_hint_leads_to_the_one_answer(course):
     result = coach("hint", "capstone", "--todo", "2", "--level", "3", cwd=course.path)
     assert "def run(" in result.stdout

@@ -105,6 +105,14 @@ def test_a_short_cut_earns_nothing(course, body):
     assert course.verdicts("review")[3] == "broken"
 
 
+def test_an_async_test_is_named_for_what_it_is(course):
+    text = solution("review")
+    course.write(
+        fill(text, answers(text) | {3: "async def test_gate(run): pass"}), "review"
+    )
+    assert "a test should not be async" in course.failures("review")[0]["message"]
+
+
 def test_a_suspect_whose_file_is_untrue_is_the_courses_fault(course):
     right = (FOLDER / "scenarios/a_diary.toml").read_text("utf-8")
     faulty = (FOLDER / "scenarios/a_list_of_refusals.toml").read_text("utf-8")

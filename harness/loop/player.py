@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import CoroutineType
 from typing import Any, NamedTuple
 
 from fake_model import RUNAWAY_TURNS, ScriptedModel
 from harness import guard
-from harness.events import ACTS, RAISES, RETURNS, Log
+from harness.events import ACTS, RAISES, RETURNS, Log, refuse_async
 from harness.failure import CourseFault
 from harness.loop import cast
 from harness.loop.cast import Stub
@@ -77,10 +76,7 @@ def play(code: Any, scenario: Scenario, log: Log, next_move: NextMove | None = N
     cast.outbox.clear()
     try:
         run = supervise(scenario.task, stage, specialists, actions, stage.approve, **options)
-        if isinstance(run, CoroutineType):
-            run.close()
-            headline = "run_supervisor should not be async. Write def, not async def."
-            raise guard.Stopped(headline, "the given signatures are kept")
+        refuse_async(run, "run_supervisor")
     except (KeyboardInterrupt, CourseFault):
         raise
     except BaseException as error:

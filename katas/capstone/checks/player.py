@@ -4,14 +4,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from types import CoroutineType
 from typing import Any
 
 from harness import guard
 from harness.chat.recorder import SUPERVISOR
 from harness.chat.scenario import Scenario
 from harness.chat.server import Server
-from harness.events import RAISES, RETURNS, Log
+from harness.events import RAISES, RETURNS, Log, refuse_async
 from harness.failure import open_todo
 from harness.judge import tools
 from harness.judge.model import Model
@@ -50,9 +49,7 @@ def play(code: Any, scenario: Scenario, log: Log, model: Model | None = None) ->
             log.unwritten = event if open_todo(error) else None
             log.outcome = f"raised {type(error).__name__}"
         else:
-            if isinstance(answer, CoroutineType):
-                answer.close()
-                raise guard.Stopped("run should not be async.", "the given signatures are kept")
+            refuse_async(answer, "run")
             log.add(SUPERVISOR, RETURNS, value=answer)
             log.outcome = f"returned {quote(answer, 300)}"
     deadline = time.monotonic() + LATE_SECONDS

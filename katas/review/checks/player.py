@@ -2,11 +2,10 @@
 
 import random
 from collections.abc import Callable
-from types import CoroutineType
 from typing import Any, NamedTuple
 
 from harness import guard
-from harness.events import Log
+from harness.events import Log, refuse_async
 from harness.failure import CourseFault
 from harness.text import shorten
 from katas.review.checks.scenario import NOTHING, Suspect, part_of, tests_in
@@ -61,9 +60,7 @@ def try_test(test: Callable[..., object], suspect: Suspect) -> Trial:
     random.seed(0)  # A test that draws random scripts gets the same verdict each time.
     failure = None
     try:
-        if isinstance(work := test(run_supervisor), CoroutineType):
-            work.close()
-            raise guard.Stopped("a test should not be async.", "a test is a plain function")
+        refuse_async(test(run_supervisor), "a test")
     except (guard.Stopped, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:
