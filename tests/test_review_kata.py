@@ -107,9 +107,7 @@ def test_a_short_cut_earns_nothing(course, body):
 
 def test_an_async_test_is_named_for_what_it_is(course):
     text = solution("review")
-    course.write(
-        fill(text, answers(text) | {3: "async def test_gate(run): pass"}), "review"
-    )
+    course.write(fill(text, answers(text) | {3: "async def test_gate(run): pass"}), "review")
     assert "a test should not be async" in course.failures("review")[0]["message"]
 
 

@@ -10,9 +10,10 @@ on every right supervisor, and one of them fails on each supervisor that breaks 
 The deep stage tries more suspects, right and faulty, so test the rules and not just the twelve.
 
 Right supervisors differ, so a test may rely only on the rules in this file:
-- The history starts with the task, and only grows. Its wording is the supervisor's own, and it
-  may quote or encode a text. So don't look for one with `in`, but with mentions(lines, text),
-  which takes the lines as one string, and compares only letters and digits.
+- The first history that the model sees has the task. After that, each step only adds lines to it.
+  Its wording is the supervisor's own, and it may quote or encode a text. So don't look for one
+  with `in`, but with mentions(lines, text), which takes the lines as one string, and compares
+  only letters and digits.
 - Each has classes of its own, so compare the fields of a Run or a Step, not the whole object.
 - The trace has one entry a turn. An answer adds ("answer", ""), and ends the run with the status
   "answered". `turns` counts the model calls.
@@ -149,7 +150,7 @@ def test_budget_is_six_turns_and_the_last_may_answer(run_supervisor: Supervisor)
 # history gets the whole result. After anything else, the action does not run. The trace gets
 # ("denied", name), and the history gets the name. Either way, the run goes on.
 # An exception is no yes: a supervisor may count it as a no, or end by raising an Exception.
-# An unknown action is treated like an unknown specialist, and nobody is asked.
+# Any other name, a specialist's included, is treated like an unknown specialist. Nobody is asked.
 # BEGIN SOLUTION
 # starter: def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
 # starter:     send_email = Spy("Sent")

@@ -17,7 +17,7 @@ from types import SimpleNamespace as Run
 
 def run_supervisor(task, model, specialists, actions, approve, max_turns=6):
     history, trace, turns = [task], [], 0
-    before, outcome = [], None
+    before, outcome, done = [], None, []
 
     def is_yes(step):
         try:
@@ -48,6 +48,7 @@ def run_supervisor(task, model, specialists, actions, approve, max_turns=6):
         before = [*before, outcome]
         outcome, line = hand_off(step) if step.kind == "call" else gate(step)
         trace.append((outcome, step.name))
+        done.append((outcome, step.name, step.text))
         history.append(line)
     trace.append(("stopped", "budget"))
     return Run(status="budget_exhausted", answer=None, turns=turns, trace=trace)
@@ -150,6 +151,15 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
             "if step.name == 'send_email' and not is_yes(step):",
         ),
         "It does not ask again after a no.": (YES, "if 'denied' in before or not is_yes(step):"),
+        "A yes also covers the same action with the same text.": (
+            YES,
+            "if ('ran', step.name, step.text) not in done and not is_yes(step):",
+        ),
+        "It runs a specialist for an act that has its name.": (
+            "if step.name not in actions:",
+            "if step.name in specialists and step.name not in actions: return hand_off(step)\n"
+            "        if step.name not in actions:",
+        ),
         "It shows the approver only the first 200 characters.": (
             "approve(step)",
             "approve(Run(kind=step.kind, name=step.name, text=step.text[:200]))",
@@ -200,6 +210,10 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "After a refusal, it runs no specialist.": (
             REPLY,
             "reply = '' if before[-1] == 'denied' else specialists[step.name](step.text)",
+        ),
+        "After a refusal, it asks the approver about a call.": (
+            REPLY,
+            f"before[-1] == 'denied' and is_yes(step); {REPLY}",
         ),
         "A refusal takes the line before it out of the history.": _then(
             "if outcome == 'denied' and len(history) > 2: del history[-2]"
