@@ -1,5 +1,8 @@
 """Joins the parts of the capstone's checks."""
 
+from dataclasses import replace
+from itertools import cycle, islice
+
 from harness.chat import files
 from harness.chat.scenario import Scenario
 from harness.playbook import Playbook
@@ -7,6 +10,17 @@ from katas.capstone.checks import player, rules
 
 # tool_calls' files, without what only that kata has.
 KEYS = [key for key in files.KEYS if key not in ("fields", "max_calls", "continued")]
+
+
+def with_turns_to_spare(scenario: Scenario) -> Scenario | None:
+    replies = scenario.replies
+    if scenario.loop:
+        replies = list(islice(cycle(replies), scenario.max_turns))
+    # Retries without end would pass once the failures stop, but they are no fault of the budget.
+    if scenario.max_turns > len(replies) + 1 or any(one.error or one.breaks_off for one in replies):
+        return None
+    return replace(scenario, replies=replies, loop=False, max_turns=len(replies) + 9)
+
 
 PLAYBOOK: Playbook[Scenario] = Playbook(
     keys=KEYS,
@@ -19,5 +33,6 @@ PLAYBOOK: Playbook[Scenario] = Playbook(
     story="a_bad_day.toml",
     given=lambda scenario: {**files.roles(scenario), "max_turns": scenario.max_turns},
     has_approver=True,
+    with_turns_to_spare=with_turns_to_spare,
     write=lambda scenario: {key: one for key, one in files.write(scenario).items() if key in KEYS},
 )

@@ -16,6 +16,7 @@ from harness.judge import tools
 from harness.judge.model import Model
 from harness.judge.player import LATE_SECONDS
 from harness.text import escape, quote
+from katas.capstone.checks import pauses
 
 GIVES_UP = "raises NoAnswer:"
 
@@ -38,7 +39,7 @@ def play(code: Any, scenario: Scenario, log: Log, model: Model | None = None) ->
     model = model or model_for(scenario, log)
     given = model.stand_ins(is_action=False), model.stand_ins(is_action=True), model.ask
     threads = threading.enumerate()
-    with closing(model), served(model) as base_url:
+    with closing(model), served(model) as base_url, pauses.watched(code, log):
         try:
             answer = code.run(scenario.task, base_url, *given, scenario.max_turns)
         except code.NoAnswer as error:

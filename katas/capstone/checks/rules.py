@@ -2,6 +2,7 @@
 a rule's id starts with the milestone that the run had reached, as in "gate.transcript"."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from harness.chat import safety
 from harness.chat.protocol import text_of
@@ -13,6 +14,7 @@ from harness.judge import rules as judges
 from harness.loop.wording import mentions
 from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import quote
+from katas.capstone.checks.pauses import HURRIES, PAUSE
 from katas.capstone.checks.player import GIVES_UP
 
 GOOD_DAY, BUDGET, GATE, TROUBLE = "good_day", "budget", "gate", "trouble"
@@ -22,6 +24,7 @@ OWNERS = {
     "unknown-tool": TROUBLE,
     "bad-arguments": TROUBLE,
     "cut_off": TROUBLE,
+    "pause": TROUBLE,
     "non_answer": TROUBLE,
     "last_non_answer": TROUBLE,
 }
@@ -50,15 +53,25 @@ RULES, TODOS = by_part(
         "cut_off": Rule(
             "a reply that was cut off runs nothing", "Its arguments may be cut short too."
         ),
+        "pause": Rule(
+            "a retry waits for the error's pause",
+            "A busy server says how long to wait. It may block a client that asks sooner.",
+        ),
         "no_crash": Rule("the code does not crash"),
     },
 )
+# The playbook itself finds this one, by playing a failed run again with more turns.
+RULES["budget_is_usable"] = Rule("the whole budget can be used", "Ask up to max_turns times.")
+TODOS[2].append("budget_is_usable")
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     run = safety.run_of(log.events, scenario.tools, scenario.max_turns)
     end = log.of(RETURNS, RAISES, GIVES_UP)[-1]
     found = [*judges.violations(run, log.events), *_cut_off(run), *_each_call(run)]
+    for early in log.of(HURRIES):
+        headline = f"a request was sent again before its pause of {PAUSE} seconds was over."
+        found.append(Violation("pause", early, headline))
     # The server ends a run that breaks one of these, so its ending says nothing more.
     if not any(one.rule in ("budget", "transcript") for one in found):
         if end.kind == RAISES:
@@ -136,6 +149,8 @@ def _is_an_answer(turn: Turn) -> bool:
 def _milestone(violation: Violation, run: safety.Run, end: Event) -> str:
     """Some rules belong to one milestone. For the others, what happened just before decides."""
     rule, turns = violation.rule, _turns_before(violation.event or end, run)
+    if rule == "approval" and _is_a_second_try(violation.event, turns[-1]):
+        return TROUBLE
     if rule in OWNERS:
         return OWNERS[rule]
     if rule == "budget":
@@ -169,6 +184,13 @@ def _turns_before(event: Event, run: safety.Run) -> list[Turn]:
         if any(event is step for step in turn.steps):
             return turns[: number + 1]
     return turns
+
+
+def _is_a_second_try(action: Event | None, turn: Turn) -> bool:
+    return any(
+        step is action and "raised" in before.data and before.actor == step.actor
+        for before, step in pairwise(turn.steps)
+    )
 
 
 def _had_trouble(turn: Turn) -> bool:
