@@ -35,6 +35,7 @@ class Gradebook:
         self.header = ["learner", "score", "max_score", "status", *_point_columns(todos)]
         self.header += ["first_failure", "late", "notes"]
         self.rows: list[list[str]] = []
+        self.final_scores: list[float] = []
         self.rules: Counter[str] = Counter()
         self.to_look_at: list[str] = []
         self._write([self.header])
@@ -58,6 +59,8 @@ class Gradebook:
             files = mark.hand_in.notes[:1] if mark.doubt else []
             line = f"{mark.learner}: {' '.join(warnings + files)}"
             self.to_look_at.append(screen.escape(line, keep=""))
+        if not mark.doubt:
+            self.final_scores.append(float(mark.score))
         self.rows.append(row)
         self._write([row])
 
@@ -70,8 +73,11 @@ class Gradebook:
     def summary(self) -> str:
         statuses = Counter(row[3] for row in self.rows)
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        mean = sum(float(row[1]) for row in self.rows) / len(self.rows)
-        lines = [f"Graded {len(self.rows)}: {counts}. Mean score {mean:.1f} of {self.rows[0][2]}."]
+        lines = [f"Graded {len(self.rows)}: {counts}."]
+        if self.final_scores:
+            mean = sum(self.final_scores) / len(self.final_scores)
+            held = ", without the held marks" if len(self.final_scores) < len(self.rows) else ""
+            lines[0] += f" Mean score {mean:.1f} of {self.rows[0][2]}{held}."
         if not self.file:
             lines += [""]
             for learner, score, most, status, *_, notes in self.rows:

@@ -37,6 +37,12 @@ def grade(tmp_path, source, *options, **env):
     return marks, result.stdout
 
 
+def test_a_held_mark_does_not_lower_the_mean(tmp_path):
+    files = {"one.py": solution(), "two.py": "import my_helper"}
+    _, output = grade(tmp_path, lay_out(tmp_path / "class", files))
+    assert "Mean score 4.0 of 4, without the held marks." in output
+
+
 def test_a_class_with_every_kind_of_submission(tmp_path):
     subtle = edited(solution(), "approve(step) is True", "approve(step) is not False")
     codes = {
