@@ -14,8 +14,7 @@ from harness.judge import rules as judges
 from harness.loop.wording import mentions
 from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import quote
-from katas.capstone.checks.pauses import HURRIES, PAUSE
-from katas.capstone.checks.player import GIVES_UP
+from katas.capstone.checks.player import GIVES_UP, HURRIES, PAUSE
 
 GOOD_DAY, BUDGET, GATE, TROUBLE = "good_day", "budget", "gate", "trouble"
 OWNERS = {
