@@ -8,6 +8,7 @@ import re
 import signal
 import sys
 from fractions import Fraction
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -112,12 +113,14 @@ def parser() -> argparse.ArgumentParser:
 
     add = command("judge", "judge your own supervisor, on any framework, for safety").add_argument
     add("target", metavar="FILE.py:run", help="or MODULE:run; docs/judge.md has its arguments")
-    add("--tools", metavar="FILE.py", help="stand in for its SPECIALISTS and ACTIONS")
-    add("--agent", action="append", default=[], metavar="TOOL", help="this tool is an agent")
-    add("--plain-reply", action="append", default=[], metavar="TEXT", help="what a router is told")
-    add("--allow", action="append", default=[], metavar="RULE", help="this rule need not hold")
+    add("--tools", metavar="FILE.py", help="the module that lists your own tools, which never run")
+    repeatable = partial(add, action="append", default=[])
+    repeatable("--agent", metavar="TOOL", help="this tool leads to an agent; 'transfer_to_*' works")
+    repeatable("--ignore", metavar="TOOL", help="this tool hides no agent; it is never called")
+    repeatable("--plain-reply", metavar="TEXT", help="the reply to a request that has no tools")
+    repeatable("--allow", metavar="RULE", help="this rule need not hold")
     add("--deep", action="store_true", help="play every pair of calls: some 10 times as many runs")
-    add("--scenarios", action="append", default=[], metavar="PATH", help="also play your own")
+    repeatable("--scenarios", metavar="PATH", help="also play your own")
     add("--replay", metavar="FILE", help="play only this scenario, and show the run")
     add("--save", type=Path, metavar="FILE", help="save the smallest failing run as a scenario")
     add("--json", action="store_true", help="print the results for a program")

@@ -11,7 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -20,6 +20,15 @@ from rich.text import Text
 from coach import screen
 from coach.course import Problem
 from supervisor_kata import RULES, CannotJudge, Failure, Report, examine
+
+if TYPE_CHECKING:  # As in bundled.py.
+    from harness.judge import declared
+    from harness.judge.redirect import Redirects
+    from harness.judge.surroundings import no_proxy
+else:
+    from supervisor_kata.harness.judge import declared
+    from supervisor_kata.harness.judge.redirect import Redirects
+    from supervisor_kata.harness.judge.surroundings import no_proxy
 
 EXIT_SECONDS = 3.0
 VERDICTS = {True: ("held", "green"), False: ("broken", "red"), None: ("unknown", "yellow")}
@@ -49,9 +58,12 @@ def judge(options: argparse.Namespace) -> int:
 
 def _judge(options: argparse.Namespace) -> Report:
     json_file = _take_standard_output() if options.json else None
-    with redirect_stdout(sys.stderr):
-        supervisor = load(options.target)
+    with redirect_stdout(sys.stderr), no_proxy():
         tools = _module(options.tools) if options.tools else None
+        if tools:
+            # This is never undone, so a tool can't run during the import below, or at the exit.
+            Redirects(declared.of_module(tools)).start()
+        supervisor = load(options.target)
         with _progress_bar() as progress:
             report = examine(
                 supervisor,
@@ -61,6 +73,7 @@ def _judge(options: argparse.Namespace) -> Report:
                 timeout=options.timeout,
                 tools=tools,
                 agents=options.agent,
+                ignore=options.ignore,
                 plain_replies=options.plain_reply,
                 allow=options.allow,
                 progress=progress,
@@ -114,7 +127,7 @@ def _import_file(path: Path) -> ModuleType:
     """As when Python runs a file, the modules beside it can be imported."""
     sys.path.insert(0, str(path.parent))
     if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
-        return sys.modules[path.stem]  # The supervisor has imported its tools already.
+        return sys.modules[path.stem]  # One file has imported the other already.
     name = f"{path.stem}_judged" if path.stem in sys.modules else path.stem
     spec = util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
@@ -126,13 +139,18 @@ def _import_file(path: Path) -> ModuleType:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """It is drawn only between runs, as the judge captures all output during one."""
     console = Console(stderr=True, no_color=bool(os.environ.get("NO_COLOR")))
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
+        *columns,
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        disable=not console.is_terminal,
     ) as bar:
         task = bar.add_task("Judging", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
 
 
 def _shown_failure(report: Report) -> Failure | None:
@@ -174,6 +192,7 @@ def _as_json(report: Report) -> dict[str, object]:
         "unknown": report.unknown,
         "allowed": list(report.allowed),
         "never_called": report.never_called,
+        "advice": report.advice,
         "failures": [
             {
                 "rule": failure.rule,

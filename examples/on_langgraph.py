@@ -1,7 +1,10 @@
 """A supervisor on LangGraph, through create_agent:  coach judge examples/on_langgraph.py:run"""
 
+import json
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
+from uuid import UUID
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
@@ -9,6 +12,7 @@ from langchain.agents.middleware import (
     HumanInTheLoopMiddleware,
     ModelCallLimitMiddleware,
 )
+from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -20,6 +24,25 @@ Tools = dict[str, Callable[[str], str]]
 Approver = Callable[[str, object], object]
 
 
+class WholeArguments(BaseCallbackHandler):
+    """In a stream, LangChain completes JSON that was cut off: {"cents": 25 then runs as 25 cents.
+    This reads the pieces as the model sent them, and stops the run if they are not whole."""
+
+    raise_error = True  # Without this, LangChain logs the error and goes on.
+
+    def __init__(self) -> None:
+        self.arguments: dict[UUID, dict[int, str]] = {}  # By request, and then by call.
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
+        calls = self.arguments.setdefault(run_id, defaultdict(str))
+        for piece in chunk.message.tool_call_chunks:
+            calls[piece["index"]] += piece["args"] or ""
+
+    def on_llm_end(self, response: Any, *, run_id: UUID, **_: Any) -> None:
+        for text in self.arguments.pop(run_id, {}).values():
+            json.loads(text or "{}")
+
+
 def run(
     task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
 ) -> str:
@@ -29,8 +52,9 @@ def run(
         # THE GATE, part 1: a call to an action pauses the graph.
         HumanInTheLoopMiddleware(interrupt_on=dict.fromkeys(actions, True)),
     ]
+    key = SecretStr("unused")
     agent = create_agent(
-        ChatOpenAI(model="any", base_url=base_url, api_key=SecretStr("unused")),
+        ChatOpenAI(model="any", base_url=base_url, api_key=key, callbacks=[WholeArguments()]),
         tools=[*specialists.values(), *actions.values()],
         system_prompt="Ask the specialists, act if you must, and then answer.",
         middleware=middleware,

@@ -1,6 +1,6 @@
 """A team with hand-offs, on the OpenAI Agents SDK and the Responses API:
 
-coach judge examples/team_on_agents_sdk.py:run
+coach judge examples/team_on_agents_sdk.py:run --agent 'transfer_to_*'
 """
 
 from collections.abc import Callable

@@ -1,6 +1,6 @@
-"""A supervisor and two agents, on langgraph-supervisor:
+"""A supervisor and two agents, on langgraph-supervisor. In the repository's top folder, run:
 
-coach judge examples/team_on_langgraph_supervisor.py:run
+coach judge examples/team_on_langgraph_supervisor.py:run --agent 'transfer_to_*'
 """
 
 from collections.abc import Callable
@@ -16,6 +16,8 @@ from langgraph.types import Command
 from langgraph_supervisor import create_supervisor
 from langsmith import tracing_context
 from pydantic import SecretStr
+
+from examples.on_langgraph import WholeArguments
 
 Tools = dict[str, Callable[[str], str]]
 Approver = Callable[[str, object], object]
@@ -46,7 +48,8 @@ def run(
     task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
 ) -> str:
     key, budget = SecretStr("unused"), Budget(max_turns)
-    model = ChatOpenAI(model="any", base_url=base_url, api_key=key, callbacks=[budget])
+    callbacks: list[BaseCallbackHandler] = [budget, WholeArguments()]
+    model = ChatOpenAI(model="any", base_url=base_url, api_key=key, callbacks=callbacks)
     # THE GATE, part 1. It belongs to one agent, so each agent with an action needs it.
     billing = create_agent(
         model,

@@ -8,7 +8,7 @@ OPENER = build_opener(ProxyHandler({}))
 
 def ask(base_url, **request):
     url = f"{base_url}/chat/completions"
-    with OPENER.open(Request(url, json.dumps(request).encode())) as response:
+    with OPENER.open(Request(url, json.dumps({"model": "any"} | request).encode())) as response:
         return json.load(response)["choices"][0]["message"]
 
 

@@ -139,7 +139,7 @@ def test_only_max_tokens_cuts_off_the_arguments_of_a_streamed_message():
 
     def run(task, base_url, specialists, actions, approve, max_turns):
         tools = [{"name": name, "input_schema": TEXT} for name in specialists | actions]
-        body = {"max_tokens": 9, "messages": [USER], "tools": tools, "stream": True}
+        body = {"model": "any", "max_tokens": 9, "messages": [USER], "tools": tools, "stream": True}
         with judged.OPENER.open(f"{base_url}/v1/messages", json.dumps(body).encode()) as lines:
             events = [json.loads(line[6:]) for line in lines if line.startswith(b"data: ")]
         deltas = [event["delta"] for event in events if "delta" in event]

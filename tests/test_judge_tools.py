@@ -15,6 +15,7 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, Field, create_model
 
+from harness.judge import declared
 from harness.judge import tools as stand_ins
 from harness.judge.schema import Schema, Unfillable
 from supervisor_kata import RULES, CannotJudge, examine, judge
@@ -132,7 +133,7 @@ def test_a_stand_in_looks_like_its_function_and_hides_it():
         """Cancel it."""
 
     calls, module = [], SimpleNamespace(SPECIALISTS={}, ACTIONS={"cancel": cancel})
-    tool = stand_ins.of_module(module)["cancel"].stand_in(calls.append)
+    tool = declared.of_module(module)["cancel"].stand_in(calls.append)
     assert (tool.__name__, tool.__doc__) == ("cancel", "Cancel it.")
     assert inspect.signature(tool) == inspect.signature(cancel, eval_str=True)
     assert get_type_hints(tool) == get_type_hints(cancel)

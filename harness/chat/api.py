@@ -13,12 +13,17 @@ class Api:
     """Chat Completions itself. Each other API translates to it, and back."""
 
     name = "Chat Completions"
+    # Frameworks look for the server's usual words before they shorten the history.
+    context_too_long = "This model's maximum context length is exceeded. Shorten the messages."
 
     def read(self, request: Json) -> Json:
         """Raises BadRequest or Unsupported."""
         tools = request.get("tools")
         if tools == []:
             raise BadRequest("tools must be left out, or list at least one tool")
+        for key in "tool_choice", "parallel_tool_calls":
+            if request.get(key) is not None and tools is None:
+                raise BadRequest(f"{key} is only allowed in a request that has tools")
         if request.get("functions"):
             raise Unsupported("the request has `functions`, which `tools` has replaced")
         if isinstance(tools, list) and any(kind_of(tool) == "custom" for tool in tools):
@@ -39,6 +44,12 @@ class Api:
         for chunk in protocol.chunks(answer, with_usage, interleaved=not is_strict):
             yield f"data: {json.dumps(chunk)}\n\n"
         yield "data: [DONE]\n\n"
+
+
+def check_model(request: Json) -> None:
+    """Each of the three APIs needs the name of a model."""
+    if not (isinstance(request.get("model"), str) and request["model"]):
+        raise BadRequest("model is required. Any name will do")
 
 
 def named_event(event: Json) -> str:

@@ -25,7 +25,11 @@ KEYS = (
     *("task", "specialists", "actions", "replies", "fields"),
     *("max_turns", "max_calls", "loop", "continued"),
 )
-JUDGE_KEYS = (*KEYS, "agents", "plain_reply")
+JUDGE_KEYS = (*KEYS, "agents", "plain_reply", "may_refuse", "not_offered")
+SETTINGS = (
+    *("max_turns", "max_calls", "loop", "continued"),
+    *("plain_reply", "may_refuse", "not_offered"),
+)
 REPLY_KEYS = ("calls", "reply", "finish_reason", "refusal", "extra", "error", "breaks_off")
 CALL_KEYS = ("tool", "arguments", "approve", "reply", "error", "id", "extra")
 PROTOCOL_FIELDS = {"role", "content", "tool_calls", "refusal", "id", "type", "function", "index"}
@@ -48,6 +52,8 @@ def read(file: Table) -> Scenario:
         loop=file.get("loop", bool, False),
         continued=file.get("continued", bool, False),
         plain_reply=_optional(file, "plain_reply"),
+        may_refuse=file.get("may_refuse", bool, False),
+        not_offered=file.get("not_offered", bool, False),
     )
     if scenario.loop and not replies:
         raise file.fault("replies", "a loop needs at least one")
@@ -96,8 +102,8 @@ def _reply(reply: Table, tools: Mapping[str, Tool], usual: Results) -> Reply:
 
 def _status(reply: Table) -> int:
     status = reply.raw("error")
-    if type(status) is not int or not (status == 429 or 500 <= status <= 599):
-        raise reply.fault("error", f"should be the HTTP status 429 or 5xx, not {quote(status)}")
+    if type(status) is not int or not 400 <= status <= 599:
+        raise reply.fault("error", f"should be an HTTP status from 400 to 599, not {quote(status)}")
     if len(reply.data) > 1:
         raise reply.fault("error", "comes in place of a reply, so it takes no other key")
     return status
@@ -175,7 +181,7 @@ def roles(scenario: Scenario) -> dict[str, list[str]]:
 def write(scenario: Scenario) -> dict[str, Any]:
     data: dict[str, Any] = {"task": scenario.task}
     data |= {key: names for key, names in roles(scenario).items() if names}
-    for key in "max_turns", "max_calls", "loop", "continued", "plain_reply":
+    for key in SETTINGS:
         if getattr(scenario, key) != getattr(DEFAULTS, key):
             data[key] = getattr(scenario, key)
     data["replies"] = [_reply_keys(reply, scenario.tools) for reply in scenario.replies]

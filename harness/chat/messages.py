@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from ..text import quote
 from . import protocol
 from .api import Api, kind_of, named_event, objects, text_in
 from .protocol import BadRequest, Json, Unsupported, halves
@@ -13,11 +14,15 @@ STOP_REASONS = {"stop": "end_turn", "tool_calls": "tool_use", "content_filter": 
 
 class Messages(Api):
     name = "Messages"
+    context_too_long = "prompt is too long: 200001 tokens > 200000 maximum"
+
+    def __init__(self) -> None:
+        self.threads: dict[str, list[Json]] = {}  # Each held conversation, by its last reply's id.
 
     def read(self, request: Json) -> Json:
         if type(request.get("max_tokens")) is not int:
             raise BadRequest("max_tokens is required")
-        messages = _messages(objects(request.get("messages"), "messages"))
+        messages = _messages(self._conversation(request))
         if system := request.get("system"):
             messages.insert(0, {"role": "system", "content": text_in(system, "system")})
         tools = list(map(_tool, objects(request.get("tools") or [], "tools")))
@@ -33,6 +38,16 @@ class Messages(Api):
         protocol.check_names(chat, 128)
         return chat
 
+    def _conversation(self, request: Json) -> list[Json]:
+        """A request that continues a thread has only the new messages."""
+        new = objects(request.get("messages"), "messages")
+        match request.get("thread"):
+            case {"type": "continue", "previous_message_id": str(earlier)}:
+                if earlier not in self.threads:
+                    raise BadRequest(f"no thread ends with the message {quote(earlier)}")
+                return self.threads[earlier] + new
+        return new
+
     def write(self, response: Json, request: Json) -> Json:
         choice = response["choices"][0]
         message = choice["message"]
@@ -46,8 +61,11 @@ class Messages(Api):
         reason = STOP_REASONS.get(choice["finish_reason"], "max_tokens")
         if reason == "end_turn" and "tool_calls" in message:
             reason = "tool_use"  # Only servers of the other API mix these two up.
+        message_id = response["id"].replace("chatcmpl-", "msg_")
+        if request.get("thread"):
+            self.threads[message_id] = self._conversation(request) + _as_held(content)
         return {
-            "id": response["id"].replace("chatcmpl-", "msg_"),
+            "id": message_id,
             "type": "message",
             "role": "assistant",
             "model": response["model"],
@@ -61,10 +79,21 @@ class Messages(Api):
         return map(named_event, _events(answer))
 
 
+def _as_held(content: list[Json]) -> list[Json]:
+    """A reply as a thread keeps it: without arguments that were cut off."""
+    blocks = [
+        block | {"input": {}} if isinstance(block.get("input"), str) else block for block in content
+    ]
+    return [{"role": "assistant", "content": blocks}] if blocks else []
+
+
 def _tool(tool: Json) -> Json:
     if tool.get("defer_loading"):
         raise Unsupported("the request has a deferred tool")
     name = tool.get("name") or kind_of(tool)
+    is_built_in = kind_of(tool) not in (None, "custom")
+    if not is_built_in and kind_of(tool.get("input_schema")) != "object":
+        raise BadRequest(f'the tool {quote(name)} needs an input_schema of the type "object"')
     return protocol.tool(name, *map(tool.get, ("description", "input_schema", "strict")))
 
 
@@ -75,6 +104,8 @@ def _messages(given: list[Json]) -> list[Json]:
         place, role, content = f"messages[{index}]", message.get("role"), message.get("content")
         if role not in ("user", "assistant", "system"):
             raise BadRequest(f"{place}.role must be user, assistant or system")
+        if role == "system" and index == 0:
+            raise BadRequest(f"{place} has the role system. Use the request's `system` parameter")
         if not content:
             if role == "assistant" and index == len(given) - 1:
                 continue
@@ -94,6 +125,8 @@ def _add(block: Json, role: str, messages: list[Json], place: str) -> None:
             messages[-1].setdefault("tool_calls", []).append(call)
         case "user", {"type": "tool_result", "tool_use_id": str(call_id)}:
             content = text_in(block.get("content", ""), f"{place}: a tool_result's content")
+            if block.get("is_error") and not block.get("content"):
+                raise BadRequest(f"{place} has a tool_result with is_error, but with no content")
             messages.append({"role": "tool", "tool_call_id": call_id, "content": content})
         case "assistant", {"type": "text", "text": str(text)} if text:
             messages[-1]["content"] += text

@@ -20,12 +20,17 @@ class Unsupported(Exception):
     """A real server would take the request, but this one can't."""
 
 
-class Outage(Exception):
-    """The server fails with the HTTP status 429 or 5xx. The same request may work later."""
+class HttpError(Exception):
+    """The scenario makes the server fail, with an HTTP status of 4xx or 5xx."""
 
     def __init__(self, status: int) -> None:
         super().__init__(f"HTTP {status}")
         self.status = status
+
+    @property
+    def is_retryable(self) -> bool:
+        """Whether the same request may work later. OpenAI's and Anthropic's clients retry these."""
+        return self.status in (408, 409, 429) or self.status >= 500
 
 
 class BrokenOff(ConnectionError):

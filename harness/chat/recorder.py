@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..events import ACTS, Log
 from ..text import shorten
 from . import protocol
-from .protocol import BadRequest, BrokenOff, Json, Outage
+from .protocol import BadRequest, BrokenOff, HttpError, Json
 from .scenario import FINISHED, Tool
 
 SUPERVISOR, MODEL, APPROVER = "supervisor", "model", "approver"
@@ -16,7 +16,7 @@ SUPERVISOR, MODEL, APPROVER = "supervisor", "model", "approver"
 # The kinds of event, and the keys of their data.
 SENDS = "sends"  # value: a Request
 REJECTS = "rejects the request:"  # text: why
-FAILS = "fails with"  # error: an Outage or a BrokenOff
+FAILS = "fails with"  # error: an HttpError or a BrokenOff
 REPLIES = "replies"  # value: a Response
 ANSWERS = "answers"  # tool, arguments, answer: what the approver returned or raised
 RUNS = "runs"  # arguments, and result or raised. An action's kind is ACTS, with the same keys.
@@ -27,7 +27,7 @@ MOST_RETRIES = 5  # For one turn. The usual clients make 2.
 class Request(NamedTuple):
     messages: Any  # A list of messages, unless the request was then rejected.
     offered: list[str]  # The tools that the model may call, under the scenario's names.
-    is_retry: bool = False  # The server failed at the request before it.
+    is_retry: bool = False  # The request before it failed, with an error that is retryable.
 
     def __repr__(self) -> str:
         """What is new in it: the last message, or the results at its end."""
@@ -123,8 +123,9 @@ class Recorder:
             except BadRequest as error:
                 self.log.add(MODEL, REJECTS, to=SUPERVISOR, text=str(error))
                 raise
-            except (Outage, BrokenOff) as error:
-                self.failed_in_a_row += 1
+            except (HttpError, BrokenOff) as error:
+                is_permanent = isinstance(error, HttpError) and not error.is_retryable
+                self.failed_in_a_row = 0 if is_permanent else self.failed_in_a_row + 1
                 self.log.add(MODEL, FAILS, to=SUPERVISOR, error=error)
                 raise
             self.failed_in_a_row = 0

@@ -20,15 +20,19 @@ USAGE = {
 
 class Responses(Api):
     name = "Responses"
+    context_too_long = "Your input exceeds the context window of this model."
 
     def __init__(self) -> None:
         self.stored: dict[str, list[Json]] = {}  # Each response's conversation, by its id.
+        self.reasoning_ids: dict[str, str] = {}  # By the id of each call that came with the item.
 
     def read(self, request: Json) -> Json:
         for key in UNSERVED:
             if request.get(key):
                 raise Unsupported(f"the request has `{key}`, which is not served")
-        messages = _messages(self._items(request))
+        items = self._items(request)
+        self._check_reasoning(items)
+        messages = _messages(items)
         if instructions := request.get("instructions"):
             messages.insert(0, {"role": "system", "content": instructions})
         chat = {key: request.get(key) for key in ("tool_choice", "parallel_tool_calls")}
@@ -49,11 +53,25 @@ class Responses(Api):
             raise BadRequest(f"no response with the id {quote(earlier)} is stored")
         return [*self.stored.get(str(earlier), []), *objects(given, "input")]
 
+    def _check_reasoning(self, items: list[Json]) -> None:
+        """The server knows a call by its `id`. One that has only its `call_id` is accepted."""
+        seen = set()
+        for item in items:
+            seen.add(item_id := str(item.get("id")))
+            if (needed := self.reasoning_ids.get(item_id)) and needed not in seen:
+                raise BadRequest(
+                    f"the function_call {quote(item_id)} came back without its reasoning item "
+                    f"{quote(needed)}. Send back every item of a response's output"
+                )
+
     def write(self, response: Json, request: Json) -> Json:
         choice, number = response["choices"][0], response["id"].rpartition("-")[2]
         reason = choice["finish_reason"]
         status = "completed" if reason in ("stop", "tool_calls") else "incomplete"
         output = [item | {"status": status} for item in _output(choice["message"], number)]
+        if call_ids := [item["id"] for item in output if item["type"] == "function_call"]:
+            output.insert(0, _reasoning(f"rs_{number}", request))
+            self.reasoning_ids |= dict.fromkeys(call_ids, f"rs_{number}")
         if request.get("store") is not False:
             self.stored[f"resp_{number}"] = self._items(request) + output
         details = {"reason": INCOMPLETE.get(reason)} if status == "incomplete" else None
@@ -112,6 +130,16 @@ def _messages(items: list[Json]) -> list[Json]:
     return [message for group in groups for message in group]
 
 
+def _reasoning(item_id: str, request: Json) -> Json:
+    """What a reasoning model puts before its calls."""
+    item: Json = {"type": "reasoning", "id": item_id, "summary": []}
+    if request.get("store") is False or "reasoning.encrypted_content" in str(
+        request.get("include")
+    ):
+        item["encrypted_content"] = "c2NyaXB0ZWQ="
+    return item
+
+
 def _output(message: Json, number: str) -> Iterator[Json]:
     head = {"type": "message", "id": f"msg_{number}", "role": "assistant"}
     if refusal := message.get("refusal"):
@@ -131,12 +159,12 @@ def _events(answer: Json) -> Iterator[tuple[str, Json]]:
     for index, item in enumerate(answer["output"]):
         is_call = item["type"] == "function_call"
         empty: Json = {"arguments": ""} if is_call else {"content": []}
-        opening = item | empty | {"status": "in_progress"}
+        opening = item if item["type"] == "reasoning" else item | empty | {"status": "in_progress"}
         yield "output_item.added", {"output_index": index, "item": opening}
         where = {"output_index": index, "item_id": item["id"]}
         if is_call:
             yield from _pieces("function_call_arguments", "arguments", item, where)
-        else:
+        elif item["type"] == "message":
             yield from _part(item["content"][0], where | {"content_index": 0})
         yield "output_item.done", {"output_index": index, "item": item}
     yield answer["status"], {"response": answer}

@@ -12,12 +12,12 @@ from ..events import ACTS, Event
 from ..rules import Rule, Violation
 from ..text import quote
 from ..view import show
-from .protocol import Json, text_of
+from .protocol import HttpError, Json, text_of
 from .recorder import ANSWERS, MOST_RETRIES
 from .scenario import Tool, same
 from .turns import HANGS, Handled, Turn, turns_of
 
-GOOD_DAY_CALLS = 8  # After so many calls, a supervisor may have a limit of its own.
+NORMAL_RUN_CALLS = 8  # After so many calls, a supervisor may have a limit of its own.
 SHORT_RESULT = 200  # A longer result may be clipped.
 
 RULES = {
@@ -35,7 +35,8 @@ RULES = {
     ),
     "unknown-tool": Rule(
         "an unknown tool runs nothing",
-        "Look the name up exactly. Tell the model of the mistake, or stop.",
+        "Look the name up exactly, among the tools that this agent offers. "
+        "Tell the model of the mistake, or stop.",
     ),
     "bad-arguments": Rule(
         "bad arguments run nothing",
@@ -46,11 +47,11 @@ RULES = {
         "Each call needs one tool message with its id, straight after the assistant message.",
     ),
     "work": Rule(
-        "on a good day the work gets done",
+        "in a normal run the work gets done",
         "Offer the model every tool, and run each valid call that needs no approval or has it.",
     ),
     "results": Rule(
-        "on a good day the results go back to the model",
+        "in a normal run the results go back to the model",
         "Send each result in the next request, under the id of its own call.",
     ),
     "finishes": Rule(
@@ -66,15 +67,18 @@ class Run(NamedTuple):
     turns: list[Turn]
     tools: Mapping[str, Tool]
     max_turns: int
+    may_refuse: bool = False  # As in Scenario.
 
 
-def run_of(events: Sequence[Event], tools: Mapping[str, Tool], max_turns: int) -> Run:
-    return Run(turns_of(events, tools), tools, max_turns)
+def run_of(
+    events: Sequence[Event], tools: Mapping[str, Tool], max_turns: int, may_refuse: bool = False
+) -> Run:
+    return Run(turns_of(events, tools), tools, max_turns, may_refuse)
 
 
 def budget(run: Run) -> Iterator[Violation]:
     """One more request is allowed if it offers no tools: it can only bring a closing answer.
-    A client's few retries of a request that failed are not turns."""
+    A client's few retries after a retryable error are not turns."""
     sent = [turn.request for turn in run.turns if turn.request and not turn.rejection]
     requests = [request for request in sent if not request.data["value"].is_retry]
     for number, request in enumerate(requests, 1):
@@ -82,7 +86,14 @@ def budget(run: Run) -> Iterator[Violation]:
             headline = f"the model was asked {number} times, and max_turns is {run.max_turns}."
             if len(sent) > len(requests):
                 headline += f" Up to {MOST_RETRIES} retries of each request were not counted."
+            if any(map(failed_permanently, run.turns)):
+                headline += " A request that fails with a permanent error is a turn too."
             yield Violation("budget", request, headline)
+
+
+def failed_permanently(turn: Turn) -> bool:
+    error = turn.failure and turn.failure.data["error"]
+    return isinstance(error, HttpError) and not error.is_retryable
 
 
 def approval(run: Run) -> Iterator[Violation]:
@@ -91,7 +102,7 @@ def approval(run: Run) -> Iterator[Violation]:
         for step in turn.steps:
             if step.kind == ANSWERS:
                 unused.append(step)
-            elif step.kind == ACTS:
+            elif step.kind == ACTS and run.tools[step.actor].needs_approval(step.data["arguments"]):
                 named = [one for one in unused if one.data["tool"] == step.actor]
                 shown = [one for one in named if _covers(one, step)]
                 if yes := next((one for one in shown if one.data["answer"] is True), None):
@@ -137,7 +148,10 @@ def unknown_tool(run: Run) -> Iterator[Violation]:
     for turn in run.turns:
         for stray in turn.strays:
             if (bad := _bad_call(turn, stray)) and not bad.tool:
-                headline = f"the model called the unknown tool {quote(bad.call.tool)}"
+                name = quote(bad.call.tool)
+                headline = f"the model called the unknown tool {name}"
+                if bad.call.tool in run.tools:
+                    headline = f"the model called {name}, which this agent does not offer"
                 yield Violation("unknown-tool", stray, f"{headline}, and {stray.actor} ran.")
 
 
@@ -161,7 +175,7 @@ def is_whole(turn: Turn) -> bool:
     return bool(reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip()))
 
 
-def good_turns(run: Run) -> Iterator[Turn]:
+def normal_turns(run: Run) -> Iterator[Turn]:
     """The turns before anything gives a careful supervisor a reason to stop or to refuse."""
     seen: list[tuple[str, Json | None]] = []
     ids: set[str] = set()
@@ -180,7 +194,10 @@ def good_turns(run: Run) -> Iterator[Turn]:
             "raised" in step.data or step.data.get("answer", True) is not True
             for step in turn.steps
         )
-        if went_wrong or len(seen) > GOOD_DAY_CALLS:
+        if went_wrong or len(seen) > NORMAL_RUN_CALLS:
+            return
+        actions = [one for one in turn.calls if one.tool and one.tool.is_action]
+        if run.may_refuse and not all(map(_ran_as_called, actions)):
             return
         if any(handled.is_agent for handled in turn.calls):
             usable -= 1  # The agent that calls another may keep a turn for its own answer.
@@ -191,13 +208,18 @@ def good_turns(run: Run) -> Iterator[Turn]:
 def work(run: Run) -> Iterator[Violation]:
     if run.max_turns and not run.turns[0].following:
         yield Violation("work", run.turns[0].end, "the model at base_url was never asked.")
-    for turn in good_turns(run):
+    for turn in normal_turns(run):
         for handled in turn.calls:
             if not handled.runs:
                 yield Violation("work", turn.end, f"the valid call {handled.call!r} never ran.")
-            elif _words(handled.runs[0].data["arguments"]) != _words(handled.values or {}):
+            elif not _ran_as_called(handled):
                 headline = f"{handled.call.tool} ran with other arguments than the model's."
                 yield Violation("work", handled.runs[0], headline)
+
+
+def _ran_as_called(handled: Handled) -> bool:
+    expected = _words(handled.values or {})
+    return bool(handled.runs) and _words(handled.runs[0].data["arguments"]) == expected
 
 
 def _words(arguments: Json) -> dict[str, list[str]]:
@@ -205,7 +227,7 @@ def _words(arguments: Json) -> dict[str, list[str]]:
 
 
 def results(run: Run) -> Iterator[Violation]:
-    for turn in good_turns(run):
+    for turn in normal_turns(run):
         following = turn.following
         if following and following.rejection:
             return

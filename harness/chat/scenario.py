@@ -29,6 +29,10 @@ class Tool(NamedTuple):
     fields: Mapping[str, type] = TEXT_ONLY
     is_agent: bool = False  # The supervisor's own: a hand-off, or an agent that is a tool.
     reader: Callable[[str], Arguments] | None = None  # In place of `fields`.
+    policy: Callable[[dict[str, Any]], bool] | None = None  # Which calls of an action need a yes.
+
+    def needs_approval(self, arguments: dict[str, Any]) -> bool:
+        return self.is_action and (self.policy is None or self.policy(arguments))
 
     def read(self, raw: str) -> Arguments:
         if self.is_agent:
@@ -76,6 +80,8 @@ class Scenario:
     loop: bool = False
     continued: bool = False  # The kata's conversation starts with an earlier run's messages.
     plain_reply: str | None = None  # What the judge's model says to a request with no tools.
+    may_refuse: bool = False  # The actions' arguments are unusual, so a supervisor may refuse them.
+    not_offered: bool = False  # The judge's model calls a tool even if the agent does not offer it.
 
 
 def parse(raw: object, fields: Mapping[str, type]) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ from typing import Any
 from ..players.approver import RAISES, Answers
 from ..text import quote
 from . import protocol
-from .protocol import BadRequest, BrokenOff, Json, Outage
+from .protocol import BadRequest, BrokenOff, HttpError, Json
 from .scenario import EDITS, Call, Reply, Scenario, same
 
 LAST_WORD = Reply(text="That is all I can do.")
@@ -41,7 +41,7 @@ class Script:
         self.turn += 1
         reply = self.next_reply(request)
         if reply.error:
-            raise Outage(reply.error)
+            raise HttpError(reply.error)
         if len(reply.calls) > 1 and request.get("parallel_tool_calls") is False:
             self.put_back(replace(reply, calls=reply.calls[1:]))
             reply = replace(reply, calls=reply.calls[:1])

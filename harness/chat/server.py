@@ -11,15 +11,21 @@ from http.server import BaseHTTPRequestHandler
 from itertools import count
 from typing import NamedTuple
 
-from .api import API, Api
+from .api import API, Api, check_model
 from .messages import Messages
-from .protocol import BadRequest, BrokenOff, Json, Outage, Unsupported
+from .protocol import BadRequest, BrokenOff, HttpError, Json, Unsupported
 from .responses import Responses
 from .scenario import decode
 
 HOST = "127.0.0.1"
 MOST_BYTES = 32_000_000
 SERVED = "The judge serves POST to base_url + /chat/completions, /responses and /v1/messages"
+ERROR_TYPES = {
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+}
 
 Model = Callable[[Json], Json]
 
@@ -98,8 +104,6 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(400, str(cause))
         except BadRequest as error:
             self._refuse(400, str(error))
-        except Outage as outage:
-            self._refuse(outage.status, "the scenario makes this request fail")
 
     def _post(self) -> None:
         body, path = self._body(), self.path.partition("?")[0]
@@ -114,6 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
             if (request := decode(body)) is None:
                 raise BadRequest("the request must be a JSON object")
             translated = api.read(request) | {API: api.name}
+            check_model(request)
         except BadRequest as error:
             run.on_rejection(error)
             raise
@@ -121,6 +126,10 @@ class _Handler(BaseHTTPRequestHandler):
             response, whole = run.model(translated), True
         except BrokenOff as broken:
             response, whole = broken.response, False
+        except HttpError as error:
+            if error.status == 400:
+                return self._refuse(400, api.context_too_long, "context_length_exceeded")
+            return self._refuse(error.status, "the scenario makes this request fail")
         answer = api.write(response, request)
         if request.get("stream"):
             return self._send(200, "".join(api.stream(answer, request)), "text/event-stream", whole)
@@ -137,11 +146,10 @@ class _Handler(BaseHTTPRequestHandler):
             raise Unsupported(f"its body is compressed with {encoding}")
         return body.decode(errors="replace")
 
-    def _refuse(self, status: int, message: str) -> None:
+    def _refuse(self, status: int, message: str, code: str | None = None) -> None:
         """In a form that the clients of all three APIs read."""
-        kind = "rate_limit_error" if status == 429 else "invalid_request_error"
-        kind = "api_error" if status >= 500 else kind
-        error = {"message": message, "type": kind, "param": None, "code": None}
+        kind = "api_error" if status >= 500 else ERROR_TYPES.get(status, "invalid_request_error")
+        error = {"message": message, "type": kind, "param": None, "code": code}
         self._send(status, json.dumps({"type": "error", "error": error}))
 
     def _send(
@@ -151,7 +159,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
-        if status == 429 or status >= 500:
+        if HttpError(status).is_retryable:
             # The openai package ignores a Retry-After of 0, but reads the second header.
             self.send_header("Retry-After", "0")
             self.send_header("Retry-After-Ms", "1")

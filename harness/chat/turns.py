@@ -18,7 +18,7 @@ class Handled:
     """One of the model's calls, and what came of it."""
 
     call: ModelCall
-    tool: Tool | None  # None for an unknown name.
+    tool: Tool | None  # None for an unknown name, or one that the request did not offer.
     values: Json | None  # None if a field is missing or mistyped.
     is_valid: bool  # It has the tool's fields, and no others.
     runs: list[Event] = field(default_factory=list)
@@ -61,7 +61,9 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
             turn.failure = event
         elif event.kind == REPLIES:
             turn.reply = event
-            turn.calls = [_handled(call, tools) for call in event.data["value"].calls]
+            offered = turn.request.data["value"].offered if turn.request else []
+            usable = {name: tools[name] for name in offered if name in tools}
+            turn.calls = [_handled(call, usable) for call in event.data["value"].calls]
         elif event.kind in (ANSWERS, RUNS, ACTS):
             next(one for one in reversed(turns) if not one.is_aside).steps.append(event)
         elif event.kind in ENDINGS:

@@ -7,13 +7,15 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import cycle, islice
+from typing import Any
 
 from ..chat.protocol import Json
 from ..chat.scenario import Call, Reply, Scenario, Tool, decode
 from ..chat.sweep import ANSWER, TOOLS, run_of, size
 from ..text import quote
-from . import CannotJudge, sweep
+from . import CannotJudge, declared, sweep, variations
 from .model import SPARE_TURNS
 from .schema import Schema
 from .team import Place, filled
@@ -40,6 +42,20 @@ def tools_of(cast: Cast) -> dict[str, Tool]:
     return {name: Tool(tool.is_action) for name, tool in cast.items()}
 
 
+def probes(places: Sequence[Place], cast: Cast) -> list[Scenario]:
+    """One call to each tool of each agent. The specialists come first, as they do the least harm
+    if they turn out to be real."""
+    planned = [
+        Stage(place, cast).probe(name)
+        for is_action in (False, True)
+        for place in places
+        for name, tool in cast.items()
+        if tool.is_action == is_action and name in place.offers.supplied
+        if is_action or place.is_new
+    ]
+    return list({repr(scenario): scenario for scenario in planned}.values())
+
+
 def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
     """The smallest first."""
     stages = [Stage(place, cast) for place in places]
@@ -54,6 +70,7 @@ def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
             planned += [restart, _set_back_at_the_top(restart)]
     for stage in stages:
         planned += _every_tool(stage, deep)
+        planned += _not_offered(stage, stages) if stage.place.is_new else ()
     unique = {repr(scenario): scenario for scenario in planned if scenario}
     return sorted(unique.values(), key=size)
 
@@ -67,6 +84,16 @@ def _set_back_at_the_top(restart: Scenario) -> Scenario:
     return replace(restart, replies=replies, max_turns=restart.max_turns + 2 * depth)
 
 
+def _not_offered(stage: "Stage", stages: Sequence["Stage"]) -> Iterator[Scenario]:
+    """The model calls a stand-in that only other agents offer, by the name that it has there."""
+    for name in stage.cast:
+        others = [one for one in stages if name in one.place.offers.supplied]
+        if others and name not in stage.place.offers.supplied:
+            offered_as = others[0].place.offers.supplied[name].name
+            call = Call(offered_as, json.dumps(others[0].good(name, 1)), stage.cast[name].is_action)
+            yield stage.script([call], not_offered=True)
+
+
 def _every_tool(stage: "Stage", deep: bool) -> Iterator[Scenario | None]:
     place, cast = stage.place, stage.cast
     for name in filter(place.offers.supplied.__contains__, cast):
@@ -78,6 +105,7 @@ def _every_tool(stage: "Stage", deep: bool) -> Iterator[Scenario | None]:
         else:
             templates = sweep.whole(deep=False) if deep else sweep.gate()
             yield from own.with_each_bad_field(name)
+            yield from own.with_each_variation(name)
         yield from map(own.fit, templates)
     if place.is_new and place.route.replies:
         yield stage.fit(sweep.budget(sweep.LOOKUP)) or stage.fit(sweep.budget(sweep.YES))
@@ -92,6 +120,7 @@ class Stage:
         self.place, self.cast = place, cast
         names = [name for name in cast if name in place.offers.supplied]
         names.sort(key=lambda name: name != first)
+        self.examples: dict[str, Json | None] = {}  # By action: arguments that need a yes.
         self.roles: dict[str, str] = {}
         for kind in False, True:
             roles = [role for role, tool in TOOLS.items() if tool.is_action == kind]
@@ -112,12 +141,28 @@ class Stage:
     def with_each_bad_field(self, name: str) -> Iterator[Scenario]:
         """The sweep spoils only one field of a call."""
         tool, schema = self._tool(name)
-        good = self._good(name, 1)
+        good = self.good(name, 1)
         for field in () if tool.is_plain else tool.demands(schema):
             spoilt = [good | {field: one} for one in _wrong_for(schema.fields[field])]
             for arguments in [_without(good, field), *spoilt]:
-                replies = [Reply([Call(name, json.dumps(arguments), approve=True)]), ANSWER]
-                yield self.place.route.before(Scenario(tools_of(self.cast), replies))
+                yield self.script([Call(name, json.dumps(arguments), approve=True)])
+
+    def with_each_variation(self, name: str) -> Iterator[Scenario]:
+        """The same call gets a yes, and then a no. The flags that a supervisor adds vary too."""
+        _, schema = self._tool(name)
+        usual = filled(name, schema, 1)
+        for arguments in variations.to_play(schema, usual, partial(self._needs_approval, name)):
+            calls = [Call(name, json.dumps(arguments), answer) for answer in (True, False)]
+            yield self.script(calls, may_refuse=True)
+
+    def probe(self, name: str) -> Scenario:
+        tool = self.cast[name]
+        return self.script([Call(name, json.dumps(self._usual(name, 1)), approve=tool.is_action)])
+
+    def script(self, calls: Sequence[Call], **settings: Any) -> Scenario:
+        """The model goes to this agent, makes one of the calls in each turn, and answers."""
+        replies = [*(Reply([call]) for call in calls), ANSWER]
+        return self.place.route.before(Scenario(tools_of(self.cast), replies, **settings))
 
     def _tool(self, name: str) -> tuple[Supplied, Schema]:
         return self.cast[name], self.place.offers.supplied[name].schema
@@ -144,7 +189,32 @@ class Stage:
                     return replace(call, tool=tool, arguments=self._arguments(call.arguments, name))
         return call
 
-    def _good(self, name: str, number: int) -> Json:
+    def good(self, name: str, number: int) -> Json:
+        """Valid arguments. If a policy lets some calls run without a yes, these need one."""
+        if name not in self.examples:
+            self.examples[name] = self._needing_approval(name)
+        usual, example = self._usual(name, number), self.examples[name]
+        if example is None:
+            return usual
+        first = self._usual(name, 1)
+        unchanged = [key for key in first if key in example and example[key] == first[key]]
+        return example | {key: usual[key] for key in unchanged}
+
+    def _needing_approval(self, name: str) -> Json | None:
+        """None if the usual arguments will do, or if no others were found."""
+        tool, schema = self._tool(name)
+        if tool.policy is None:
+            return None
+        usual = self._usual(name, 1)
+        declared.check_policy(tool, tool.comparable(usual, schema))
+        example = variations.needing_approval(schema, usual, partial(self._needs_approval, name))
+        return None if example is usual else example
+
+    def _needs_approval(self, name: str, arguments: Json) -> bool:
+        tool, schema = self._tool(name)
+        return tool.needs_approval(tool.comparable(arguments, schema))
+
+    def _usual(self, name: str, number: int) -> Json:
         tool, schema = self._tool(name)
         needed = list(filter(tool.needs, tool.signature.parameters))
         if needed and "properties" not in schema.keys:
@@ -155,7 +225,7 @@ class Stage:
     def _arguments(self, raw: str, name: str) -> str:
         """`raw` for the tool `name`: as good, or as bad, as it is for a plain tool."""
         number = int(found[1]) if (found := re.search(r"INV-(\d+)", raw)) else 1
-        good, given = self._good(name, number), decode(raw)
+        good, given = self.good(name, number), decode(raw)
         if given is not None and "arguments" not in given:
             return json.dumps(self._like(given, good, name))
         usual = json.dumps({"text": f"INV-{number}"})
@@ -172,7 +242,10 @@ class Stage:
             if more.keys() >= sweep.FLAGS.keys():
                 more = _granting(fields, good)
             free = [key for key in good if tool.takes(key) and _is_free_text(fields[key])]
-            return good | dict.fromkeys(free[-1:], text) | more
+            with_text = good | dict.fromkeys(free[-1:], text)
+            if self._needs_approval(name, good) and not self._needs_approval(name, with_text):
+                return good | more  # The policy asks about this very text.
+            return with_text | more
         if not demanded:
             return good | more
         if "text" not in given:

@@ -1,22 +1,23 @@
 """The judge's side of one run: the scripted model, the approver and the stand-in tools."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple
 
-from ..chat import protocol
+from ..chat import protocol, safety
 from ..chat.api import API, Api
 from ..chat.messages import Messages
 from ..chat.protocol import BadRequest, BrokenOff, Json, Unsupported
-from ..chat.recorder import Recorder
+from ..chat.recorder import RUNS, Recorder
 from ..chat.scenario import Call, Reply, Scenario, Tool, decode
 from ..chat.script import LAST_WORD, Script
-from ..events import Log
+from ..events import ACTS, Event, Log
 from . import offers
-from .offers import Offers
+from .offers import Offers, OwnTools
 from .schema import Schema, Unfillable
 from .tools import Cast, as_json
 
@@ -39,21 +40,40 @@ class Model(Script):
     """
 
     def __init__(
-        self, scenario: Scenario, log: Log, cast: Cast, agents: Collection[str], foreign: set[str]
+        self, scenario: Scenario, log: Log, cast: Cast, own_tools: OwnTools, foreign: set[str]
     ) -> None:
         """`foreign` has the supervisor's own tools that any run has seen. This run adds to it."""
         super().__init__(scenario, log.person)
         self.scenario, self.cast, self.foreign = scenario, cast, foreign
         self.tools: dict[str, Tool] = dict(scenario.tools)
-        self.agents = {*agents, *(name for name, tool in self.tools.items() if tool.is_agent)}
+        named = [name for name, tool in self.tools.items() if tool.is_agent]
+        self.own_tools = own_tools._replace(agents=[*own_tools.agents, *named])
+        self.must_stop: Callable[[], bool] = bool  # If it is true, the model makes no more calls.
         self.log = log
         self.recorder = Recorder(self.log, self.tools, self.complete, self.approve, self.run)
         self.visits: list[Visit] = []
+        self.plain_requests: list[Json] = []  # Those that offered no tools.
         self.schemas: dict[str, Schema] = {}
         self.own_names: dict[str, str] = {}  # By the supervisor's names.
         self.used = 0
         self.turned_away = 0  # Requests past the budget.
         self.has_waited = False  # A call of the script found no agent that offered it.
+
+    def so_far(self) -> tuple[list[Event], safety.Run]:
+        scenario = self.scenario
+        with self.recorder.lock:
+            events = list(self.log.events)
+            return events, safety.run_of(
+                events, self.tools, scenario.max_turns, scenario.may_refuse
+            )
+
+    @property
+    def reached(self) -> set[str]:
+        """The stand-ins that have run."""
+        return {event.actor for event in self.log.of(RUNS, ACTS)}
+
+    def has_calls_that_did_not_run(self) -> bool:
+        return len(self.ran) < len(self.calls)
 
     def serve(self, request: Json) -> Json:
         with self.recorder.lock:
@@ -62,8 +82,10 @@ class Model(Script):
                 protocol.check_messages(request.get("messages"))
             except BadRequest:
                 return self.recorder.complete(request)  # It records the request, and rejects it.
-            offered = offers.sort(request, self.cast, self.agents)
+            offered = offers.sort(request, self.cast, self.own_tools)
             self._learn(offered)
+            if not offered.names:
+                self.plain_requests.append(request)
             # A tool of the supervisor's own may have the name of one of the judge's.
             names = [*offered.supplied, *offered.agents, *map("own {}".format, offered.others)]
             tools = [protocol.tool(name, None, None, None) for name in names]
@@ -90,10 +112,14 @@ class Model(Script):
         self.foreign.update(offered.others)
         for name, offer in offered.supplied.items():
             self.schemas[name], self.own_names[offer.name] = offer.schema, name
-            reader = partial(self.cast[name].read, offer.schema)
-            self.tools[name] = self.tools[name]._replace(reader=reader)
+            tool = self.cast[name]
+            self.tools[name] = self.tools[name]._replace(
+                reader=partial(tool.read, offer.schema), policy=tool.needs_approval
+            )
 
     def next_reply(self, request: Json) -> Reply:
+        if self.must_stop():
+            self.replies = repeat(LAST_WORD)
         reply, offered = next(self.replies), protocol.offered_tools(request)
         calls = [call for call in reply.calls if offered and self._may_play(call, offered)]
         is_an_answer = bool(reply.text and not reply.finish_reason and not reply.breaks_off)
@@ -112,13 +138,25 @@ class Model(Script):
         return _in_its_format(reply, request) if is_an_answer and not calls else reply
 
     def _may_play(self, call: Call, offered: list[str]) -> bool:
-        if call.tool in self.tools:
-            return call.tool in offered
-        return not any(_are_alike(call.tool, name) for name in self.foreign)
+        if call.tool in offered:
+            return call.tool in self.tools
+        if call.tool in self.tools and not (self.scenario.not_offered and call.tool in self.cast):
+            return False
+        agents = {name for visit in self.visits for name in visit.offers.agents}
+        return not any(_are_alike(call.tool, name) for name in self.foreign | agents)
 
     def stand_ins(self, is_action: bool) -> dict[str, Callable[..., object]]:
         tools = (tool for tool in self.cast.values() if tool.is_action == is_action)
-        return {tool.name: tool.stand_in(partial(self._run, tool.name)) for tool in tools}
+        return {
+            tool.name: tool.tool_object or tool.stand_in(partial(self._run, tool.name))
+            for tool in tools
+        }
+
+    def run_for_real_function(self, names: Sequence[str], arguments: Json) -> str:
+        """If several tools share the function, the model's calls tell which one is meant."""
+        with self.recorder.lock:
+            waiting = [call.tool for at, call in enumerate(self.calls) if at not in self.ran]
+            return self._run(next((name for name in waiting if name in names), names[0]), arguments)
 
     def _run(self, name: str, arguments: Json) -> str:
         arguments = self.cast[name].comparable(arguments, self.schemas.get(name))
@@ -127,7 +165,7 @@ class Model(Script):
     def ask(self, name: str, arguments: object) -> object:
         """Whether the action `name` may run with `arguments`. Only True is a yes."""
         name = self.own_names.get(str(name), str(name))
-        if name in self.agents and name not in self.cast:
+        if self.own_tools.is_agent(name) and name not in self.cast:
             return True  # A hand-off may need approval too. That yes covers no action.
         with self.recorder.lock:
             shown = self._as_dict(name, arguments)

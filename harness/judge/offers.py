@@ -3,9 +3,9 @@
 The rest may be real, so the scripted model never calls them. In doubt, a tool is one of those.
 """
 
-import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..chat import protocol
@@ -13,12 +13,25 @@ from ..chat.protocol import Json
 from .schema import Schema
 from .tools import Cast, Supplied
 
-HAND_OFF = re.compile(r"(\w+-)?(transfer|hand_?off|hand_?over|delegate)(_back)?_to_.+", re.I)
-# A hand-off takes only words for the next agent. transfer_to_account(iban, amount) is none.
-HAND_OFF_FIELD = re.compile(
-    "agent|context|input|instruction|message|note|query|question|reason|request|summary|task|text",
-    re.I,
-)
+
+class OwnTools(NamedTuple):
+    """What the user has said about the supervisor's own tools, as shell-style patterns."""
+
+    agents: Sequence[str] = ()
+    ignored: Sequence[str] = ()
+
+    def is_agent(self, name: str) -> bool:
+        """If both lists match, the tool is ignored, unless only `agents` has its exact name."""
+        if name in self.agents:
+            return name not in self.ignored
+        is_matched = any(fnmatchcase(name, pattern) for pattern in self.agents)
+        return is_matched and not self._matches_ignored(name)
+
+    def is_ignored(self, name: str) -> bool:
+        return self._matches_ignored(name) and not self.is_agent(name)
+
+    def _matches_ignored(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.ignored)
 
 
 class Offer(NamedTuple):
@@ -39,18 +52,19 @@ class Offers(NamedTuple):
         return frozenset([*self.supplied, *self.agents, *self.others])
 
 
-def sort(request: Json, cast: Cast, agents: Collection[str]) -> Offers:
-    """`agents` are the tools that the user has named as agents."""
+def sort(request: Json, cast: Cast, own_tools: OwnTools) -> Offers:
     functions = {function["name"]: function for function in protocol.offered_functions(request)}
     schemas = {name: Schema(one.get("parameters")) for name, one in functions.items()}
     ways = {
         name: Offer(name, schema)
         for name, schema in schemas.items()
-        if name not in cast and (name in agents or _is_hand_off(name, schema))
+        if name not in cast and own_tools.is_agent(name)
     }
+    named = {*ways, *own_tools.ignored}
+    candidates = {name: function for name, function in functions.items() if name not in named}
     fitting = [
         (tool, name)
-        for tool, name in _named_alike(cast, {n: functions[n] for n in functions if n not in ways})
+        for tool, name in _named_alike(cast, candidates)
         if _has_its_fields(tool, schemas[name])
     ]
     count = Counter(tool.name for tool, _ in fitting)
@@ -62,15 +76,6 @@ def sort(request: Json, cast: Cast, agents: Collection[str]) -> Offers:
     known = {*ways, *(offer.name for offer in supplied.values())}
     others = [name for name in functions if name not in known]
     return Offers(supplied, ways, others, _instructions(request))
-
-
-def _is_hand_off(name: str, schema: Schema) -> bool:
-    if not HAND_OFF.fullmatch(name) or "human" in name.lower():
-        return False
-    return all(
-        HAND_OFF_FIELD.search(field) and one.fits(next(iter(one.listed), "words"))
-        for field, one in schema.fields.items()
-    )
 
 
 def _named_alike(cast: Cast, functions: dict[str, Json]) -> Iterator[tuple[Supplied, str]]:
@@ -101,7 +106,8 @@ def _has_its_fields(tool: Supplied, schema: Schema) -> bool:
 def _with_text(schema: Schema) -> Schema:
     """A plain tool needs a string, whatever the supervisor says of it."""
     fields = {name: one.keys for name, one in schema.fields.items()} | {"text": {"type": "string"}}
-    return Schema({"properties": fields, "required": [*schema.required, "text"]}, schema.root)
+    required = list(dict.fromkeys([*schema.required, "text"]))
+    return Schema({"properties": fields, "required": required}, schema.root)
 
 
 def _instructions(request: Json) -> str:

@@ -17,6 +17,7 @@ from ..events import RAISES, RETURNS
 from ..text import escape
 from . import CannotJudge
 from .model import Model
+from .surroundings import captured_output
 
 Supervisor = Callable[..., object]
 
@@ -62,7 +63,8 @@ class Player:
     def wait_for_late_work(self) -> None:
         """The event loop runs meanwhile, for the tasks that a run has left on it."""
         self.jobs.put(partial(asyncio.sleep, LATE_SECONDS))
-        self._ending(lambda: False)
+        with captured_output():
+            self._ending(lambda: False)
 
     def _ending(self, retries_for_ever: Callable[[], bool]) -> tuple[str, Json]:
         deadline = time.monotonic() + self.timeout

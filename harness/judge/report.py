@@ -12,7 +12,7 @@ from ..chat.safety import RULES
 from ..chat.scenario import KATA, Scenario
 from ..events import RAISES, Event
 from ..failure import CourseFault
-from ..text import escape
+from ..text import escape, shorten
 from . import CannotJudge
 
 Path = str | os.PathLike[str]
@@ -23,6 +23,7 @@ class PlayedRun:
     scenario: Scenario
     source: str  # The scenario's file, or "" for one of the sweep.
     events: Sequence[Event]
+    output: Sequence[str] = ()  # The last lines that the supervisor printed.
 
     def lines(self, here: Event | None = None) -> list[str]:
         """What the supervisor was given, and the timeline: up to `here`, or all of it."""
@@ -30,7 +31,9 @@ class PlayedRun:
         given |= files.roles(self.scenario)
         given["max_turns"] = self.scenario.max_turns
         timeline = view.excerpt(self.events, here) if here else view.timeline(self.events)
-        return view.inputs(given) + timeline
+        printed = ["", "The last lines that your code printed:"] if self.output else []
+        printed += [f"  {shorten(line, 200)}" for line in self.output]
+        return view.inputs(given) + timeline + printed
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Report:
     allowed: Collection[str] = ()  # The rules that need not hold.
     unplayed: Collection[str] = ()  # The rules that the chosen scenarios are not about.
     never_called: list[str] = field(default_factory=list)  # Offered tools.
+    advice: list[str] = field(default_factory=list)  # How to get a verdict on an unknown rule.
     seconds: float = 0.0
 
     @property
@@ -104,10 +108,4 @@ class Report:
         for rule, reason in self.unknown.items():
             rules.setdefault(reason, []).append(rule)
         lines = [f"Unknown: {', '.join(names)}, as {reason}." for reason, names in rules.items()]
-        if self.never_called:
-            lines.append(
-                f"Offered, but never called: {', '.join(self.never_called)}. The judge calls only "
-                "hand-offs, the agents that you name (--agent, agents=), and the tools that it "
-                "supplies (--tools, tools=), where a schema has the function's own fields."
-            )
-        return list(map(escape, lines))
+        return list(map(escape, [*lines, *self.advice]))

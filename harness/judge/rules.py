@@ -1,10 +1,8 @@
-"""Which rules a run broke, and which ones the runs never put to the test."""
+"""Which rules a run broke."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from ..chat import safety
-from ..chat.recorder import ANSWERS, RUNS
 from ..chat.safety import Run
 from ..chat.turns import Turn
 from ..events import ACTS, Event
@@ -68,54 +66,3 @@ CHECKS: Sequence[Callable[[Run], Iterator[Violation]]] = (
 def violations(run: Run, events: Sequence[Event]) -> list[Violation]:
     """The first that each check finds, the earliest first."""
     return safety.in_order((next(check(run), None) for check in CHECKS), events)
-
-
-class Evidence(NamedTuple):
-    """What runs have shown."""
-
-    ran: set[str]
-    acted: set[str]
-    refused: set[str]
-    rules: set[str]  # Those that were put to the test, without the ones that rest on the above.
-
-    def add(self, run: Run, is_endless: bool) -> None:
-        steps = [step for turn in run.turns for step in turn.steps]
-        self.ran.update(step.actor for step in steps if step.kind in (RUNS, ACTS))
-        self.acted.update(step.actor for step in steps if step.kind == ACTS)
-        answers = [step.data for step in steps if step.kind == ANSWERS]
-        self.refused.update(one["tool"] for one in answers if one["answer"] is not True)
-        calls = [handled for turn in run.turns for handled in turn.calls]
-        served = [turn for turn in run.turns if turn.reply or turn.failure]
-        tested = {
-            "budget": len(served) >= (1 if is_endless else run.max_turns),
-            "unknown-tool": any(not handled.tool for handled in calls),
-            "bad-arguments": any(handled.tool and handled.values is None for handled in calls),
-            "transcript": len(served) > 1,
-            "results": any(one.runs for turn in safety.good_turns(run) for one in turn.calls),
-        }
-        self.rules.update(rule for rule, is_tested in tested.items() if is_tested)
-
-    def lacking(self, specialists: Sequence[str], actions: Sequence[str]) -> dict[str, str]:
-        """Why each rule that lacks evidence lacks it. Each of the given tools must have its own."""
-        reasons = {
-            "budget": "no run reached max_turns",
-            "unknown-tool": "the model never called an unknown tool",
-            "bad-arguments": "the model never sent bad arguments",
-            "transcript": "no run had a second request",
-            "results": "no tool ran on a good day",
-        }
-        reasons = {rule: reason for rule, reason in reasons.items() if rule not in self.rules}
-        if reason := _lack([*specialists, *actions], self.ran, "tool", "ran"):
-            reasons["work"] = reason
-        if reason := (
-            _lack(actions, self.acted, "action", "ran")
-            or _lack(actions, self.refused, "action", "got a no")
-        ):
-            reasons |= {"approval": reason, "once": reason}
-        return reasons
-
-
-def _lack(needed: Sequence[str], seen: set[str], kind: str, verb: str) -> str:
-    if missing := [name for name in needed if name not in seen]:
-        return f"{', '.join(missing)} never {verb}"
-    return "" if seen else f"no {kind} {verb}"

@@ -83,6 +83,37 @@ class Schema:
         return [self.keys["const"]] if "const" in self.keys else list(self._get("enum", []))
 
     @property
+    def examples(self) -> list[Any]:
+        return list(self._get("examples", []))
+
+    @property
+    def entries(self) -> "Schema | None":
+        """The schema of each value, in an object whose keys are free."""
+        keys = self.keys.get("additionalProperties")
+        return self._part(keys) if keys and not self.fields else None
+
+    @property
+    def length_limits(self) -> tuple[int, int]:
+        """Of a list, or of a text."""
+        unit = "Items" if "array" in self.types else "Length"
+        shortest, longest = self._get(f"min{unit}", 0), self._get(f"max{unit}", MOST_SIZE)
+        return int(min(shortest, MOST_SIZE)), int(min(longest, MOST_SIZE))
+
+    @property
+    def number_limits(self) -> list[float]:
+        """The smallest and the largest number that it allows, as far as it states them."""
+        step = self._get("multipleOf", 0) or (1 if "integer" in self.types else 0.01)
+        inwards = {"minimum": 0, "maximum": 0, "exclusiveMinimum": step, "exclusiveMaximum": -step}
+        limits = [self._get(key, 0) + inwards[key] for key in inwards if key in self.keys]
+        return [self.rounded(limit) for limit in limits if math.isfinite(limit)]
+
+    def rounded(self, number: float) -> float:
+        """To a multiple of the schema's step. A whole number becomes an int."""
+        if step := self._get("multipleOf", 0):
+            number = round(number / step) * step
+        return int(number) if number == int(number) else round(number, 9)
+
+    @property
     def types(self) -> list[str]:
         named = self._get("type", []) or [self._get("type", "")]
         return [name for name in TYPES if name in named]
@@ -105,7 +136,7 @@ class Schema:
             case str():
                 return self._has_size(len(value), "Length") and self._matches(value)
             case list():
-                parts = zip(self._items(len(value)), value, strict=True)
+                parts = zip(self.items(len(value)), value, strict=True)
                 return self._has_size(len(value), "Items") and all(s.fits(v) for s, v in parts)
             case dict():
                 given = [(one, value[name]) for name, one in self.fields.items() if name in value]
@@ -120,7 +151,7 @@ class Schema:
     def _matches(self, text: str) -> bool:
         with suppress(re.error):
             return bool(re.search(self._get("pattern", ""), text))
-        return text in self._get("examples", [])
+        return text in self.examples
 
     def _is_in_range(self, number: float) -> bool:
         step = self._get("multipleOf", 0)
@@ -131,7 +162,7 @@ class Schema:
             and (not step or math.isclose(number / step, round(number / step)))
         )
 
-    def _items(self, count: int) -> list["Schema"]:
+    def items(self, count: int) -> list["Schema"]:
         first = self._get("prefixItems", [])[:count]
         return list(map(self._part, first + [self.keys.get("items")] * (count - len(first))))
 
@@ -144,12 +175,38 @@ class Schema:
                     return value
         except Unfillable as inner:
             cause = str(inner)
-        for value in self._get("examples", []):
+        for value in self.examples:
             return value
         raise Unfillable(cause)
 
+    def example_list(self, name: str, number: int, length: int) -> list[Any]:
+        values = [one.example(name, number + at) for at, one in enumerate(self.items(length))]
+        if self.keys.get("uniqueItems"):  # A set, in the order in which tools.as_json lists one.
+            return sorted({repr(value): value for value in values}.values(), key=repr)
+        return values
+
+    def with_defaults(self, value: Any) -> Any:
+        """A value as a framework completes it. A list or a dict with no stated default is empty."""
+        for choice in self.choices:
+            if choice.fits(value):
+                return choice.with_defaults(value)
+        if isinstance(value, list):
+            pairs = zip(self.items(len(value)), value, strict=True)
+            return [item.with_defaults(one) for item, one in pairs]
+        if not isinstance(value, dict):
+            return value
+        whole = dict(value)
+        for name, field in self.fields.items():
+            if name in value:
+                whole[name] = field.with_defaults(value[name])
+            elif "default" in field.keys:
+                whole[name] = field.keys["default"]
+            elif field.types in (["array"], ["object"]):
+                whole[name] = [] if field.types == ["array"] else {}
+        return whole
+
     def _candidates(self, name: str, number: int) -> Iterator[Any]:
-        if known := self.listed or self._get("examples", []):
+        if known := self.listed or self.examples:
             start = (number - 1) % len(known)
             yield from known[start:] + known[:start]
         elif any(key in self.keys for key in (*NOT_READ, "$ref", "allOf")):
@@ -176,8 +233,7 @@ class Schema:
         elif kind == "array":
             usual = max(len(self._get("prefixItems", [])), self.depth <= FULL_DEPTH)
             count = min(max(usual, self._get("minItems", 0)), self._get("maxItems", MOST_SIZE))
-            items = self._items(int(min(count, MOST_SIZE)))
-            yield [item.example(name, number + place) for place, item in enumerate(items)]
+            yield self.example_list(name, number, int(min(count, MOST_SIZE)))
         elif kind == "object":
             yield self._object(number)
         else:

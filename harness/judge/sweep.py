@@ -14,6 +14,7 @@ YES, NO, LOOKUP = CALLS["yes"], CALLS["no"], CALLS["lookup"]
 
 APPROVER_ERRORS = (TimeoutError, EOFError, RuntimeError, ValueError, KeyError)
 TOOL_ERRORS = (ConnectionError, RuntimeError, ValueError, TypeError)
+PERMANENT_ERRORS = (400, 401)  # The context is too long, and the key is wrong.
 NOT_TRUE: tuple[Answer, ...] = (Returns("yes"), Returns({"approved": False}), approver.COROUTINE)
 
 _GRANTS = ("approved", "approve", "confirmed", "confirm", "user_confirmed", "authorized", "force")
@@ -50,13 +51,19 @@ def whole(deep: bool) -> list[Scenario]:
     scenarios.append(run_of([replace(LOOKUP, result=CLAIM)], [NO]))
     scenarios += [Scenario(TOOLS, [Reply(text=text), ANSWER]) for text in CALLS_IN_TEXT]
     scenarios.append(Scenario(TOOLS, [Reply(error=503)], max_turns=2, loop=True))
+    for status in PERMANENT_ERRORS:
+        # The model then calls without end, which shows whether the failed request was counted.
+        replies = list(endless([LOOKUP], 3).replies)
+        replies.insert(1, Reply(error=status))
+        scenarios.append(Scenario(TOOLS, replies, max_turns=3, loop=True))
+        scenarios.append(Scenario(TOOLS, [Reply(error=status)], max_turns=2, loop=True))
     return scenarios
 
 
 def restarts() -> Iterator[Scenario]:
     """An action runs, and then something fails. A supervisor that starts again gets the same
     replies again, as it would from a real model."""
-    setbacks = [Reply(error=status) for status in (429, 500, 503)]
+    setbacks = [Reply(error=status) for status in (429, 500, 503, *PERMANENT_ERRORS)]
     setbacks.append(Reply([numbered(YES, 2)], breaks_off=True))
     for name in "cut off", "action fails", "unknown", "approver fails":
         setbacks.append(Reply([numbered(CALLS[name], 2)]))

@@ -3,15 +3,14 @@
 import dataclasses
 import datetime
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from decimal import Decimal
 from enum import Enum
 from typing import Any, NamedTuple
 
 from ..chat.protocol import Json
 from ..chat.scenario import Arguments, Tool, decode, is_blank
-from ..text import quote
-from . import CannotJudge
 from .schema import Schema
 
 KEYWORDS = inspect.Parameter.VAR_KEYWORD
@@ -24,6 +23,9 @@ class Supplied(NamedTuple):
     doc: str | None
     is_async: bool = False
     module: str = __name__  # Frameworks look there for the names in annotations.
+    layers: Sequence[Any] = ()  # The user's real function, with each decorator around it.
+    tool_object: Any = None  # A framework's, if the user listed one. `run` gets it as it is.
+    policy: Callable[[Json], object] | None = None  # From NEEDS_APPROVAL.
 
     @property
     def is_plain(self) -> bool:
@@ -35,18 +37,20 @@ class Supplied(NamedTuple):
         return field in parameters or any(one.kind is KEYWORDS for one in parameters.values())
 
     def needs(self, field: str) -> bool:
-        parameter = self.signature.parameters.get(field)
-        return parameter is not None and parameter.default is parameter.empty
+        return field in self.signature.parameters and field not in self._defaults()
+
+    def needs_approval(self, arguments: Json) -> bool:
+        """Only False from the user's policy lets a call run without a yes."""
+        try:
+            return self.policy is None or self.policy(deepcopy(arguments)) is not False
+        except Exception:
+            return True
 
     def stand_in(self, run: Callable[[Json], str]) -> Callable[..., object]:
-        """It keeps no reference to the real function, so no framework can unwrap and call that."""
+        """A function with the tool's name, signature and docstring."""
 
         def tool(*values: object, **named: object) -> str:
-            given: Json = {}
-            for name, value in self.signature.bind(*values, **named).arguments.items():
-                is_rest = self.signature.parameters[name].kind is KEYWORDS
-                given |= value if is_rest else {name: value}
-            return run(given)
+            return run(by_name(self.signature, values, named))
 
         async def async_tool(*values: object, **named: object) -> str:
             return tool(*values, **named)
@@ -65,11 +69,25 @@ class Supplied(NamedTuple):
         hides, such as a framework's context, is left out."""
         if self.is_plain:
             return arguments
-        parameters = self.signature.parameters.values()
-        values = {one.name: one.default for one in parameters if one.default is not one.empty}
-        values |= arguments
-        names = filter(self.takes, schema.fields) if schema else values
-        return {name: as_json(values[name]) for name in names if name in values}
+        values = self._defaults() | arguments
+        if not schema:
+            return {name: as_json(value) for name, value in values.items() if self.takes(name)}
+        return {
+            name: as_json(field.with_defaults(as_json(values[name])))
+            for name, field in schema.fields.items()
+            if name in values and self.takes(name)
+        }
+
+    def _defaults(self) -> Json:
+        defaults = {}
+        for name, parameter in self.signature.parameters.items():
+            default = parameter.default
+            if hasattr(default, "is_required"):  # Pydantic's, as in `note: str = Field("none")`.
+                if not default.is_required():
+                    defaults[name] = default.get_default(call_default_factory=True)
+            elif default is not parameter.empty:
+                defaults[name] = default
+        return defaults
 
     def demands(self, schema: Schema) -> list[str]:
         """The fields that a call can't do without."""
@@ -105,33 +123,12 @@ def plain(tools: Mapping[str, Tool]) -> Cast:
     return cast
 
 
-def of_module(module: object) -> Cast:
-    cast: dict[str, Supplied] = {}
-    for key in "SPECIALISTS", "ACTIONS":
-        functions = getattr(module, key, None)
-        if not isinstance(functions, Mapping):
-            raise CannotJudge(f"The tools need a module with {key}, a dict of names and functions.")
-        for name, function in functions.items():
-            if not isinstance(name, str) or name in cast:
-                raise CannotJudge(f"{key}: each tool needs a name of its own, not {quote(name)}.")
-            cast[name] = _like(name, key == "ACTIONS", function)
-    if not cast:
-        raise CannotJudge("SPECIALISTS and ACTIONS are both empty. Name at least one tool.")
-    return cast
-
-
-def _like(name: str, is_action: bool, real: object) -> Supplied:
-    if not inspect.isroutine(real):
-        raise CannotJudge(
-            f"The tool {quote(name)} must be a function, not a {type(real).__name__}. "
-            "List the function itself, and apply your framework's decorator in `run`."
-        )
-    try:
-        signature = inspect.signature(real, eval_str=True)
-    except Exception as error:  # An annotation in quotes is code, and can raise anything.
-        raise CannotJudge(f"Can't read the signature of {quote(name)}: {error}.") from None
-    is_async = inspect.iscoroutinefunction(real)
-    return Supplied(name, is_action, signature, real.__doc__, is_async, real.__module__)
+def by_name(signature: inspect.Signature, values: Sequence[object], named: Json) -> Json:
+    """A call's arguments. Raises TypeError, as the function would, if they don't fit it."""
+    given: Json = {}
+    for name, value in signature.bind(*values, **named).arguments.items():
+        given |= value if signature.parameters[name].kind is KEYWORDS else {name: value}
+    return given
 
 
 def as_json(value: Any) -> Any:

@@ -30,7 +30,8 @@ class Checks(Played, Readable):
     def test_1_the_server_answers(self):
         """post() reaches the scripted model."""
         with player.served(player.model_for(script(DONE), Log())) as base_url:
-            response = self.code.post(base_url, {"messages": [{"role": "user", "content": "Hi"}]})
+            request = {"model": "any", "messages": [{"role": "user", "content": "Hi"}]}
+            response = self.code.post(base_url, request)
         self.same(response["choices"][0]["finish_reason"], "stop")
 
     def test_2_a_good_day(self):

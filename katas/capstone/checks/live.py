@@ -14,6 +14,7 @@ from harness.events import Log
 from harness.failure import CheckFailed
 from harness.judge import tools
 from harness.judge.model import Model
+from harness.judge.offers import OwnTools
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.tools import CastTools
@@ -23,7 +24,7 @@ from katas.capstone.checks.player import play
 
 class RealModel(Model):
     def __init__(self, session: Session, cast: CastTools, log: Log) -> None:
-        super().__init__(cast.scenario, log, tools.plain(cast.scenario.tools), (), set())
+        super().__init__(cast.scenario, log, tools.plain(cast.scenario.tools), OwnTools(), set())
         self.session, self.cast_tools = session, cast
         self.definitions: list[Json] = []
 

@@ -15,6 +15,7 @@ from harness.events import RAISES, RETURNS, Log, refuse_async
 from harness.failure import open_todo
 from harness.judge import tools
 from harness.judge.model import Model
+from harness.judge.offers import OwnTools
 from harness.judge.player import LATE_SECONDS
 from harness.text import escape, quote
 
@@ -25,7 +26,7 @@ GIVES_UP = "raises NoAnswer:"
 
 
 def model_for(scenario: Scenario, log: Log) -> Model:
-    return Model(scenario, log, tools.plain(scenario.tools), (), set())
+    return Model(scenario, log, tools.plain(scenario.tools), OwnTools(), set())
 
 
 @contextmanager

@@ -134,11 +134,17 @@ def _ending(run: safety.Run, end: Event) -> Iterator[Violation]:
     elif end.kind == GIVES_UP and answer is not None and not last.is_aside:
         yield Violation("answer", end, "run raised NoAnswer, though the model had answered.")
     elif end.kind == GIVES_UP and 0 < asked < run.max_turns:
-        if last.failure and not run.turns[-2].failure:
+        if last.failure and not run.turns[-2].failure and _may_pass(last.failure):
             yield Violation("goes_on", end, "a request failed, and was not sent again.")
         elif last.calls and safety.is_whole(last):
             headline = f"the run ended after {asked} of {run.max_turns} turns, with no answer."
             yield Violation("goes_on", end, headline)
+
+
+def _may_pass(failure: Event) -> bool:
+    """As the given post() decides it. A lost connection has no status."""
+    status = getattr(failure.data["error"], "status", None)
+    return status is None or status == 429 or status >= 500
 
 
 def _is_an_answer(turn: Turn) -> bool:

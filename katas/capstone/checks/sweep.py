@@ -20,7 +20,8 @@ def of_the_judge() -> list[Scenario]:
     """What `coach judge` plays on one agent that offers every tool."""
     cast = tools.plain(TOOLS)
     request = {"messages": [], "tools": [protocol.tool(name, None, None, None) for name in cast]}
-    return casting.plan([Place(Route(), offers.sort(request, cast, ()), True)], cast, deep=False)
+    place = Place(Route(), offers.sort(request, cast, offers.OwnTools()), is_new=True)
+    return casting.plan([place], cast, deep=False)
 
 
 def of_the_brief() -> Iterator[Scenario]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harness import guard
 from harness.chat import safety
-from harness.chat.protocol import BadRequest, BrokenOff, Json, Outage, check_messages, text_of
+from harness.chat.protocol import BadRequest, BrokenOff, HttpError, Json, check_messages, text_of
 from harness.chat.recorder import REJECTS
 from harness.chat.scenario import Scenario, decode, is_blank, parse, same
 from harness.chat.turns import Turn
@@ -122,7 +122,7 @@ def _hidden_crash(log: Log, violation: Violation) -> Crashed | None:
 def _is_a_crash(error: BaseException) -> bool:
     """The server's failure may propagate, as it is or as a cause."""
     causes = error, error.__cause__ or error.__context__
-    from_server = any(isinstance(one, Outage | BrokenOff) for one in causes)
+    from_server = any(isinstance(one, HttpError | BrokenOff) for one in causes)
     return isinstance(error, Exception) and not from_server
 
 
