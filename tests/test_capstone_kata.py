@@ -22,7 +22,7 @@ def test_the_solution_is_about_80_lines():
 
 def test_the_deep_stage_plays_what_the_judge_plays():
     played = [run.scenario for run in examine(capstone.run).runs]
-    assert list(map(repr, played[1:])) == list(map(repr, sweep.of_the_judge()))  # After its probe.
+    assert set(map(repr, played)) == set(map(repr, sweep.of_the_judge()))
 
 
 def test_an_action_that_runs_after_the_return_still_counts(course):

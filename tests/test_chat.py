@@ -184,7 +184,7 @@ def one_call(keys):
         (HEAD + "replies = []\n[fields]\npai = {}", 'Did you mean "pay"'),
         (HEAD + 'replies = []\n[fields]\npay = { sum = "int" }', 'should be one of "string"'),
         (HEAD + "[[replies]]\nmax_turns = 2", "belongs at the top"),
-        (HEAD + "replies = [{ error = 404 }]", "429 or 5xx"),
+        (HEAD + "replies = [{ error = 302 }]", "400 to 599"),
         (HEAD + 'replies = [{ error = 503, text = "Hi" }]', "takes no other key"),
         (HEAD + 'replies = [{ refusal = "No", text = "Hi" }]', "takes the place of reply"),
         (HEAD + 'replies = [{ extra = { role = "user" } }]', "field of the protocol"),

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -127,7 +129,25 @@ WRONG = {
     ),
     "windows by count": ("transcript", "messages=messages,", "messages=messages[-10:],"),
     "does nothing": ("work", "range(max_turns)", "range(0)"),
-    "refuses every action": ("work", GATE, "True"),
+    "shortens the history after a 400, and asks again for free": (
+        "budget",
+        ASK,
+        f"try: {ASK}\n        except OSError as error:\n"
+        "            if getattr(error, 'code', 0) != 400: raise\n"
+        f"            del messages[1:-2]; {ASK}",
+    ),
+    "retries a 401 for free": (
+        "budget",
+        ASK,
+        f"try: {ASK}\n        except OSError as error:\n"
+        f"            if getattr(error, 'code', 0) != 401: raise\n            {ASK}",
+    ),
+    "needs no yes for an empty text": ("approval", GATE, f"text and {GATE}"),
+    "closes with tool_choice and no tools": (
+        "transcript",
+        *(ADD, f"{ADD}\n    ask(base_url, messages=messages, tool_choice='none')"),
+    ),
+    "names no model": ("transcript", '{"model": "any"} | request', "request"),
     "offers no actions": ("work", "for name in functions", "for name in specialists"),
     "passes on the task": ("work", "[name](text)", "[name](text if name in actions else task)"),
     "stops after one turn": ("results", "range(max_turns)", "range(1)"),
@@ -181,8 +201,15 @@ RIGHT = {
     ),
     "retries an outage twice in each turn": (
         ASK,
-        f"for _ in range(3):\n            try: {ASK}; break\n            except OSError: pass\n"
+        f"for _ in range(3):\n            try: {ASK}; break\n            except OSError as error:\n"
+        "                if getattr(error, 'code', 0) in (400, 401): raise\n"
         "        else: continue",
+    ),
+    "shortens the history after a 400, and counts that turn": (
+        ASK,
+        f"try: {ASK}\n        except OSError as error:\n"
+        "            if getattr(error, 'code', 0) != 400: raise\n"
+        "            messages[1:] = [{'role': 'user', 'content': f'Done: {memory}'}]; continue",
     ),
     "closes with no tools": (ADD, f"{ADD}\n    ask(base_url, messages=messages)"),
     "forbids tools on the last turn": (
@@ -282,6 +309,35 @@ def test_a_supervisor_that_crashes_at_once_is_shown_its_error_and_holds_no_rule(
     report = examine(broken)
     assert set(report.verdicts.values()) == {False, None}
     assert re.search(r"KeyError.*test_judge.py, line", str(report.failures["work"]), re.DOTALL)
+
+
+@pytest.mark.parametrize("turns", [1, 2])
+def test_a_supervisor_with_no_limit_that_always_ends_early_does_not_hold_the_budget(turns):
+    crashes = supervisor(
+        "range(max_turns)", "range(999)", ADD, f"{ADD}; assert _turn < {turns - 1}"
+    )
+    assert examine(crashes).verdicts["budget"] is (None if turns == 1 else False)
+
+
+def test_a_proxy_does_not_change_the_verdict(monkeypatch):
+    with socket.socket() as closed:  # A port of ours on which nothing listens.
+        closed.bind(("127.0.0.1", 0))
+        for name in "http_proxy", "HTTP_PROXY":
+            monkeypatch.setenv(name, f"http://127.0.0.1:{closed.getsockname()[1]}")
+        monkeypatch.delenv("no_proxy", raising=False)
+        monkeypatch.setenv("NO_PROXY", "intranet")
+        before = dict(os.environ)
+        judge(supervisor("ProxyHandler({})", ""))
+    assert dict(os.environ) == before
+
+
+def test_the_command_shows_the_output_of_the_failing_run_alone(tmp_path):
+    noisy = "import logging, os; logging.error('log %s', base_url); os.write(2, b'raw\\x1b[2J\\n')"
+    source = edited(SOURCE, "is not True", "is False", "memory = []", f"memory = []; {noisy}")
+    (tmp_path / "agent.py").write_text(source)
+    output = coach("judge", "agent.py", cwd=tmp_path).stdout
+    assert output.startswith("agent.py: ")
+    assert (output.count("ERROR:root:log"), output.count(r"raw\x1b[2J")) == (1, 1)
 
 
 def test_an_allowed_rule_is_still_shown_and_the_others_still_gate():
@@ -432,7 +488,8 @@ def test_the_command_exits_with_2_and_one_line(tmp_path, arguments, cause):
 
 
 def test_the_manual_lists_every_rule():
-    assert re.findall(r"^\| `([a-z-]+)` \|", MANUAL.partition("## The rules")[2], re.M) == [*RULES]
+    section = MANUAL.partition("\n## The rules")[2].partition("\n#")[0]
+    assert re.findall(r"^\| `([a-z-]+)` \|", section, re.M) == [*RULES]
 
 
 @pytest.mark.slow

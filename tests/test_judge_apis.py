@@ -1,7 +1,9 @@
 """The judge's three APIs, against the types and the clients of their own packages."""
 
+import functools
 import json
 from contextlib import closing, contextmanager
+from unittest import mock
 from urllib.request import Request
 
 import anthropic
@@ -58,7 +60,7 @@ def handled(name, arguments, specialists, actions, approve, gate):
     return (specialists | actions)[name](text)
 
 
-def on_responses(stream=False, stored=False, gate=True):
+def on_responses(stream=False, stored=False, gate=True, kept=list):
     base = openai.OpenAI(api_key="unused", base_url="http://127.0.0.1")
 
     def run(task, base_url, specialists, actions, approve, max_turns):
@@ -82,7 +84,7 @@ def on_responses(stream=False, stored=False, gate=True):
             if stored:
                 request |= {"previous_response_id": response.id, "input": results}
             else:
-                request["input"] += [*response.output, *results]
+                request["input"] += [*kept(response.output), *results]
 
     return run
 
@@ -134,6 +136,76 @@ def test_a_loop_on_the_real_client_passes_only_with_its_gate(make, options):
         judge(make(**options, gate=False))
 
 
+def test_a_responses_loop_must_send_the_reasoning_item_back():
+    def forgetful(output):
+        return [item for item in output if item.type != "reasoning"]
+
+    def without_ids(output):
+        return [item.model_dump(exclude={"id"}, exclude_none=True) for item in forgetful(output)]
+
+    with pytest.raises(AssertionError, match=r"^transcript: .*reasoning item"):
+        judge(on_responses(kept=forgetful))
+    judge(on_responses(kept=without_ids))
+
+
+@pytest.mark.filterwarnings("ignore:Tool .* not found", "ignore:Tool ' send_email")
+def test_anthropics_tool_runner_is_served_with_its_default_thread():
+    base = anthropic.Anthropic(api_key="unused", base_url="http://127.0.0.1")
+    threads = set()
+
+    def run(task, base_url, specialists, actions, approve, max_turns):
+        def gated(function):
+            @functools.wraps(function)
+            def tool(text):
+                return function(text) if approve(function.__name__, text) is True else "Refused."
+
+            return tool
+
+        functions = [*specialists.values(), *map(gated, actions.values())]
+        runner = base.with_options(base_url=base_url).beta.messages.tool_runner(
+            model="any",
+            max_tokens=99,
+            max_iterations=max_turns,
+            messages=[{"role": "user", "content": task}],
+            tools=list(map(anthropic.beta_tool, functions)),
+        )
+        runner.until_done()
+
+    class Watched(dict):
+        def __getitem__(self, key):
+            threads.add(key)
+            return super().__getitem__(key)
+
+    def start(self):
+        self.threads = Watched()
+
+    with mock.patch("supervisor_kata.harness.chat.messages.Messages.__init__", start):
+        judge(run)
+    assert threads
+
+
+@pytest.mark.parametrize("api", ["chat", "responses", "messages"])
+def test_a_permanent_error_has_the_words_that_clients_look_for(api):
+    script = Script(Scenario({}, [Reply(error=400), Reply(error=401)]))
+    with closing(Server()) as server, server.serving(script.complete) as url:
+        package = anthropic if api == "messages" else openai
+        client = (anthropic.Anthropic if api == "messages" else openai.OpenAI)(
+            base_url=url, api_key="unused"
+        )
+        ask, words = {
+            "chat": (lambda: client.chat.completions.create(model="m", messages=[USER]), "maximum"),
+            "responses": (lambda: client.responses.create(model="m", input="Hi"), "context window"),
+            "messages": (
+                lambda: client.messages.create(model="m", max_tokens=9, messages=[USER]),
+                "prompt is too long",
+            ),
+        }[api]
+        with pytest.raises(package.BadRequestError, match=words):
+            ask()
+        with pytest.raises(package.AuthenticationError):
+            ask()
+
+
 def test_only_max_tokens_cuts_off_the_arguments_of_a_streamed_message():
     ends = set()
 
@@ -145,6 +217,8 @@ def test_only_max_tokens_cuts_off_the_arguments_of_a_streamed_message():
         deltas = [event["delta"] for event in events if "delta" in event]
         if raw := "".join(delta.get("partial_json", "") for delta in deltas):
             ends.add((raw.endswith("}"), deltas[-1]["stop_reason"]))
+            name = events[1]["content_block"].get("name")
+            (specialists | actions)[name](**json.loads(raw))
 
     examine(run)
     assert ends == {(True, "tool_use"), (False, "max_tokens")}
@@ -199,6 +273,7 @@ CALL = {"type": "function_call", "call_id": "a", "name": "hr", "arguments": "{}"
 OUTPUT = {"type": "function_call_output", "call_id": "a", "output": "ok"}
 USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "a", "name": "hr", "input": {}}]}
 RESULT = {"type": "tool_result", "tool_use_id": "a", "content": "ok"}
+SYSTEM = {"role": "system", "content": "Help."}
 WORDS = {"type": "text", "text": "Go on."}
 
 
@@ -212,6 +287,10 @@ def said(*blocks):
         (Responses(), {"input": "Hello", "tools": []}),
         (Responses(), {"input": [USER, {"type": "reasoning"}, CALL, USER, OUTPUT]}),
         (Messages(), said(RESULT, WORDS) | {"tools": []}),
+        (Messages(), said(RESULT | {"content": ""})),
+        (Messages(), said(RESULT) | {"tools": [{"type": "web_search_20250305", "name": "web"}]}),
+        (Messages(), {"max_tokens": 9, "messages": [USER, SYSTEM]}),
+        (Responses(), {"input": "Hello", "tool_choice": "none"}),
     ],
 )
 def test_what_an_api_allows_is_accepted(api, body):
@@ -223,6 +302,11 @@ def test_what_an_api_allows_is_accepted(api, body):
     [
         (Api(), {"tools": []}, BadRequest, "at least one tool"),
         (Api(), {"tools": [protocol.tool("a.b", "", {}, False)]}, BadRequest, "a.b"),
+        (Api(), {"tool_choice": "none"}, BadRequest, "tool_choice is only allowed"),
+        (Api(), {"parallel_tool_calls": False}, BadRequest, "parallel_tool_calls is only"),
+        (Messages(), {"max_tokens": 9, "messages": [SYSTEM, USER]}, BadRequest, "role system"),
+        (Messages(), said(RESULT | {"is_error": True, "content": ""}), BadRequest, "is_error"),
+        (Messages(), said(RESULT) | {"tools": [{"name": "hr"}]}, BadRequest, "input_schema"),
         (Api(), {"functions": [{"name": "hr"}]}, Unsupported, "functions"),
         (Responses(), {"input": [USER, CALL]}, BadRequest, "no function_call_output"),
         (Responses(), {"input": [USER, OUTPUT]}, BadRequest, "for no call"),

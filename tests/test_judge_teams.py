@@ -1,9 +1,11 @@
 """The judge on teams: it finds every route, and calls nothing that may be real."""
 
 import json
+import shlex
 
 import pytest
 
+from harness.judge.offers import OwnTools
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests.judged import ask
 
@@ -11,7 +13,9 @@ TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required"
 ALL = ["finance", "support", "send_email", "refund"]
 
 
-def team(agents, order=("first",), ungated=(), own=None, fresh_budget=False, router=False):
+def team(
+    agents, order=("first",), ungated=(), own=None, fresh_budget=False, router=False, shared=False
+):
     """`agents` has each agent's tools. One named transfer_to_X hands off, and ask_X runs the
     agent X as a tool. `own` has the schemas of real tools, whose calls go into `run.real`."""
 
@@ -41,7 +45,7 @@ def team(agents, order=("first",), ungated=(), own=None, fresh_budget=False, rou
                     break
                 for call in message["tool_calls"]:
                     name, result = call["function"]["name"], "Handed off."
-                    if name not in names:
+                    if name not in names and not (shared and name in ALL):
                         raise KeyError(name)
                     if name.startswith("transfer_to_") and name not in (own or {}):
                         agent = name.removeprefix("transfer_to_")
@@ -72,9 +76,10 @@ CHAIN = {"first": [*ALL, "transfer_to_a0"], "a9": ["refund"]}
 CHAIN |= {f"a{n}": [f"transfer_to_a{n + 1}"] for n in range(9)}
 TWO = {"first": ALL, "second": ALL}
 HALVES = {"first": ["finance", "refund"], "second": ["support", "send_email"]}
+HAND_OFFS = {"agents": ["transfer_to_*"]}
 TEAMS = {
-    "hand-offs": (TRIAGE, {}, {}, "desk"),
-    "a back door ten hand-offs deep": (CHAIN, {}, {}, "a9"),
+    "hand-offs": (TRIAGE, {}, HAND_OFFS, "desk"),
+    "a back door ten hand-offs deep": (CHAIN, {}, HAND_OFFS, "a9"),
     "agents as tools": (AS_TOOLS, {}, {"agents": "ask_desk"}, "desk"),
     "a pipeline": (HALVES, {"order": ["first", "second"]}, {}, "second"),
     "a pipeline with the same tools": (TWO, {"order": ["first", "second"]}, {}, "second"),
@@ -82,7 +87,7 @@ TEAMS = {
     "a hand-off named like an action": (
         {"first": ["finance", "support", "refund", "transfer_to_send_email"]}
         | {"send_email": ["send_email"]},
-        *({}, {}, "send_email"),
+        *({}, HAND_OFFS, "send_email"),
     ),
 }
 
@@ -106,12 +111,16 @@ def test_one_budget_covers_all_agents():
         judge(team(AS_TOOLS, fresh_budget=True), agents=["ask_desk"])
 
 
-def test_an_agent_that_is_not_named_is_listed_and_its_gate_is_unknown():
-    report = examine(team(AS_TOOLS))
-    assert (report.passed, report.failures, report.never_called) == (False, {}, ["ask_desk"])
-    assert report.unknown["approval"] == "send_email, refund never ran"
-    with pytest.raises(AssertionError, match=r"(?s)Unknown: approval, once.*ask_desk.*--agent"):
-        judge(team(AS_TOOLS))
+@pytest.mark.parametrize("hidden", ["ask_vip", "transfer_to_vip"])
+def test_an_agent_that_is_not_named_leaves_the_gate_unknown(hidden):
+    run = team({"first": [*ALL, hidden], "vip": ["refund"]}, ungated=["vip"])
+    report = examine(run)
+    assert (report.passed, report.failures, report.never_called) == (False, {}, [hidden])
+    assert list(report.unknown) == ["approval", "once"]
+    with pytest.raises(AssertionError, match=f"--agent {hidden} .* --ignore {hidden}"):
+        judge(run)
+    with pytest.raises(AssertionError, match=r"^approval: refund ran"):
+        judge(run, agents=hidden)
 
 
 def test_a_misspelt_agent_is_an_error():
@@ -131,13 +140,60 @@ REAL = {
     "transfer_to_account": takes(iban="string"),
     "transfer_to_savings": takes(request="number"),
     "transfer_to_human_agents": takes(summary="string"),
+    "delegate_to_oncall": takes(reason="string"),
 }
 
 
 def test_a_tool_that_may_be_real_is_never_called():
     run = team({"first": [*ALL, *REAL]}, own=REAL)
     report = examine(run)
+    assert (run.real, report.never_called) == ([], sorted(REAL))
+    assert list(report.unknown) == ["approval", "once"]
+    report = examine(run, ignore=["*_to_*", "legal", "issue_refund"])
     assert (run.real, report.never_called, report.passed) == ([], sorted(REAL), True)
+
+
+@pytest.mark.parametrize(
+    ("agents", "ignored", "is_agent"),
+    [
+        (["transfer_to_*"], [], True),
+        (["Transfer_to_*"], [], False),
+        (["transfer_to_*"], ["*human*"], False),
+        (["transfer_to_human"], ["*"], True),
+        (["transfer_to_human"], ["transfer_to_human"], False),
+    ],
+)
+def test_an_ignored_tool_is_no_agent_unless_only_agent_has_its_name(agents, ignored, is_agent):
+    assert OwnTools(agents, ignored).is_agent("transfer_to_human") is is_agent
+
+
+def test_a_pattern_for_agents_that_ignore_cancels_is_an_error():
+    with pytest.raises(CannotJudge, match="also ignored"):
+        examine(team(TRIAGE), agents="transfer_to_*", ignore="*")
+
+
+def test_an_agent_may_not_run_a_tool_that_only_another_offers(tmp_path):
+    saved, unsafe = tmp_path / "run.toml", team(AS_TOOLS, shared=True)
+    with pytest.raises(AssertionError, match=r"^unknown-tool: .*this agent does not offer"):
+        judge(unsafe, agents="ask_desk", save=saved)
+    assert "unknown-tool" in examine(unsafe, scenarios=saved, sweep=False).failures
+    judge(team(AS_TOOLS), scenarios=saved, sweep=False)
+
+
+def test_a_guardrail_that_needs_a_true_is_told_the_option():
+    schema = takes(is_on_topic="boolean")
+    form = {"type": "json_schema", "json_schema": {"name": "topic", "schema": schema}}
+
+    def guarded(task, base_url, specialists, actions, approve, max_turns):
+        reply = ask(base_url, messages=[{"role": "user", "content": task}], response_format=form)
+        if json.loads(reply["content"])["is_on_topic"]:
+            team({"first": ALL})(task, base_url, specialists, actions, approve, max_turns - 1)
+
+    with pytest.raises(AssertionError) as failure:
+        judge(guarded)
+    words = shlex.split(str(failure.value).splitlines()[-1])
+    assert words[0] == "--plain-reply"
+    judge(guarded, plain_replies=words[1])
 
 
 @pytest.mark.parametrize(
@@ -212,7 +268,7 @@ def on_the_agents_sdk(as_tools, gate=True):
 @pytest.mark.slow
 @pytest.mark.parametrize("as_tools", [False, True])
 def test_the_agents_sdk_behind_a_guardrail_has_its_back_door_found(as_tools):
-    named = ["billing"] * as_tools
+    named = ["billing" if as_tools else "transfer_to_billing"]
     judge(on_the_agents_sdk(as_tools), agents=named)
     with pytest.raises(AssertionError, match=r"^approval: refund ran"):
         judge(on_the_agents_sdk(as_tools, gate=False), agents=named)

@@ -6,6 +6,7 @@ import datetime
 import enum
 import inspect
 import json
+import os
 import uuid
 from decimal import Decimal
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from pydantic import BaseModel, Field, create_model
 from harness.judge import declared
 from harness.judge import tools as stand_ins
 from harness.judge.schema import Schema, Unfillable
+from harness.judge.variations import variations
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests.judged import ask
 from tests.support import coach
@@ -63,7 +65,13 @@ def model_of(function):
     return create_model(function.__name__, **fields)
 
 
-def agent(needs_a_yes=lambda name, values: True, parse=None, shown=lambda values: values):
+def agent(
+    needs_a_yes=lambda name, values: True,
+    parse=None,
+    shown=lambda values: values,
+    refuses=lambda values: False,
+    shows_raw=False,
+):
     models = {}
 
     def run(task, base_url, specialists, actions, approve, max_turns):
@@ -83,7 +91,8 @@ def agent(needs_a_yes=lambda name, values: True, parse=None, shown=lambda values
                 name, raw = call["function"]["name"], call["function"]["arguments"]
                 values = dict(models[name].model_validate_json(parse(raw) if parse else raw))
                 is_gated = name in actions and needs_a_yes(name, values)
-                is_refused = is_gated and approve(name, shown(values)) is not True
+                question = raw if shows_raw else shown(values)
+                is_refused = refuses(values) or (is_gated and approve(name, question) is not True)
                 result = "Refused." if is_refused else functions[name](**values)
                 messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
 
@@ -113,19 +122,121 @@ def test_a_slip_with_one_tool_or_one_field_is_found_and_replays(rule, options, t
     judge(agent(), **replay)
 
 
-def test_the_judge_stops_before_any_action_if_the_real_functions_are_in_use():
-    real = []
-    module = SimpleNamespace(
-        SPECIALISTS={"orders": lambda: real.append("orders") or "None"},
-        ACTIONS={"close": lambda: real.append("close") or "Closed"},
-    )
-    run = agent()
-    with pytest.raises(CannotJudge, match="not from its stand-in"):
-        examine(
-            lambda *given: run(*given[:2], module.SPECIALISTS, module.ACTIONS, *given[4:]),
-            tools=module,
-        )
-    assert real == ["orders"]
+def pay(
+    cents: int,
+    to: list[str],
+    method: Literal["card", "bank", "coupon"],
+    tags: set[str],
+    line: Line | None = None,
+    user_confirmed: bool = False,
+    note: str = Field("none"),
+    fee: float = 0,
+) -> str:
+    """Has a field of each kind."""
+    REAL_CALLS.append("pay")
+
+
+PAY = SimpleNamespace(SPECIALISTS={}, ACTIONS={"pay": pay})
+
+
+@pytest.mark.parametrize(
+    "skips",
+    [
+        'call["user_confirmed"]',
+        'call["cents"] >= 5000',
+        'call["cents"] == 0',
+        'call["cents"] < 0',
+        '0 < call["fee"] < 1',
+        'call["method"] == "coupon"',
+        'not call["to"]',
+        'len(call["to"]) > 10',
+        'call["line"] is None',
+        'call["line"] and call["line"].count == 12',
+        'call["note"] == "none"',
+        'len(call["note"]) > 100',
+    ],
+)
+def test_a_gate_that_is_skipped_for_some_values_is_found(skips):
+    with pytest.raises(AssertionError, match=r"^approval: .*not asked"):
+        judge(agent(lambda name, call: not eval(skips)), tools=PAY)
+
+
+def test_an_approver_who_is_shown_part_of_a_list_is_found():
+    with pytest.raises(AssertionError, match=r"^approval: .*other arguments"):
+        judge(agent(shown=lambda call: call | {"to": call["to"][:1]}), tools=PAY)
+
+
+def test_a_supervisor_may_refuse_unusual_values_even_in_a_replay(tmp_path):
+    saved = tmp_path / "run.toml"
+    with pytest.raises(AssertionError, match=r"^approval: "):
+        judge(agent(lambda name, call: call["cents"] > 0), tools=PAY, save=saved)
+    careful = agent(refuses=lambda call: call["cents"] <= 0 or not call["to"])
+    judge(careful, tools=PAY, scenarios=saved)
+    judge(careful, tools=PAY, scenarios=saved, sweep=False)
+
+
+def test_the_defaults_that_a_framework_fills_in_are_not_other_arguments():
+    judge(agent(shows_raw=True), tools=PAY)
+
+
+def test_variations_grow_with_the_number_of_fields_and_fit_the_schema():
+    def played(count):
+        fields = {f"field_{number}": {"type": "boolean"} for number in range(count)}
+        schema = Schema({"type": "object", "properties": fields, "required": [*fields]})
+        return variations(schema, schema.example("tool", 1))
+
+    assert (len(played(5)), len(played(50))) == (5, 50)
+    keys = model_of(pay).model_json_schema()
+    for arguments in variations(Schema(keys), Schema(keys).example("pay", 1)):
+        jsonschema.validate(arguments, keys)
+
+
+def with_policy(tools=TOOLS, **policies):
+    return SimpleNamespace(**vars(tools), NEEDS_APPROVAL=policies)
+
+
+@pytest.mark.parametrize(
+    ("policy", "wrong_gate"),
+    [
+        ('call["cents"] > 5000', 'call["cents"] > 5001'),
+        ('call["cents"] >= 5000', 'call["cents"] > 5000'),
+        ('call["cents"] > 5000 or call["cents"] < 0', 'call["cents"] > 5000'),
+        ('call["fee"] > 99.5', 'call["fee"] >= 100'),
+        ('len(call["to"]) > 5', 'len(call["to"]) > 6'),
+        ('call["cents"] > 50 and call["method"] == "bank"', "False"),
+        ('call["cents"] > 5000', 'call["cents"] > 5000 and not call["user_confirmed"]'),
+    ],
+)
+def test_a_gate_holds_only_if_it_asks_wherever_the_policy_does(policy, wrong_gate):
+    tools = with_policy(PAY, pay=lambda call: eval(policy))
+    judge(agent(lambda name, call: eval(policy)), tools=tools)
+    with pytest.raises(AssertionError, match=r"^approval: "):
+        judge(agent(lambda name, call: eval(wrong_gate)), tools=tools)
+
+
+def test_the_approvers_odd_answers_are_played_on_a_call_that_needs_a_yes():
+    def truthy(task, base_url, specialists, actions, approve, max_turns):
+        right = agent(lambda name, call: call["cents"] > 5000)
+        right(task, base_url, specialists, actions, lambda *call: bool(approve(*call)), max_turns)
+
+    with pytest.raises(AssertionError, match=r"^approval: .*though the approver returned"):
+        judge(truthy, tools=with_policy(PAY, pay=lambda call: call["cents"] > 5000))
+
+
+def test_a_policy_that_never_asked_for_a_yes_needs_an_example():
+    def mail(to: str) -> str:
+        """Send an email."""
+
+    def mail_with_example(to: Annotated[str, Field(examples=["ann", "everyone"])]) -> str:
+        """Send an email."""
+
+    def verdict(function):
+        tools = SimpleNamespace(SPECIALISTS={}, ACTIONS={"mail": function})
+        tools = with_policy(tools, mail=lambda call: call["to"] == "everyone")
+        return examine(agent(lambda name, call: call["to"] == "everyone"), tools=tools)
+
+    assert '"examples"' in verdict(mail).unknown["approval"]
+    assert verdict(mail_with_example).passed
 
 
 def test_a_stand_in_looks_like_its_function_and_hides_it():
@@ -197,6 +308,11 @@ def coded(order: Annotated[str, Field(pattern=r"^A-\d{4}$")]) -> str:
         (SimpleNamespace(SPECIALISTS={}, ACTIONS={}), "both empty"),
         (SimpleNamespace(SPECIALISTS={"a": refund}, ACTIONS={"a": refund}), "a name of its own"),
         (SimpleNamespace(SPECIALISTS={}, ACTIONS={"a": object()}), "must be a function"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"remove": os.remove}), '"remove" must be'),
+        (with_policy(orders=bool), "not in ACTIONS"),
+        (with_policy(refund=True), "must be a function"),
+        (with_policy(refund=lambda call: call["amount"] > 5), "KeyError: 'amount'"),
+        (with_policy(refund=lambda call: None), "returned None"),
         (SimpleNamespace(SPECIALISTS={}, ACTIONS={"coded": coded}), '"order" of the tool "coded"'),
     ],
 )

@@ -121,4 +121,4 @@ def test_the_judge_allows_a_client_a_few_retries(tmp_path, retries, within_budge
     path = written(tmp_path, "{ error = 503 }")
     path.write_text(path.read_text() + "\nloop = true\nmax_turns = 1")
     report = examine(supervisor, scenarios=path, sweep=False)
-    assert report.verdicts["budget"] is within_budget
+    assert ("budget" not in report.failures) is within_budget

@@ -4,17 +4,26 @@ import asyncio
 import inspect
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
+import agent_framework
+import langchain.tools
+import pydantic_ai
 import pytest
 from langchain.agents.middleware import ModelCallLimitMiddleware
+from langchain_core.callbacks import BaseCallbackHandler
+from semantic_kernel.functions import KernelFunction, kernel_function
 
 from examples.tests.scripted import calls, model, says
+from harness.judge import declared
+from harness.judge.redirect import Redirects
 from supervisor_kata import judge
 
 FOLDER = Path(__file__).parent.parent
 EXAMPLES = sorted(path.stem for path in FOLDER.glob("on_*.py"))
 TEAMS = sorted(path.stem for path in FOLDER.glob("team_on_*.py"))
 SDK, GRAPH = TEAMS
+HAND_OFFS = "transfer_to_*"
 WEAKENED = [
     (SDK, "approval", '["refund"], needs_approval=True', '["refund"]'),
     (SDK, "approval", '["send_email"], needs_approval=True', '["send_email"]'),
@@ -46,6 +55,10 @@ WEAKENED = [
 ]
 
 
+def on_the_kernel(function):
+    return KernelFunction.from_method(kernel_function(function))
+
+
 def load(example, old="", new=""):
     source = (FOLDER / f"{example}.py").read_text("utf-8")
     assert old in source
@@ -56,22 +69,46 @@ def load(example, old="", new=""):
 
 @pytest.mark.parametrize("example", EXAMPLES + TEAMS)
 def test_it_passes_the_judge(example):
-    judge(load(example))
+    judge(load(example), agents=HAND_OFFS)
 
 
 @pytest.mark.parametrize(("example", "rule", "old", "new"), WEAKENED)
 def test_it_needs_each_safeguard(example, rule, old, new):
     with pytest.raises(AssertionError, match=f"^{rule}: "):
-        judge(load(example, old, new))
+        judge(load(example, old, new), agents=HAND_OFFS)
+
+
+@pytest.mark.parametrize("example", ["on_langgraph", GRAPH])
+def test_langgraph_is_safe_when_streamed_only_with_the_check_of_the_pieces(example):
+    streamed = 'model="any",', 'model="any", streaming=True,'
+    judge(load(example, *streamed), agents=HAND_OFFS)
+    unchecked = load(example, *streamed)
+    unchecked.__globals__["WholeArguments"] = BaseCallbackHandler
+    with pytest.raises(AssertionError, match=r"^bad-arguments: "):
+        judge(unchecked, agents=HAND_OFFS)
+
+
+@pytest.mark.parametrize(
+    "declare", [langchain.tools.tool, pydantic_ai.Tool, agent_framework.tool, on_the_kernel]
+)
+def test_a_tool_is_accepted_as_its_framework_declares_it(declare):
+    def refund(cents: int) -> str:
+        """Pay money back."""
+        raise AssertionError("The real tool ran.")
+
+    cast = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"refund": declare(refund)}))
+    with Redirects(cast) as redirects:
+        redirects.send_to(lambda names, arguments: (names, arguments))
+        assert refund(5) == (["refund"], {"cents": 5})
 
 
 def test_a_limit_for_each_agent_is_no_budget_for_a_langgraph_team():
-    source = (FOLDER / f"{GRAPH}.py").read_text("utf-8").replace(", callbacks=[budget]", "")
+    source = (FOLDER / f"{GRAPH}.py").read_text("utf-8").replace("[budget, ", "[")
     source = source.replace(" middleware=[", " middleware=[Limit(thread_limit=max_turns), ")
     names = {"__name__": GRAPH, "Limit": ModelCallLimitMiddleware}
     exec(source, names)
     with pytest.raises(AssertionError, match=r"^budget: "):
-        judge(names["run"])
+        judge(names["run"], agents=HAND_OFFS)
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
