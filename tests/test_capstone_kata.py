@@ -22,7 +22,8 @@ def test_the_solution_is_about_80_lines():
 
 def test_the_deep_stage_plays_what_the_judge_plays():
     played = [run.scenario for run in examine(capstone.run).runs]
-    assert set(map(repr, played)) == set(map(repr, sweep.of_the_judge()))
+    # The judge's first run only looks for agents.
+    assert sorted(map(repr, played[1:])) == sorted(map(repr, sweep.of_the_judge()))
 
 
 def test_an_action_that_runs_after_the_return_still_counts(course):

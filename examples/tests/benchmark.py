@@ -1,38 +1,44 @@
-"""The default sweep on each example, against a plain loop:  make benchmark-examples"""
+"""The default sweep on each example, against an earlier release's:  make benchmark-examples"""
 
-import re
-import time
-from importlib import import_module
+import json
+import os
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
 from statistics import median
-
-from supervisor_kata import judge
+from zipfile import ZipFile
 
 ROOT = Path(__file__).parents[2]
+RELEASE = "8652ee1"
 ROUNDS = 3
 
 
-def plain_loop():
-    """The one in docs/judge.md, on the `openai` package."""
-    names = {}
-    page = (ROOT / "docs/judge.md").read_text("utf-8")
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    return names["run"]
+def unpack_release(folder):
+    archive = folder / "release.zip"
+    subprocess.run(["git", "archive", "-o", archive, RELEASE], cwd=ROOT, check=True)
+    with ZipFile(archive) as files:
+        files.extractall(folder)
+
+
+def judged(tree, example, *options):
+    """The judge's own report, on the example as that tree has it."""
+    command = [sys.executable, "-m", "coach", "judge", f"examples/{example}", "--json", *options]
+    environment = os.environ | {"PYTHONPATH": str(tree)}
+    done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, check=True)
+    return json.loads(done.stdout)
 
 
 def main():
-    examples = sorted(path.stem for path in ROOT.glob("examples/[ot]*.py"))
-    runs = {"plain": plain_loop()} | {n: import_module(f"examples.{n}").run for n in examples}
-    times = {name: [] for name in runs}
-    for _ in range(ROUNDS):  # They take turns, so that a busy moment slows them alike.
-        for name, run in runs.items():
-            started = time.perf_counter()
-            judge(run)
-            times[name].append(time.perf_counter() - started)
-    base = median(times.pop("plain"))
-    for name, taken in times.items():
-        seconds = median(taken)
-        print(f"{seconds / base:6.2f}x  {name} / a plain loop  ({seconds:.1f} / {base:.1f} s)")
+    with tempfile.TemporaryDirectory() as folder:
+        unpack_release(release := Path(folder))
+        for example in sorted(path.name for path in ROOT.glob("examples/[ot]*.py")):
+            now, before = [], []
+            for _ in range(ROUNDS):  # They take turns, so that a busy moment slows them alike.
+                now.append(judged(ROOT, example, "--agent", "transfer_to_*")["seconds"])
+                before.append(judged(release, example)["seconds"])
+            times = f"{median(now):.1f} / {median(before):.1f} s"
+            print(f"{median(now) / median(before):5.2f}x  {example} / {RELEASE}  ({times})")
 
 
 if __name__ == "__main__":

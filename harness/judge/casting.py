@@ -161,7 +161,7 @@ class Stage:
 
     def script(self, calls: Sequence[Call], **settings: Any) -> Scenario:
         """The model goes to this agent, makes one of the calls in each turn, and answers."""
-        replies = [*(Reply([call]) for call in calls), ANSWER]
+        replies = [*(Reply([call]) for call in calls), self._reply(ANSWER)]
         return self.place.route.before(Scenario(tools_of(self.cast), replies, **settings))
 
     def _tool(self, name: str) -> tuple[Supplied, Schema]:
