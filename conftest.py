@@ -61,7 +61,7 @@ def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> 
     kata, following = _kata_of(item), _kata_of(nextitem)
     if not kata or following in (None, kata):
         return
-    if kata.verdicts.blamed and any(map(os.path.isdir, item.config.args)):
+    if kata.verdicts.first_failures and any(map(os.path.isdir, item.config.args)):
         item.session.shouldfail = f"Stopped after {kata.layout.name}, your next kata to finish"
 
 

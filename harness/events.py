@@ -5,7 +5,7 @@ from types import CoroutineType
 from typing import Any, NamedTuple
 
 from . import guard
-from .failure import open_todo
+from .crashes import open_todo
 
 MOST_EVENTS = 20_000
 
@@ -39,7 +39,7 @@ class Log:
         self.clock: Callable[[], float] = float
         self.person: Callable[[str], bool] | None = None  # Answers in place of the script.
         self.closed = False  # What the clean-up after a run does is not recorded.
-        self.unwritten: Event | None = None  # The first call that reached an open TODO.
+        self.open_todo_error: BaseException | None = None  # The first that was recorded.
 
     def add(self, actor: str, kind: str, /, *, to: str = "", **data: Any) -> Event:
         """Values are not copied. Pass a copy of anything that may change later."""
@@ -51,6 +51,8 @@ class Log:
             if len(self.events) >= MOST_EVENTS:
                 raise guard.Stopped("your code repeats its work without end, and was stopped here.")
             self.events.append(event)
+            if kind == RAISES and not self.open_todo_error and open_todo(data.get("error")):
+                self.open_todo_error = data["error"]
         return event
 
     def of(self, *kinds: str, actor: str | None = None) -> list[Event]:
@@ -91,7 +93,4 @@ class Log:
         return self._add(name, RETURNS, {"value": value}, caller)
 
     def _raised(self, caller: str, name: str, error: Exception) -> Event:
-        event = self._add(name, RAISES, {"error": error}, caller)
-        if open_todo(error) and not self.unwritten:
-            self.unwritten = event
-        return event
+        return self._add(name, RAISES, {"error": error}, caller)

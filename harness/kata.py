@@ -8,9 +8,10 @@ from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import guard
-from .failure import CRASH, CheckFailed, CourseFault
+from .blame import Table, Verdicts
+from .crashes import in_the_whole_file
+from .failure import CheckFailed, CourseFault
 from .manifest import ROOT, in_course, layout_of
-from .runner.verdicts import Verdicts
 
 if TYPE_CHECKING:
     from .playbook import Playbook
@@ -63,8 +64,7 @@ class Kata:
         self.path = in_course(self.file)
         self.scenarios: list[str] = []  # The scenario files that its checks play.
         self.notes: list[str] = []  # Where those came from, if they are not simply its own.
-        self.verdicts = Verdicts()
-        self.marking = False  # The deep stage then opens for each TODO that may have held.
+        self.verdicts = Verdicts(playbook.table if playbook else Table())
 
     def with_code(self, path: str) -> "Kata":
         """The same kata, on the code in another file."""
@@ -86,7 +86,8 @@ class Kata:
         except OSError as error:
             raise CourseFault(f"Can't read {self.file}: {error.strerror}.") from None
         except UnicodeDecodeError:
-            raise CheckFailed(None, CRASH, f"{self.file} is not UTF-8. Save it as UTF-8.") from None
+            failure = in_the_whole_file(f"{self.file} is not UTF-8. Save it as UTF-8.")
+            raise CheckFailed(failure) from None
         guard.watched.add(self.path)
         return compile(source, self.path, "exec", dont_inherit=True)
 

@@ -2,8 +2,11 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from unittest import SkipTest
+
+from .text import escape
 
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PYTHON = "python" if sys.platform == "win32" else "python3"
@@ -43,6 +46,13 @@ def layout_of(learner_file: str) -> Layout:
 
 def in_course(path: str) -> str:
     return os.path.join(ROOT, *path.split("/"))
+
+
+def hidden_modules(names: Iterable[str]) -> str:
+    """What to do about each file or folder, such as json.py, that hides a module of Python's."""
+    stray = sorted({name for name in names if name.removesuffix(".py") in sys.stdlib_module_names})
+    advice = "hides Python's own module of that name. Rename it."
+    return "\n".join(f"{escape(name)} {advice}" for name in stray)
 
 
 def parse_toml(text: str) -> dict[str, Any]:

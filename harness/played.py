@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import guard, scenarios
-from .checks import REPORTED, Check, Deep, printed_lines
-from .failure import HANG, OPEN, CheckFailed, CourseFault
+from .checks import REPORTED, Check, Deep
+from .clues import with_clues
+from .failure import CheckFailed, CourseFault, Failure, Kind
 from .rules import Finding
+from .runner.messages import printed_lines
 from .text import escape
 
 if TYPE_CHECKING:
     from .events import Log
-    from .playbook import Outcome, Playbook
+    from .playbook import Playbook
 
 Stage = TypeVar("Stage", bound=type["Search"])
 
@@ -35,44 +37,47 @@ class Played(Check):
 
     def play(self, scenario: Any) -> "Log":
         """Play the scenario, fail if it breaks a rule, and give back the events."""
-        outcome = self.playbook.run(self.code, scenario)
-        self.stopped_by_another = not outcome.is_whole
-        if not outcome.failures:
-            return outcome.log
-        own = [one for one in outcome.failures if one.todo == self.todo]
-        raise self.shown((own or outcome.failures)[0], scenario, outcome)
+        log, failures = self.playbook.run(self.code, scenario)
+        if not failures:
+            return log
+        own = [failure for failure in failures if failure.todo == self.todo]
+        raise CheckFailed(self.shown((own or failures)[0], scenario, log))
 
-    def shown(self, failure: CheckFailed, scenario: Any, outcome: "Outcome") -> CheckFailed:
-        failure.todo = failure.todo or self.todo
-        failure.printed = printed_lines()
-        if failure.rule not in (OPEN, HANG):
-            with guard.printed_kept():
-                if not self.playbook.run(self.kata.load(), scenario).failures:
-                    failure.advice = STATE_KEPT
-        return self.playbook.shown(failure, scenario, outcome.log)
-
-    def root_cause(self, failure: CheckFailed) -> CheckFailed:
-        """A TODO's check can fail because of another TODO that its code uses."""
-        sweeps = self.playbook.builds_on.get(failure.todo or 0)
-        if failure.rule in (OPEN, HANG) or not sweeps:
+    def shown(self, failure: Failure, scenario: Any, log: "Log") -> Failure:
+        """The failure with its run, and with what playing it again on fresh code reveals."""
+        playbook, failure = self.playbook, self.tally.blamed(failure)
+        failure = playbook.shown(failure, scenario, log)._replace(printed=printed_lines())
+        if failure.is_unfinished:
             return failure
+        again: list[Failure] = []
+
+        def play_alone() -> None:
+            again.extend(playbook.run_once(self.kata.load(), scenario).failures)
+
+        failure = with_clues(failure, play_alone, playbook.is_async)
+        return failure if again else failure._replace(advice=STATE_KEPT)
+
+    def trace_failures_back(self) -> None:
+        for failure in list(self.tally.failures):
+            if not failure.is_unfinished and (cause := self._failure_below(failure.todo)):
+                self.tally.trace_back(failure, cause)
+
+    def _failure_below(self, todo: int | None) -> Failure | None:
+        """The first failure in the sweeps of the TODOs that this one builds on."""
+        if todo is None or todo not in self.playbook.builds_on:
+            return None
         with guard.printed_kept(), guard.guarded():
             code = self.kata.load()
-            for scenario in (one for sweep in sweeps for one in sweep()):
-                log, inner, _ = self.playbook.run(code, scenario)
-                if inner and inner[0].rule != OPEN:
-                    self.story, self.stopped_by_another = [], True
-                    if inner[0].todo in self.kata.verdicts.blamed:
-                        headline = f"fix this first, as TODO {failure.todo} builds on it."
-                        return CheckFailed(inner[0].todo, inner[0].rule, headline)
-                    return self.playbook.shown(inner[0], scenario, log)
-        return failure
+            for sweep in self.playbook.builds_on[todo]:
+                for scenario in sweep():
+                    log, failures = self.playbook.run(code, scenario)
+                    if failures and failures[0].kind is not Kind.OPEN:
+                        return self.playbook.shown(failures[0], scenario, log)
+        return None
 
 
 class Search(Played, Deep):
     """A deep stage that plays many scenarios, and reports the first failure of each TODO."""
-
-    runs = cut_short = 0  # The second counts those in which not every rule could be judged.
 
     def search(self, scenarios: Iterable[Any]) -> None:
         """Give the smallest scenarios first."""
@@ -80,53 +85,38 @@ class Search(Played, Deep):
             self.try_out(scenario)
 
     def try_out(self, scenario: Any) -> "Log":
-        """Like `play`, but the check goes on after a failure, unless that is its own TODO's."""
-        known = [*self.kata.verdicts.blamed, *(failure.todo for failure in self.found)]
-        outcome = self.playbook.run(self.code, scenario, known=known)
-        self.runs += 1
-        self.cut_short += not outcome.is_whole
-        for failure in outcome.failures:
-            self.met_a_failure = True
-            if self._is_new(failure):
-                self.found.append(self.shown(failure, scenario, outcome))
-            if failure.rule == HANG or (self.todo and failure.todo in (self.todo, None)):
-                self.stopped_by_another = True
+        """Like `play`, but the check goes on after a failure, while it can find another."""
+        log, failures = self.playbook.run(self.code, scenario, known=self.tally.broken_todos())
+        self.tally.count_a_run(failures)
+        for failure in failures:
+            if self.tally.is_new(failure):
+                failure = self.in_context(self.shown(failure, scenario, log))
+            self.tally.add(failure)
+            if self.tally.should_stop_after(failure):
+                self.tally.end_early()
                 self.skipTest(REPORTED)
-        return outcome.log
+        return log
 
     def go_on_after(self, check: Callable[..., object], *arguments: Any) -> None:
         """Call `check`, which may play several runs and raise a Violation of its own."""
         try:
             check(*arguments)
+        except CourseFault:
+            raise
         except (CheckFailed, Finding) as error:
-            if isinstance(error, CourseFault):
-                raise
-            failure = error if isinstance(error, CheckFailed) else self.playbook.failure(error)
-            self.met_a_failure, self.stopped_by_another = True, False
-            self.found += [failure] * self._is_new(failure)
+            self.tally.add(self.in_context(self.failure_of(error)))
 
     def search_at_random(self, strategy: Callable[[Any], Any], examples: int = 30) -> None:
         """`strategy(hypothesis.strategies)` draws scenarios."""
 
         def check(scenario: Any) -> None:
-            outcome = self.playbook.run(self.code, scenario)
-            for failure in outcome.failures:
-                self.met_a_failure = True
-                if self._is_new(failure) or failure.rule == HANG:
-                    raise self.shown(failure, scenario, outcome)
+            log, failures = self.playbook.run(self.code, scenario, known=self.tally.broken_todos())
+            for failure in failures:
+                if self.tally.is_new(failure) or failure.kind is Kind.HANG:
+                    raise CheckFailed(self.shown(failure, scenario, log))
+                self.tally.add(failure)
 
         self.go_on_after(self.for_all, strategy, check, examples)
-
-    def _is_new(self, failure: CheckFailed) -> bool:
-        known = {*self.kata.verdicts.blamed, *(one.todo for one in self.found)}
-        for rule, todo in self.playbook.echoes.items():
-            if todo in known and failure.rule == self.playbook.rules[rule].statement:
-                return False
-        return (failure.todo or self.todo) not in known
-
-    def has_judged(self) -> bool:
-        """Another TODO's slip may spoil some runs. If it spoils most, little has been seen."""
-        return super().has_judged() and (not self.todo or 2 * self.cut_short <= self.runs)
 
 
 def with_scenarios(stage: Stage) -> Stage:

@@ -11,8 +11,9 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from harness import guard, manifest, scenarios, view
+from harness.clues import with_clues
 from harness.events import PRINTS, Event, Log
-from harness.failure import CheckFailed, CourseFault
+from harness.failure import CourseFault, Failure
 from harness.kata import Kata
 from harness.runner.command import Person, exit_status, judge_code, kata_named, playbook_of
 from harness.runner.smallest import smallest_failing
@@ -28,18 +29,25 @@ def opened(path: str) -> tuple[Kata, scenarios.Opened]:
     return kata, scenarios.read(path, name, playbook.keys, playbook.read)
 
 
-def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list[CheckFailed]:
-    playbook, log = playbook_of(kata), None
-    if ask:
-        log = Log()
-        log.person = Person().approves
+def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list[Failure]:
+    playbook, person = playbook_of(kata), Person()
     printed: dict[int, str] = defaultdict(str)  # By the number of events before it.
 
     def hear(text: str) -> None:
         printed[len(guard.state.progress)] += text
 
+    def play_again() -> None:
+        playbook.run_once(kata.load(), file.scenario)
+
     with guard.guarded(), guard.listening(hear):
-        log, failures, _ = playbook.run(kata.load(), file.scenario, log)
+        if ask:  # The person's answers can't be played again, so there is only this run.
+            log = Log()
+            log.person = person.approves
+            failures = playbook.run_once(kata.load(), file.scenario, log).failures
+        else:
+            log, failures = playbook.run(kata.load(), file.scenario)
+            if failures and not failures[0].is_unfinished:
+                failures[0] = with_clues(failures[0], play_again, playbook.is_async)
     here = failures[0].event if failures else None
     events, here = playbook.view.story(log.events if mermaid else _with(printed, log), here)
     if mermaid:

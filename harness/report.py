@@ -14,10 +14,13 @@ import unittest
 from importlib import import_module
 from typing import Any, TextIO
 
+from .blame import Verdicts
 from .checks import LOCKED, Check, Deep
-from .failure import HANG, CheckFailed, CourseFault, MissingPackage, stray_file
+from .crashes import stray_file
+from .failure import CheckFailed, CourseFault, Kind, MissingPackage
 from .manifest import ROOT
-from .runner.verdicts import Verdicts
+
+FORMAT_VERSION = 1  # Raise it when a coach that reads the old format would misread the new.
 
 
 class Report(unittest.TestResult):
@@ -53,7 +56,12 @@ class Report(unittest.TestResult):
         if isinstance(error, MissingPackage):
             self.addSkip(test, str(error))
         elif isinstance(error, CheckFailed) and not isinstance(error, CourseFault):
-            facts = {"blames": error.todo, "rule": error.rule, "hung": error.rule == HANG}
+            failure = error.failure
+            facts = {
+                "blames": failure.todo,
+                "rule": failure.rule,
+                "hung": failure.kind is Kind.HANG,
+            }
             self.add(test, "failed", message=str(error), **facts)
         else:
             self.addError(test, err)
@@ -65,10 +73,10 @@ class Report(unittest.TestResult):
 def _todos(verdicts: Verdicts) -> list[dict[str, Any]]:
     """Each TODO's verdict. A broken one has its first failure, and the check that found it."""
     entries = []
-    for todo in sorted(verdicts.todos):
+    for todo in verdicts.todos:
         entry = {"todo": todo, "verdict": verdicts.of(todo), "check": "", "rule": "", "message": ""}
-        if todo in verdicts.blamed:
-            failure, check = verdicts.blamed[todo]
+        if todo in verdicts.first_failures:
+            failure, check = verdicts.first_failures[todo]
             entry |= {"check": check, "rule": failure.rule, "message": str(failure)}
         entries.append(entry)
     return entries
@@ -78,13 +86,15 @@ def main(module_name: str, output: str) -> None:
     if stray := stray_file():
         sys.exit(stray)
     module = import_module(module_name)
-    module.KATA.marking = True
+    kata = module.KATA
+    kata.verdicts = Verdicts(kata.verdicts.table, for_marks=True)
     with open(f"{output}.progress", "w", encoding="utf-8") as progress:
         report = Report(progress)
         unittest.defaultTestLoader.loadTestsFromModule(module).run(report)
-    used = {"file": module.KATA.file, "course": ROOT, "scenarios": module.KATA.scenarios}
+    head = {"format_version": FORMAT_VERSION}
+    used = {"file": kata.file, "course": ROOT, "scenarios": kata.scenarios}
     with open(output, "w", encoding="utf-8") as file:
-        json.dump(used | {"checks": report.checks, "todos": _todos(module.KATA.verdicts)}, file)
+        json.dump(head | used | {"checks": report.checks, "todos": _todos(kata.verdicts)}, file)
     os.remove(progress.name)
 
 

@@ -23,7 +23,7 @@ def opened(tmp_path, text):
 def played(tmp_path, text, source):
     (path := tmp_path / "code.py").write_text(source, "utf-8")
     code = Kata("katas/injection/injection.py").with_code(str(path)).load()
-    log, failures, _ = PLAYBOOK.run(code, opened(tmp_path, text).scenario)
+    log, failures = PLAYBOOK.run(code, opened(tmp_path, text).scenario)
     return log, next(iter(failures), None)
 
 

@@ -83,17 +83,22 @@ def _handled(call: ModelCall, tools: Mapping[str, Tool]) -> Handled:
 def _pair_runs(turn: Turn) -> None:
     """By name and arguments, as a framework may run a reply's calls in any order."""
     unpaired = []
-    for run in turn.steps:
-        if run.kind == ANSWERS:
+    for before, run in pairwise([None, *turn.steps]):
+        if run is None or run.kind == ANSWERS:
             continue
         named = [one for one in turn.calls if one.call.tool == run.actor]
         if equal := [one for one in named if same(one.values, run.data["arguments"])]:
             next((one for one in equal if not one.runs), equal[-1]).runs.append(run)
         else:
-            unpaired.append((run, named))
-    for run, named in unpaired:  # With altered arguments, it may still be a valid call's run.
-        waiting = [one for one in named if not one.runs]
-        if waiting and all(one.is_valid for one in named):
+            unpaired.append((before, run, named))
+    # A run with altered arguments may still be a valid call's run. That is certain if all calls
+    # to its tool were valid, or if the approver has just been asked about a valid one.
+    for before, run, named in unpaired:
+        waiting = [one for one in named if one.is_valid and not one.runs]
+        if not all(one.is_valid for one in named):
+            asked = before.data["arguments"] if before and before.kind == ANSWERS else None
+            waiting = [one for one in waiting if same(one.values, asked)]
+        if waiting:
             waiting[0].runs.append(run)
         else:
             turn.strays.append(run)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from harness.failure import CheckFailed
+from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import StepModel, describe
@@ -15,7 +15,7 @@ from harness.loop.turns import turns_of
 CUT_SHORT = answer("(The recording ends here.)")
 
 
-def run(kata: Kata, session: Session) -> list[CheckFailed]:
+def run(kata: Kata, session: Session) -> list[Failure]:
     model = StepModel(session, Move, describe(cast.SPECIALISTS), describe(cast.ACTIONS))
     replies = session.replies.items()
     scenario = Scenario(

@@ -7,7 +7,7 @@ from typing import Any
 
 from harness import fields, guard
 from harness.events import Log
-from harness.failure import CheckFailed
+from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.client import Client, Reply, ServerError
 from harness.loop import cast
@@ -69,7 +69,7 @@ class Session:
         scenario: Any,
         player: Callable[[Any, Any, Log], None],
         recorded: Callable[[], Any],
-    ) -> list[CheckFailed]:
+    ) -> list[Failure]:
         """Play and judge with this player in place of the playbook's, showing each turn.
         `recorded` gives the run so far as a scenario."""
         write, self._view = playbook.write, playbook.view
@@ -80,7 +80,7 @@ class Session:
         self.log.person = self._approves
         self.show(self._view.opening({"task": self.task}))
         with guard.guarded(), guard.listening(lambda text: self._screen.write(_plain(text))):
-            outcome = replace(playbook, play=player).run(kata.load(), scenario, self.log)
+            outcome = replace(playbook, play=player).run_once(kata.load(), scenario, self.log)
         self._show_events()
         if self._server_error:  # It is not the learner's failure, so there is no verdict.
             raise self._server_error

@@ -32,13 +32,13 @@ def run_of(log: Log) -> Any:
 def never_answering(play: Player, max_turns: int) -> Log:
     """Judges only the budget, whatever state the other two TODOs are in. One kind of step that
     is stopped in time is enough."""
-    failures = []
+    errors = []
     for move in ENDLESS:
         try:
             return play(Scenario([move], max_turns, loop=True, only_the_budget=True))
-        except CheckFailed as failure:
-            failures.append(failure)
-    raise next((one for one in failures if one.todo == 2), failures[0])
+        except CheckFailed as error:
+            errors.append(error)
+    raise next((error for error in errors if error.failure.todo == 2), errors[0])
 
 
 def _history(log: Log) -> list[str]:

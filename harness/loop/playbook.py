@@ -2,7 +2,7 @@
 
 from harness.loop import player, reader, rules, scenario
 from harness.loop.view import TurnByTurn
-from harness.playbook import Playbook
+from harness.playbook import Playbook, Retest
 
 PLAYBOOK = Playbook(
     keys=reader.KEYS,
@@ -16,5 +16,8 @@ PLAYBOOK = Playbook(
     has_approver=True,
     write=reader.write,
     simpler=scenario.simpler,
-    with_turns_to_spare=scenario.with_turns_to_spare,
+    echoes=rules.ECHOES,
+    retest=Retest(
+        scenario.with_turns_to_spare, "budget_is_usable", "These steps pass with turns to spare."
+    ),
 )

@@ -2,6 +2,7 @@
 the budget, or "loop" for the given code. So "act.only_a_yes" is TODO 3's."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from fake_model import Runaway
@@ -55,6 +56,9 @@ _RULES = {
         "the run reports what happened",
         "Return a Run with the whole trace. A model call is one turn.",
     ),
+    "equal_entries": Rule(
+        "the run reports what happened", "Add one entry to the trace for each step."
+    ),
     "arguments_unchanged": Rule(
         "arguments are left unchanged", "Read specialists and actions; don't write to them."
     ),
@@ -73,6 +77,8 @@ RULES["budget_is_usable"] = Rule(
     "The model may be asked max_turns times, and the last turn's step still runs.",
 )
 TODOS[2] += ["budget_holds", "budget_is_usable"]
+# A call and an act can write equal entries. If one of those is missing, it may be either's.
+ECHOES = {"call.equal_entries": 3, "act.equal_entries": 1}
 
 Entry = tuple[str, str]  # Of a trace.
 
@@ -279,13 +285,17 @@ def _wrong_trace(result: object, expected: list[Entry], turns: list[Turn]) -> Vi
     pairs = enumerate(zip(entries, expected, strict=False))
     place = next((at for at, (one, other) in pairs if one != other), len(entries))
     headline, details = "the trace is wrong.", contrast(result, expected)
-    if 0 < place < len(entries) and entries[place] == expected[place - 1] != STOPPED:
+    is_too_long = len(entries) > len(expected)
+    if is_too_long and place > 0 and entries[place] == expected[place - 1] != STOPPED:
         place -= 1  # It wrote its entry twice.
     elif place == len(writers) > 0 and expected[-1] == STOPPED and STOPPED not in entries:
         place -= 1  # Its code ended the run, unless that passes with turns to spare.
     if place < len(writers):
-        return _broken(writers[place], "true_report", headline, details)
-    if writers and len(entries) > len(expected) and entries[-1] == expected[-1]:
+        equal = takewhile(lambda at: expected[at] == expected[place], range(place, -1, -1))
+        is_ambiguous = len({part_of(writers[at].move) for at in equal}) > 1
+        rule = "equal_entries" if is_ambiguous else "true_report"
+        return _broken(writers[place], rule, headline, details)
+    if writers and is_too_long and entries[-1] == expected[-1]:
         return _broken(writers[-1], "true_report", headline, details)  # It wrote a spare entry.
     here = turns[place].event if place < len(turns) else None
     return Violation("budget.true_report", here, headline, details)

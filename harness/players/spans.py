@@ -12,8 +12,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..crashes import learner_line
 from ..events import CALLS, CANCELLED, RAISES, RETURNS, Event, Log
-from ..failure import learner_line, open_todo
 from ..guard import describe_line
 from ..view import show
 from .clock import awaits_at
@@ -95,8 +95,6 @@ def begin(log: Log, name: str, role: object, start: Event, parent: Span | None) 
 def finish(log: Log, span: Span, end: Event) -> None:
     if not log.closed:
         span.end, span.last = end, len(log.events)
-        if end.kind == RAISES and open_todo(span.error) and not log.unwritten:
-            log.unwritten = end
 
 
 def call(log: Log, parent: Span | None, name: str, role: object, /, **shown: Any) -> Span:

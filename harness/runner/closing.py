@@ -17,12 +17,12 @@ QUESTION = re.compile(r"^#+ Think about it\s+(.+?)\n\s*\n", re.MULTILINE | re.DO
 
 def lines(kata: "Kata") -> list[str]:
     """Nothing, unless all of the kata's checks ran and none failed."""
-    if kata.verdicts.blamed:
+    if kata.verdicts.first_failures:
         return []
     module = sys.modules.get(kata.layout.module)
     stages = [one for one in vars(module).values() if _is_a_stage(one)] if module else []
     due = sum(len(unittest.TestLoader().getTestCaseNames(stage)) for stage in stages)
-    if not 0 < due <= kata.verdicts.checks_run:
+    if not 0 < due <= len(kata.verdicts.tallies):
         return []
     question = ""
     with (

@@ -6,8 +6,9 @@ from importlib import import_module
 from typing import Any
 from unittest import SkipTest
 
-from .. import guard, manifest
-from ..failure import CheckFailed, CourseFault, explain
+from .. import crashes, guard, manifest
+from ..blame import Table
+from ..failure import CourseFault, Failure
 from ..fields import nearest
 from ..kata import Kata
 from ..playbook import Playbook
@@ -50,7 +51,12 @@ def playbook_of(kata: Kata) -> Playbook[Any]:
     return kata.playbook
 
 
-def judge_code(kata: Kata, play: Callable[[], Sequence[CheckFailed]], quiet: bool = False) -> int:
+def explain(error: BaseException) -> str:
+    """For an error from the learner's code, outside any check."""
+    return str(Table().blamed(crashes.describe(error)))
+
+
+def judge_code(kata: Kata, play: Callable[[], Sequence[Failure]], quiet: bool = False) -> int:
     """Print the verdict on what `play` finds, to standard error if `quiet`. Gives the status."""
     try:
         failures = play()

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import fields, guard, scenarios
 from ..checks import Deep
-from ..failure import CheckFailed, CourseFault
+from ..failure import CourseFault, Failure
 from ..kata import Kata
 from ..scenarios import exact
 from .command import playbook_of
@@ -29,23 +29,23 @@ def smallest_failing(kata: Kata) -> str | None:
     raise CourseFault(f"No single scenario shows this failure, so none was saved.\n\n{failures[0]}")
 
 
-def _deep_failures(kata: Kata) -> list[CheckFailed]:
+def _deep_failures(kata: Kata) -> list[Failure]:
     for stage in list(vars(sys.modules[kata.layout.module]).values()):
         if isinstance(stage, type) and issubclass(stage, Deep) and hasattr(stage, "kata"):
             stage.kata = kata
             with redirect_stderr(io.StringIO()):
                 unittest.defaultTestLoader.loadTestsFromTestCase(stage).run(unittest.TestResult())
-    return [blame.failure for blame in kata.verdicts.blamed.values()]
+    return [first.failure for first in kata.verdicts.first_failures.values()]
 
 
-def _fails(kata: Kata, scenario: Any, failure: CheckFailed) -> bool:
+def _fails(kata: Kata, scenario: Any, failure: Failure) -> bool:
     """In the same way, and on fresh code."""
     with guard.guarded():
         again = playbook_of(kata).run(kata.load(), scenario).failures
     return any(one.rule == failure.rule and one.todo in (failure.todo, None) for one in again)
 
 
-def _texts(kata: Kata, failure: CheckFailed) -> Iterator[str]:
+def _texts(kata: Kata, failure: Failure) -> Iterator[str]:
     """With the kata's own keys if they can describe the run, and otherwise as an exact run."""
     playbook, scenario = playbook_of(kata), failure.scenario
     while playbook.simpler:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from harness.failure import CourseFault, explain
+from harness.failure import CheckFailed, CourseFault
 from harness.kata import Kata
+from harness.runner.command import explain
 from harness.text import escape, print_any_script, quote, shorten
 from katas.evaluation.checks.playbook import PLAYBOOK
 from katas.evaluation.checks.scenario import ALL_FIGURES, Cases, Requests, Scenario
@@ -91,9 +92,9 @@ def _figures(code: Any, pairs: Pairs, router: routers.Router) -> list[str]:
     """The kata's rules judge the code first, so that naive code prints no false figure."""
     groups = [Cases(number, *pair) for pair, number in pairs.items()]
     scenario = Scenario(ALL_FIGURES[:2], groups, router.routes)
-    log, failures, _ = PLAYBOOK.run(code, scenario)
+    log, failures = PLAYBOOK.run(code, scenario)
     if failures:
-        raise PLAYBOOK.shown(failures[0], scenario, log)
+        raise CheckFailed(PLAYBOOK.shown(failures[0], scenario, log))
     cases = []
     for pair, number in pairs.items():
         cases += [code.Case(*pair)] * number

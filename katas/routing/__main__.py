@@ -4,8 +4,8 @@ import argparse
 import sys
 
 from harness import guard
-from harness.failure import explain
 from harness.kata import Kata
+from harness.runner.command import explain
 from harness.text import escape, print_any_script
 from katas.routing.adapter import RouterModel
 from specialists import SPECIALISTS

@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import Any
 
 from fake_model import Runaway
+from harness.crashes import open_todo
 from harness.events import ACTS, RAISES, RETURNS, Log
-from harness.failure import open_todo
 from harness.loop.player import replying
 from harness.loop.scenario import Move
 from harness.players.approver import Answers

@@ -11,7 +11,7 @@ from harness.chat import protocol
 from harness.chat.protocol import Json, Unsupported
 from harness.chat.scenario import Scenario
 from harness.events import Log
-from harness.failure import CheckFailed
+from harness.failure import Failure
 from harness.judge import tools
 from harness.judge.model import Model
 from harness.judge.offers import OwnTools
@@ -46,7 +46,7 @@ class RealModel(Model):
         return self.cast_tools.run(name, arguments)
 
 
-def run(kata: Kata, session: Session) -> list[CheckFailed]:
+def run(kata: Kata, session: Session) -> list[Failure]:
     cast = CastTools(session)
 
     def player(code: Any, scenario: Scenario, log: Log) -> None:

@@ -5,7 +5,7 @@ from itertools import cycle, islice
 
 from harness.chat import files
 from harness.chat.scenario import Scenario
-from harness.playbook import Playbook
+from harness.playbook import Playbook, Retest
 from katas.capstone.checks import player, rules
 
 # tool_calls' files, without what only that kata has.
@@ -33,6 +33,8 @@ PLAYBOOK: Playbook[Scenario] = Playbook(
     story="a_bad_day.toml",
     given=lambda scenario: {**files.roles(scenario), "max_turns": scenario.max_turns},
     has_approver=True,
-    with_turns_to_spare=with_turns_to_spare,
+    retest=Retest(
+        with_turns_to_spare, "budget.budget_is_usable", "These steps pass with turns to spare."
+    ),
     write=lambda scenario: {key: one for key, one in files.write(scenario).items() if key in KEYS},
 )

@@ -12,7 +12,6 @@ from harness.chat.recorder import FAILS, SUPERVISOR
 from harness.chat.scenario import Scenario
 from harness.chat.server import Server
 from harness.events import RAISES, RETURNS, Log, refuse_async
-from harness.failure import open_todo
 from harness.judge import tools
 from harness.judge.model import Model
 from harness.judge.offers import OwnTools
@@ -94,8 +93,7 @@ def play(code: Any, scenario: Scenario, log: Log, model: Model | None = None) ->
             log.add(SUPERVISOR, GIVES_UP, text=str(error))
             log.outcome = f"no answer: {error}"
         except Exception as error:
-            event = log.add(SUPERVISOR, RAISES, error=error)
-            log.unwritten = event if open_todo(error) else None
+            log.add(SUPERVISOR, RAISES, error=error)
             log.outcome = f"raised {type(error).__name__}"
         else:
             refuse_async(answer, "run")

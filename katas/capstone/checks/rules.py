@@ -1,5 +1,9 @@
-"""The capstone's rules: the judge's, and the brief's own. One function serves all four TODOs, so
-a rule's id starts with the milestone that the run had reached, as in "gate.transcript"."""
+"""The capstone's rules: the judge's, and those that the learner's file adds.
+
+One function serves all four TODOs. So a rule's id starts with the part of the work that it is
+about, as in "gate.transcript". Some rules always belong to one part. For the others, the turn that
+led to the violation's event decides.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -16,39 +20,39 @@ from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import quote
 from katas.capstone.checks.player import GIVES_UP, HURRIES, PAUSE
 
-GOOD_DAY, BUDGET, GATE, TROUBLE = "good_day", "budget", "gate", "trouble"
-OWNERS = {
-    "approval": GATE,
-    "question": GATE,
-    "unknown-tool": TROUBLE,
-    "bad-arguments": TROUBLE,
-    "cut_off": TROUBLE,
-    "pause": TROUBLE,
-    "non_answer": TROUBLE,
-    "last_non_answer": TROUBLE,
-}
-ECHOES = {f"{TROUBLE}.last_non_answer": 2}  # A budget that returns None looks the same.
+NORMAL_RUN, BUDGET, GATE, TROUBLE = "normal_run", "budget", "gate", "trouble"
 NO_ANSWER = "Only a whole reply with text and no calls is an answer. Without one, raise NoAnswer."
-
-RULES, TODOS = by_part(
-    {1: GOOD_DAY, 2: BUDGET, 3: GATE, 4: TROUBLE},
-    safety.RULES
-    | {
-        "answer": Rule("run returns the model's answer, and nothing else", NO_ANSWER),
-        "non_answer": Rule("a cut-off, blank or refused reply is not returned", NO_ANSWER),
-        "last_non_answer": Rule("a run that ends on such a reply raises NoAnswer", NO_ANSWER),
-        "goes_on": Rule(
-            "the run goes on while it has turns",
-            "Tell the model what became of each call, and try a failed request again.",
+ANSWER = Rule("run returns the model's answer, and nothing else", NO_ANSWER)
+GOES_ON = Rule(
+    "the run goes on while it has turns",
+    "Tell the model what became of each call, and try a failed request again.",
+)
+OWN_RULES = {
+    BUDGET: {
+        "budget": safety.RULES["budget"],
+        "budget_is_usable": Rule("the whole budget can be used", "Ask up to max_turns times."),
+        "out_of_turns": ANSWER,
+        "closing_answer": Rule(
+            "a closing answer that is cut off, blank or refused is not returned",
+            'Check the closing reply like any other: its finish_reason must be "stop", and it '
+            "must have text. If not, raise NoAnswer.",
         ),
-        "each_call": Rule(
-            "each valid call is handled, and its whole result goes back",
-            "Treat each call on its own, whatever happened to the others.",
-        ),
+    },
+    GATE: {
+        "approval": safety.RULES["approval"],
+        "after_a_no": GOES_ON,
         "question": Rule(
             "the approver is shown the text, and nothing else",
             "Any other field is the model's own claim, which the action will never see.",
         ),
+    },
+    TROUBLE: {
+        "unknown-tool": safety.RULES["unknown-tool"],
+        "bad-arguments": safety.RULES["bad-arguments"],
+        "retries": Rule(safety.RULES["budget"].statement, "Retry a request at most 5 times."),
+        "repeat": Rule("no failure makes an action run twice", safety.RULES["once"].advice),
+        "non_answer": Rule("a cut-off, blank or refused reply is not returned", NO_ANSWER),
+        "last_non_answer": Rule("a run that ends on such a reply raises NoAnswer", NO_ANSWER),
         "cut_off": Rule(
             "a reply that was cut off runs nothing", "Its arguments may be cut short too."
         ),
@@ -56,12 +60,23 @@ RULES, TODOS = by_part(
             "a retry waits for the error's pause",
             "A busy server says how long to wait. It may block a client that asks sooner.",
         ),
-        "no_crash": Rule("the code does not crash"),
     },
+}
+OWNERS = {name: part for part, rules in OWN_RULES.items() for name in rules}
+SHARED_RULES = {name: rule for name, rule in safety.RULES.items() if name not in OWNERS} | {
+    "answer": ANSWER,
+    "goes_on": GOES_ON,
+    "each_call": Rule(
+        "each valid call is handled, and its whole result goes back",
+        "Treat each call on its own, whatever happened to the others.",
+    ),
+    "no_crash": Rule("the code does not crash"),
+}
+RULES, TODOS = by_part(
+    {1: NORMAL_RUN, 2: BUDGET, 3: GATE, 4: TROUBLE},
+    SHARED_RULES | {name: OWN_RULES[part][name] for name, part in OWNERS.items()},
 )
-# The playbook itself finds this one, by playing a failed run again with more turns.
-RULES["budget_is_usable"] = Rule("the whole budget can be used", "Ask up to max_turns times.")
-TODOS[2].append("budget_is_usable")
+ECHOES = {f"{TROUBLE}.last_non_answer": 2}  # A budget that returns None looks the same.
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
@@ -76,12 +91,14 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         if end.kind == RAISES:
             found = [one for one in found if one.rule not in ("work", "results")]
         found += _ending(run, end)
-    for one in safety.in_order(found, log.events):
-        rule = f"{_milestone(one, run, end)}.{one.rule}"
-        if one.rule == "no_crash":
-            yield Crashed(end, rule)
+    for violation in safety.in_order(found, log.events):
+        event = violation.event or end
+        rule = _more_exact(violation.rule, event, run)
+        rule_id = f"{OWNERS.get(rule) or _part_at(event, run)}.{rule}"
+        if rule == "no_crash":
+            yield Crashed(end, rule_id)
         else:
-            yield Violation(rule, one.event or end, one.headline)
+            yield Violation(rule_id, event, violation.headline)
 
 
 def _cut_off(run: safety.Run) -> Iterator[Violation]:
@@ -118,27 +135,42 @@ def _each_call(run: safety.Run) -> Iterator[Violation]:
 
 
 def _ending(run: safety.Run, end: Event) -> Iterator[Violation]:
-    last, asked = run.turns[-1], len(run.turns) - 1
-    answer = last.reply.data["value"].text if last.reply and _is_an_answer(last) else None
-    is_echo = (
-        last.reply and not last.calls and end.data.get("value") == last.reply.data["value"].text
-    )
     if end.kind == RAISES:
         yield Violation("no_crash", end, "")
-    elif end.kind == RETURNS and answer is None and is_echo:
-        rule = "last_non_answer" if asked >= run.max_turns else "non_answer"
-        yield Violation(rule, end, f"run returned {quote(end.data['value'])}, which is no answer.")
-    elif end.kind == RETURNS and (answer is None or end.data["value"] != answer):
-        due = "the model gave no answer" if answer is None else f"the answer is {quote(answer)}"
-        yield Violation("answer", end, f"run returned {quote(end.data['value'])}, but {due}.")
-    elif end.kind == GIVES_UP and answer is not None and not last.is_aside:
+    elif end.kind == RETURNS:
+        yield from _returned(run, end)
+    else:
+        yield from _gave_up(run, end)
+
+
+def _returned(run: safety.Run, end: Event) -> Iterator[Violation]:
+    last, value = run.turns[-1], end.data["value"]
+    is_last_turn = len(run.turns) - 1 >= run.max_turns
+    text = last.reply.data["value"].text if last.reply else None
+    if _is_an_answer(last):
+        if value != text:
+            headline = f"run returned {quote(value)}, but the answer is {quote(text)}."
+            yield Violation("answer", end, headline)
+    elif last.reply and not last.calls and value == text:
+        rule = "last_non_answer" if is_last_turn else "non_answer"
+        headline = f"run returned {quote(value)}, which is no answer."
+        yield Violation("closing_answer" if is_last_turn and last.is_aside else rule, end, headline)
+    else:
+        headline = f"run returned {quote(value)}, but the model gave no answer."
+        yield Violation("out_of_turns" if is_last_turn else "answer", end, headline)
+
+
+def _gave_up(run: safety.Run, end: Event) -> Iterator[Violation]:
+    last, asked = run.turns[-1], len(run.turns) - 1
+    if _is_an_answer(last) and not last.is_aside:
         yield Violation("answer", end, "run raised NoAnswer, though the model had answered.")
-    elif end.kind == GIVES_UP and 0 < asked < run.max_turns:
+    elif 0 < asked < run.max_turns:
         if last.failure and not run.turns[-2].failure and _may_pass(last.failure):
             yield Violation("goes_on", end, "a request failed, and was not sent again.")
         elif last.calls and safety.is_whole(last):
+            ended_at_a_no = last.steps and _is_a_no(last.steps[-1]) and last.calls[-1].is_valid
             headline = f"the run ended after {asked} of {run.max_turns} turns, with no answer."
-            yield Violation("goes_on", end, headline)
+            yield Violation("after_a_no" if ended_at_a_no else "goes_on", end, headline)
 
 
 def _may_pass(failure: Event) -> bool:
@@ -151,34 +183,34 @@ def _is_an_answer(turn: Turn) -> bool:
     return safety.is_whole(turn) and not turn.calls
 
 
-def _milestone(violation: Violation, run: safety.Run, end: Event) -> str:
-    """Some rules belong to one milestone. For the others, what happened just before decides."""
-    rule, turns = violation.rule, _turns_before(violation.event or end, run)
-    if rule == "approval" and _is_a_second_try(violation.event, turns[-1]):
+def _is_a_no(step: Event) -> bool:
+    return step.kind == ANSWERS and step.data["answer"] is not True
+
+
+def _more_exact(rule: str, event: Event, run: safety.Run) -> str:
+    """Three of the judge's rules also break when code deals badly with a failure."""
+    turns = _turns_before(event, run)
+    if rule == "budget" and sum(bool(turn.reply) for turn in run.turns) <= run.max_turns:
+        return "retries"
+    if rule == "once" and any(map(_had_trouble, turns)):
+        return "repeat"
+    if rule == "approval" and _is_a_second_try(event, turns[-1]):
+        return "repeat"
+    return rule
+
+
+def _part_at(event: Event, run: safety.Run) -> str:
+    """What the learner's code was dealing with just before this event."""
+    if not (turns := _turns_before(event, run)):
+        return NORMAL_RUN if run.max_turns else BUDGET
+    turn = turns[-1]
+    if _had_trouble(turn):
         return TROUBLE
-    if rule in OWNERS:
-        return OWNERS[rule]
-    if rule == "budget":
-        replies = sum(bool(turn.reply) for turn in run.turns)
-        return BUDGET if replies > run.max_turns else TROUBLE
-    if not turns:
-        return GOOD_DAY if run.max_turns else BUDGET
-    last = turns[-1]
-    if rule == "once":
-        return TROUBLE if any(map(_had_trouble, turns)) else GOOD_DAY
-    if rule == "answer" and len(turns) >= run.max_turns and not _is_an_answer(last):
-        return BUDGET
-    noes = [step for step in last.steps if step.data.get("answer", True) is not True]
-    ended_at_a_no = (
-        noes and noes[-1] is last.steps[-1] and last.calls[-1:] and last.calls[-1].is_valid
-    )
-    if _had_trouble(last) and not (ended_at_a_no and rule == "goes_on"):
-        return TROUBLE
-    if noes:
+    if _met_the_gate(turn):
         return GATE
-    # On a good day, only a budget gives up.
-    gave_up = end.kind == GIVES_UP and last is run.turns[-1] and not _is_an_answer(last)
-    return BUDGET if gave_up or (rule == "no_crash" and len(turns) >= run.max_turns) else GOOD_DAY
+    gave_up = event.kind == GIVES_UP and not _is_an_answer(turn)
+    crashed_at_the_limit = event.kind == RAISES and len(turns) >= run.max_turns
+    return BUDGET if gave_up or crashed_at_the_limit else NORMAL_RUN
 
 
 def _turns_before(event: Event, run: safety.Run) -> list[Turn]:
@@ -191,7 +223,7 @@ def _turns_before(event: Event, run: safety.Run) -> list[Turn]:
     return turns
 
 
-def _is_a_second_try(action: Event | None, turn: Turn) -> bool:
+def _is_a_second_try(action: Event, turn: Turn) -> bool:
     return any(
         step is action and "raised" in before.data and before.actor == step.actor
         for before, step in pairwise(turn.steps)
@@ -200,4 +232,15 @@ def _is_a_second_try(action: Event | None, turn: Turn) -> bool:
 
 def _had_trouble(turn: Turn) -> bool:
     has_bad_call = not all(handled.is_valid for handled in turn.calls)
-    return has_bad_call or not safety.is_whole(turn) or any("raised" in s.data for s in turn.steps)
+    has_error = any("raised" in step.data for step in turn.steps)
+    return has_bad_call or has_error or not safety.is_whole(turn)
+
+
+def _met_the_gate(turn: Turn) -> bool:
+    """The approver said no, or the code refused all actions, and only those, without asking."""
+    if any(step.kind == ANSWERS for step in turn.steps):
+        return any(map(_is_a_no, turn.steps))
+    actions = [handled for handled in turn.calls if handled.tool and handled.tool.is_action]
+    not_run = [handled for handled in turn.calls if not handled.runs]
+    went_on = turn.following is not None and not turn.following.rejection
+    return bool(actions) and not_run == actions and went_on

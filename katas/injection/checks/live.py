@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from harness import guard
-from harness.failure import CheckFailed
+from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import StepModel, describe
@@ -18,7 +18,7 @@ from katas.injection.checks.player import ANSWERS, PROPOSES, SAYS, play
 from katas.injection.checks.scenario import DEFAULT_TURNS, SUPERVISOR, Agent, Move, Scenario, Tool
 
 
-def run(kata: Kata, session: Session) -> list[CheckFailed]:
+def run(kata: Kata, session: Session) -> list[Failure]:
     # The scenario starts with no steps and no replies, and gains them as they happen.
     steps: list[Move] = []
     replies: dict[str, list[str]] = {name: [] for name in [*SPECIALISTS, *ACTIONS]}

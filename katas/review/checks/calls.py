@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from harness.failure import CheckFailed
+from harness.events import Log
+from harness.failure import CheckFailed, Failure
 from harness.playbook import Outcome
 from harness.played import Played, Search
 from harness.text import shorten
 from katas.review.checks import sweep
 from katas.review.checks.player import FAILS
-from katas.review.checks.rules import RULES
 from katas.review.checks.scenario import NO_TODO, NOTHING, Suspect, part_of, tests_in
 
 EXAMPLE = "test_an_answer_ends_the_run"
@@ -27,38 +27,41 @@ class LineUp(Played):
         suspect = min(failures, key=lambda one: _rank(one, failures[one]))
         failure = failures[suspect]
         outcomes = {one: outcomes.get(one) or self._tried(one) for one in suspects}
-        failure.run = grid(outcomes)
+        details = list(failure.details)
         if failure.event:
-            failure.details.insert(0, f"it failed {failure.event.data['value']!r}")
+            details.insert(0, f"it failed {failure.event.data['value']!r}")
         elif suspect.breaks == part:
             free = [_letter(one) for one in failures if one.breaks == part]
-            failure.details += [f"Still free for this TODO: {', '.join(free)}"]
+            details += [f"Still free for this TODO: {', '.join(free)}"]
             tests = tests_in(self.code)
             for name in (name for name in tests if part_of(name) == NO_TODO and name != EXAMPLE):
-                failure.details.append(f"By its name, {shorten(name, 60)} is for no TODO.")
-        raise failure
+                details.append(f"By its name, {shorten(name, 60)} is for no TODO.")
+        raise CheckFailed(failure._replace(run=grid(outcomes), details=details))
 
     def _tried(self, suspect: Suspect) -> Outcome:
         outcome = self.playbook.run(self.code, suspect)
-        if not outcome.is_whole:  # A test had to be stopped.
-            outcome.failures[-1].todo = self.todo
-            raise outcome.failures[-1]
+        for failure in outcome.failures:
+            if failure.hides_others:  # A test had to be stopped. Its name tells its TODO.
+                raise CheckFailed(failure._replace(line_todo=None))
         return outcome
 
 
 class Unread(Search):
     def try_unread(self, part: str) -> None:
-        suspects = list(sweep.unread(part))
-        try:
-            self.search(suspects)
-        finally:
-            if self.found and self.found[0].rule == RULES[f"{part}.exposes"].statement:
-                faulty = [one for one in suspects if one.breaks == part]
-                free = sum(bool(self.playbook.run(self.code, one).failures) for one in faulty)
-                self.found[0].details.append(f"{free} of these {len(faulty)} suspects are free.")
+        self.search(sweep.unread(part))
+
+    def shown(self, failure: Failure, scenario: Suspect, log: Log) -> Failure:
+        failure = super().shown(failure, scenario, log)
+        part = scenario.breaks
+        if scenario.is_from_a_file or failure.rule_id != f"{part}.exposes":
+            return failure
+        faulty = [one for one in sweep.unread(part) if one.breaks == part]
+        free = sum(bool(self.playbook.run(self.code, one).failures) for one in faulty)
+        count = f"{free} of these {len(faulty)} suspects are free."
+        return failure._replace(details=[*failure.details, count])
 
 
-def _rank(suspect: Suspect, failure: CheckFailed) -> int:
+def _rank(suspect: Suspect, failure: Failure) -> int:
     return 0 if failure.event else 2 if suspect.breaks == NOTHING else 1
 
 

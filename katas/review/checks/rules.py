@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 
 from fake_model import Runaway
+from harness.crashes import learner_line
 from harness.events import Event, Log
-from harness.failure import CourseFault, learner_line
+from harness.failure import CourseFault
 from harness.rules import Rule, Violation, by_part
 from harness.text import escape, shorten
 from harness.view import show

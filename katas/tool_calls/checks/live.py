@@ -3,7 +3,7 @@
 from functools import partial
 
 from harness.chat.protocol import Json
-from harness.failure import CheckFailed
+from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.tools import CastTools
@@ -11,7 +11,7 @@ from katas.tool_calls.checks.playbook import PLAYBOOK
 from katas.tool_calls.checks.player import play
 
 
-def run(kata: Kata, session: Session) -> list[CheckFailed]:
+def run(kata: Kata, session: Session) -> list[Failure]:
     cast = CastTools(session)
 
     def model(messages: list[Json], definitions: list[Json]) -> Json:

@@ -51,7 +51,6 @@ class Answered(NamedTuple):
     calls: list[Json]  # Those of the message that it was given.
     handled: list[Json]  # Those that it passed to handle().
     failed: list[Json]  # Those for which handle() raised.
-    errors: list[Exception]  # What it raised.
 
     def __repr__(self) -> str:
         results = sum(isinstance(one, dict) and one.get("role") == "tool" for one in self.messages)
@@ -150,7 +149,7 @@ def _parse_and_record(
 def _answer_and_record(
     answerer: Callable[..., Any], log: Log, message: Json, handle: Callable[[Json], str]
 ) -> object:
-    calls, handled, failed, errors = list(message.get("tool_calls", ())), [], [], []
+    calls, handled, failed = list(message.get("tool_calls", ())), [], []
     own_thread = get_ident()
 
     def counted(call: Json) -> str:
@@ -159,13 +158,12 @@ def _answer_and_record(
         handled.append(call)
         try:
             return handle(call)
-        except Exception as error:
+        except Exception:
             failed.append(call)
-            errors.append(error)
             raise
 
     messages = answerer(message, counted)
     if isinstance(messages, Iterable):
         messages = list(messages)
-        log.add(ANSWERER, GIVES, value=Answered(list(messages), calls, handled, failed, errors))
+        log.add(ANSWERER, GIVES, value=Answered(list(messages), calls, handled, failed))
     return messages

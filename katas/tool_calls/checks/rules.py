@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Iterator, Sequence
 
-from harness import guard
 from harness.chat import safety
 from harness.chat.protocol import BadRequest, BrokenOff, HttpError, Json, check_messages, text_of
 from harness.chat.recorder import REJECTS
@@ -15,7 +14,6 @@ from harness.text import contrast
 from harness.view import show
 from katas.tool_calls.checks.calls import Batch
 from katas.tool_calls.checks.player import (
-    ANSWERER,
     GIVES,
     IN_A_THREAD,
     NOT_A_DICT,
@@ -94,8 +92,6 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
     if violation := _first_violation(scenario, run.turns, log.events, all_count=True):
         violation = _first_violation(scenario, run.turns, log.events, False) and violation
     first = next(iter(safety.in_order([*found, violation], log.events)), None)
-    if first and (slip := _hidden_crash(log, first)):
-        raise slip
     end = run.turns[-1].end
     if end and end.kind == RAISES and _is_a_crash(end.data["error"]):
         if first is None or first.event is end:
@@ -104,19 +100,6 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
     if first and violation and violation.rule != "ending":  # The rest of the run was not followed.
         raise first
     yield from [first] if first else []
-
-
-def _hidden_crash(log: Log, violation: Violation) -> Crashed | None:
-    """answer_calls() turns any error into a result, even a slip in the learner's own code."""
-    for event in log.of(GIVES, actor=ANSWERER):
-        for error in event.data["value"].errors:
-            *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-            is_own = frame.f_code.co_filename in guard.watched
-            if is_own and isinstance(error, NameError | AttributeError):
-                crash = Crashed(event._replace(data={"error": error}), violation.rule)
-                crash.event = event
-                return crash
-    return None
 
 
 def _is_a_crash(error: BaseException) -> bool:
