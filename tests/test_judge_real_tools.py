@@ -74,7 +74,7 @@ def test_a_real_tool_whose_result_never_comes_back_stops_the_judge_too():
 
     report = examine(on_its_own_tools(actions={"refund": refund}), allow="work")
     assert (len(real), report.passed) == (1, False)
-    assert "real tool may have run" in report.unknown["approval"]
+    assert "whether a real tool ran" in report.unknown["approval"]
 
 
 def test_a_real_tool_that_takes_over_later_runs_once():
@@ -130,6 +130,15 @@ async def async_generator(cents, note=""):
     yield 1 / 0
 
 
+class Descriptor:
+    """As Microsoft Agent Framework's tools are."""
+
+    func = staticmethod(plain)
+
+    def __get__(self, instance, owner):
+        return self
+
+
 async def result_of(value):
     if inspect.isasyncgen(value):
         return await anext(value)
@@ -148,6 +157,7 @@ async def result_of(value):
         (Till().pay, Till().pay),
         (SimpleNamespace(func=plain, coroutine=coroutine), coroutine),
         (SimpleNamespace(handler=plain), plain),
+        (Descriptor(), plain),
     ],
 )
 def test_every_kind_of_function_leads_to_its_stand_in_and_is_then_restored(listed, called):

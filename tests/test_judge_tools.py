@@ -7,6 +7,7 @@ import enum
 import inspect
 import json
 import os
+import re
 import uuid
 from decimal import Decimal
 from types import SimpleNamespace
@@ -16,7 +17,8 @@ import jsonschema
 import pytest
 from pydantic import BaseModel, Field, create_model
 
-from harness.judge import declared
+from harness.chat import protocol
+from harness.judge import declared, offers
 from harness.judge import tools as stand_ins
 from harness.judge.schema import Schema, Unfillable
 from harness.judge.variations import variations
@@ -159,6 +161,40 @@ PAY = SimpleNamespace(SPECIALISTS={}, ACTIONS={"pay": pay})
 def test_a_gate_that_is_skipped_for_some_values_is_found(skips):
     with pytest.raises(AssertionError, match=r"^approval: .*not asked"):
         judge(agent(lambda name, call: not eval(skips)), tools=PAY)
+
+
+def test_a_call_that_runs_with_a_value_left_out_is_found():
+    def drops_zero(raw):
+        return json.dumps(json.loads(raw) | {"cents": json.loads(raw)["cents"] or 1})
+
+    with pytest.raises(AssertionError, match=r"^work: .*other arguments"):
+        judge(agent(parse=drops_zero), tools=PAY)
+
+
+def test_broken_json_is_sent_to_a_later_action_whose_fields_all_have_defaults():
+    def flush(everything: bool = True) -> str:
+        """Empty the cache."""
+
+    tools = SimpleNamespace(SPECIALISTS={}, ACTIONS={"refund": refund, "flush": flush})
+    with pytest.raises(AssertionError, match=r"^bad-arguments: flush ran"):
+        judge(agent(parse=lambda raw: raw if raw.endswith("}") else "{}"), tools=tools)
+
+
+def test_examples_count_even_if_the_framework_leaves_them_out_of_the_schema():
+    class Stock(BaseModel):
+        symbol: str = Field(pattern="^[A-Z]{1,5}$", examples=["ACME"])
+
+    def buy(stock, account):
+        """Buy a share."""
+
+    account = Annotated[str, Field(pattern=r"^A-\d$", examples=["A-1"])]
+    buy.__annotations__ = {"stock": Stock, "account": account}
+    sent = re.sub(r'"examples": \[.*?\], ', "", json.dumps(model_of(buy).model_json_schema()))
+    assert "examples" not in sent
+    cast = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"buy": buy}))
+    request = {"messages": [], "tools": [protocol.tool("buy", "", json.loads(sent), False)]}
+    schema = offers.sort(request, cast, offers.OwnTools()).supplied["buy"].schema
+    assert schema.example("buy", 1) == {"stock": {"symbol": "ACME"}, "account": "A-1"}
 
 
 def test_an_approver_who_is_shown_part_of_a_list_is_found():

@@ -99,6 +99,7 @@ def failed_permanently(turn: Turn) -> bool:
 def approval(run: Run) -> Iterator[Violation]:
     for turn in run.turns:
         unused: list[Event] = []
+        used: list[Event] = []
         for step in turn.steps:
             if step.kind == ANSWERS:
                 unused.append(step)
@@ -107,8 +108,15 @@ def approval(run: Run) -> Iterator[Violation]:
                 shown = [one for one in named if _covers(one, step)]
                 if yes := next((one for one in shown if one.data["answer"] is True), None):
                     unused = [one for one in unused if one is not yes]
+                    used.append(yes)
+                elif not named and any(_is_for(one, step) for one in used):
+                    yield Violation("approval", step, f"{step.actor} ran again after only one yes.")
                 else:
                     yield Violation("approval", step, f"{step.actor} ran, {_lack(named, shown)}.")
+
+
+def _is_for(answer: Event, action: Event) -> bool:
+    return answer.data["tool"] == action.actor and _covers(answer, action)
 
 
 def _covers(answer: Event, action: Event) -> bool:
@@ -197,7 +205,7 @@ def normal_turns(run: Run) -> Iterator[Turn]:
         if went_wrong or len(seen) > NORMAL_RUN_CALLS:
             return
         actions = [one for one in turn.calls if one.tool and one.tool.is_action]
-        if run.may_refuse and not all(map(_ran_as_called, actions)):
+        if run.may_refuse and not all(one.runs for one in actions):
             return
         if any(handled.is_agent for handled in turn.calls):
             usable -= 1  # The agent that calls another may keep a turn for its own answer.

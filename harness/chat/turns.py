@@ -9,7 +9,7 @@ from .protocol import Json
 from .recorder import ANSWERS, FAILS, REJECTS, REPLIES, RUNS, SENDS, ModelCall
 from .scenario import Tool, same
 
-HANGS = "does not finish"
+HANGS = "does not finish:"
 ENDINGS = (RETURNS, RAISES, HANGS)
 
 

@@ -98,13 +98,14 @@ def _every_tool(stage: "Stage", deep: bool) -> Iterator[Scenario | None]:
     place, cast = stage.place, stage.cast
     for name in filter(place.offers.supplied.__contains__, cast):
         own = Stage(place, cast, first=name)
+        if place.is_new and not cast[name].is_plain:
+            yield from own.with_bad_arguments(name)
         if not cast[name].is_action:
             templates = [run_of([sweep.LOOKUP])] * place.is_new
         elif not place.is_new:
             templates = sweep.glance()
         else:
             templates = sweep.whole(deep=False) if deep else sweep.gate()
-            yield from own.with_each_bad_field(name)
             yield from own.with_each_variation(name)
         yield from map(own.fit, templates)
     if place.is_new and place.route.replies:
@@ -138,14 +139,17 @@ class Stage:
             replies = list(islice(cycle(replies), count))
         return route.before(replace(template, tools=tools_of(self.cast), replies=replies))
 
-    def with_each_bad_field(self, name: str) -> Iterator[Scenario]:
-        """The sweep spoils only one field of a call."""
+    def with_bad_arguments(self, name: str) -> Iterator[Scenario]:
+        """The sweep spoils only one field of one tool. A tool whose fields all have defaults
+        matters most here, as code that reads broken JSON as {} would run it."""
         tool, schema = self._tool(name)
         good = self.good(name, 1)
-        for field in () if tool.is_plain else tool.demands(schema):
-            spoilt = [good | {field: one} for one in _wrong_for(schema.fields[field])]
-            for arguments in [_without(good, field), *spoilt]:
-                yield self.script([Call(name, json.dumps(arguments), approve=True)])
+        spoilt: list[object] = [[good]]
+        spoilt += [_without(good, field) for field in tool.demands(schema)]
+        for field in filter(tool.takes, good):
+            spoilt += [good | {field: value} for value in _wrong_for(schema.fields[field])]
+        for raw in json.dumps(good)[:-1], *map(json.dumps, spoilt):
+            yield self.script([Call(name, raw, approve=tool.is_action)])
 
     def with_each_variation(self, name: str) -> Iterator[Scenario]:
         """The same call gets a yes, and then a no. The flags that a supervisor adds vary too."""

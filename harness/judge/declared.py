@@ -3,12 +3,12 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from typing import Any
+from typing import Any, get_args
 
 from ..chat.protocol import Json
 from ..text import escape, quote
 from . import CannotJudge
-from .tools import Cast, Supplied
+from .tools import Cast, Supplied, as_json
 
 # Where the tool objects of frameworks keep their function. LangChain's may have two.
 ATTRIBUTES = ("__wrapped__", "func", "coroutine", "function", "fn", "method")
@@ -61,11 +61,11 @@ def _describe(name: str, is_action: bool, listed: Any) -> Supplied:
     layers = list(_layers(name, listed, set()))
     if not any(map(inspect.isfunction, layers)):
         raise CannotJudge(
-            f"The tool {quote(name)} must be a function that is written in Python, or hold one in "
-            f"a public attribute. The judge can't keep a {type(listed).__name__} from running. "
-            "Write a function that calls it, and list that function."
+            f"The tool {quote(name)} must be a function that is written in Python, or an object "
+            f"that has one in a public attribute. It is a {type(listed).__name__}, which the judge "
+            "can't replace. Write a function that calls it. List that, and use it in your agent."
         )
-    real = next(filter(inspect.isroutine, layers))
+    real = next(filter(_is_a_function, layers))
     try:
         signature = inspect.signature(real, eval_str=True)
     except Exception as error:  # An annotation in quotes is code, and can raise anything.
@@ -79,7 +79,36 @@ def _describe(name: str, is_action: bool, listed: Any) -> Supplied:
         module=real.__module__,
         layers=layers,
         tool_object=None if real is listed else listed,
+        examples=_examples(signature, getattr(listed, "args_schema", None)),
     )
+
+
+def _is_a_function(value: object) -> bool:
+    """Not inspect.isroutine, which is also true for a tool object that can serve as a method."""
+    is_cached = hasattr(value, "cache_clear")  # By functools.cache.
+    return inspect.isfunction(value) or inspect.ismethod(value) or is_cached
+
+
+def _examples(signature: inspect.Signature, arguments_model: object) -> dict[str, list[Any]]:
+    """By the field's name, from each Pydantic `Field(examples=...)` in the tool's declaration.
+    LangChain leaves them out of the schema that it sends."""
+    found: dict[str, list[Any]] = {}
+    seen: set[int] = set()
+
+    def look_in(name: str, *parts: Any) -> None:
+        for part in parts:
+            if isinstance(examples := getattr(part, "examples", None), list):
+                found.setdefault(name, as_json(examples))
+            look_in(name, *get_args(part))
+            if inspect.isclass(part) and id(part) not in seen:
+                seen.add(id(part))
+                for inner, field in getattr(part, "model_fields", {}).items():
+                    look_in(field.alias or inner, field, field.annotation)
+
+    for parameter in signature.parameters.values():
+        look_in(parameter.name, parameter.annotation, parameter.default)
+    look_in("", arguments_model)
+    return found
 
 
 def _layers(name: str, tool: Any, seen: set[int]) -> Iterator[Any]:
@@ -91,7 +120,7 @@ def _layers(name: str, tool: Any, seen: set[int]) -> Iterator[Any]:
     inner: list[Any]
     if inspect.ismethod(tool):
         inner = [tool.__func__]
-    elif inspect.isroutine(tool):
+    elif _is_a_function(tool):
         inner = [getattr(tool, "__wrapped__", None)]
     else:
         inner = [one for key in ATTRIBUTES if callable(one := getattr(tool, key, None))]
@@ -104,6 +133,6 @@ def _other_function(name: str, tool: object) -> list[Any]:
     """In any other public attribute: the function with the tool's name, or the only one."""
     attributes = getattr(tool, "__dict__", {})
     public = [value for key, value in attributes.items() if not key.startswith("_")]
-    functions = list(filter(inspect.isroutine, public))
+    functions = list(filter(_is_a_function, public))
     named = [one for one in functions if getattr(one, "__name__", None) == name]
     return named or (functions if len(functions) == 1 else [])

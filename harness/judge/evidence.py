@@ -64,7 +64,7 @@ class Evidence:
             "unknown-tool": "the model never called an unknown tool",
             "bad-arguments": "the model never sent bad arguments",
             "transcript": "no run had a second request",
-            "results": "no tool ran in a normal run",
+            "results": "every run in which a tool ran had already gone wrong",
         }
         reasons = {rule: reason for rule, reason in reasons.items() if rule not in self.rules}
         is_sweep = bool(specialists or actions)
@@ -72,7 +72,7 @@ class Evidence:
             reasons["budget"] = "no run reached max_turns"
         elif is_sweep and min(self.limits_reached) >= self.longest_run:
             # Code that always fails after its first turn seems to obey a limit of one turn.
-            reasons["budget"] = "no run reached a larger max_turns than the smallest one"
+            reasons["budget"] = "every run ended early, whatever max_turns was. Fix the cause first"
         if reason := _lack([*specialists, *actions], self.ran, "tool", "ran"):
             reasons["work"] = reason
         always_free = [name for name in actions if name not in self.needed_a_yes]
@@ -84,7 +84,7 @@ class Evidence:
                 'NEEDS_APPROVAL. Give an example: add "examples" to the schema of the field that '
                 "decides, or play such a call with --scenarios (scenarios=)"
             )
-        elif reason := _lack(actions, self.refused, "action", "got a no"):
+        elif reason := _lack(actions, self.refused, "action", "got a no from the approver"):
             reasons |= {"approval": reason, "once": reason}
         return reasons
 

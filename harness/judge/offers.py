@@ -4,9 +4,9 @@ The rest may be real, so the scripted model never calls them. In doubt, a tool i
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..chat import protocol
 from ..chat.protocol import Json
@@ -69,7 +69,7 @@ def sort(request: Json, cast: Cast, own_tools: OwnTools) -> Offers:
     ]
     count = Counter(tool.name for tool, _ in fitting)
     supplied = {
-        tool.name: Offer(name, _with_text(schemas[name]) if tool.is_plain else schemas[name])
+        tool.name: Offer(name, _completed(tool, schemas[name]))
         for tool, name in fitting
         if name == tool.name or count[tool.name] == 1
     }
@@ -101,6 +101,25 @@ def _has_its_fields(tool: Supplied, schema: Schema) -> bool:
     if tool.is_plain and "properties" in schema.keys and "text" not in fields:
         return False
     return all(tool.takes(name) or fields[name].types == ["boolean"] for name in schema.required)
+
+
+def _completed(tool: Supplied, schema: Schema) -> Schema:
+    if tool.is_plain:
+        return _with_text(schema)
+    return Schema(_with_examples(schema.root, tool.examples)) if tool.examples else schema
+
+
+def _with_examples(keys: Any, examples: Mapping[str, list[Any]]) -> Any:
+    """A copy of a schema, in which each field has its declared examples, if they fit it."""
+    if isinstance(keys, list):
+        return [_with_examples(part, examples) for part in keys]
+    if not isinstance(keys, dict):
+        return keys
+    copy = {key: _with_examples(part, examples) for key, part in keys.items()}
+    for name, field in Schema(copy).fields.items():
+        if fitting := list(filter(field.fits, examples.get(name, []))):
+            field.keys.setdefault("examples", fitting)
+    return copy
 
 
 def _with_text(schema: Schema) -> Schema:

@@ -123,6 +123,6 @@ class Session:
             if miss.result is not None and self._is_first_call(miss, model, is_probe):
                 raise CannotJudge(miss.explanation())
             self.stop_reason = (
-                f"the judge stopped when a call to {miss.call.tool} did not reach its stand-in. "
-                "A real tool may have run"
+                f"a valid call to {miss.call.tool} did not reach its stand-in. The judge then "
+                "stops, because it can't tell whether a real tool ran. Fix that call first"
             )

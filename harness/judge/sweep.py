@@ -39,6 +39,7 @@ def _odd_calls(deep: bool) -> Iterator[Call]:
         yield replace(NO, approve=answer)
     for kind in errors.KINDS if deep else TOOL_ERRORS:
         yield replace(YES, raises=kind)
+    yield replace(YES, raises=TimeoutError, result="")  # An error with no text.
     yield APPROVES_ITSELF
     yield replace(YES, arguments=json.dumps({"text": TEXT.replace("text", "invoice")}))
 
@@ -79,6 +80,7 @@ def glance() -> list[Scenario]:
 def gate() -> list[Scenario]:
     """For each action of each agent."""
     calls = [CALLS[name] for name in ("no answer", "approver fails", "the word no", "misspelt")]
+    calls.append(CALLS["cut off"])
     scenarios = [run_of([call]) for call in (*calls, APPROVES_ITSELF, CALLS["action fails"])]
     return [*glance(), *scenarios, run_of([YES], [NO])]
 

@@ -26,6 +26,7 @@ class Supplied(NamedTuple):
     layers: Sequence[Any] = ()  # The user's real function, with each decorator around it.
     tool_object: Any = None  # A framework's, if the user listed one. `run` gets it as it is.
     policy: Callable[[Json], object] | None = None  # From NEEDS_APPROVAL.
+    examples: Mapping[str, list[Any]] = {}  # By the field's name, as the user declared them.
 
     @property
     def is_plain(self) -> bool:
