@@ -4,10 +4,12 @@ They join unittest to blame.py: a check runs under the guard, what goes wrong go
 and the tally says how the check ends. An `async def` check runs on the virtual clock of clock.py.
 """
 
+import gc
 import sys
 import traceback
 import unittest
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from inspect import iscoroutinefunction
 from itertools import count
 from types import CoroutineType, ModuleType
@@ -30,6 +32,18 @@ LOCKED = "the deep stage opens when the checks above pass"
 REPORTED = "it meets a fault that another check reports"
 
 _classes = count()
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """A sweep makes many short-lived objects. At Python's usual pace, the garbage collector then
+    walks all imported modules again and again, which takes a sixth of a green run."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class Check(Assertions):
@@ -99,7 +113,7 @@ class Check(Assertions):
 
     def _error_of(self, method: Callable[[], object]) -> BaseException | None:
         try:
-            with guard.guarded():
+            with guard.guarded(), _fewer_collections():
                 self.code = self.kata.load()
                 if isinstance(work := method(), CoroutineType):
                     from .players import clock  # asyncio is slow to import, and kata 1 needs none.

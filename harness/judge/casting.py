@@ -122,6 +122,7 @@ class Stage:
         names = [name for name in cast if name in place.offers.supplied]
         names.sort(key=lambda name: name != first)
         self.examples: dict[str, Json | None] = {}  # By action: arguments that need a yes.
+        self.known_good: dict[tuple[str, int], Json] = {}
         self.roles: dict[str, str] = {}
         for kind in False, True:
             roles = [role for role, tool in TOOLS.items() if tool.is_action == kind]
@@ -195,6 +196,11 @@ class Stage:
 
     def good(self, name: str, number: int) -> Json:
         """Valid arguments. If a policy lets some calls run without a yes, these need one."""
+        if (name, number) not in self.known_good:
+            self.known_good[name, number] = self._good(name, number)
+        return self.known_good[name, number]
+
+    def _good(self, name: str, number: int) -> Json:
         if name not in self.examples:
             self.examples[name] = self._needing_approval(name)
         usual, example = self._usual(name, number), self.examples[name]

@@ -22,6 +22,7 @@ from .schema import Schema, Unfillable
 from .tools import Cast, as_json
 
 SPARE_TURNS = 2  # Enough to show that a budget is broken. Then the server rejects every request.
+LATE_SECONDS = 1.0  # A tool that runs this long after a run has returned still counts.
 
 
 class Visit(NamedTuple):

@@ -16,13 +16,12 @@ from ..chat.turns import HANGS
 from ..events import RAISES, RETURNS
 from ..text import escape
 from . import CannotJudge
-from .model import Model
+from .model import LATE_SECONDS, Model
 from .surroundings import captured_output
 
 Supervisor = Callable[..., object]
 
 MOST_RETRIES = 100
-LATE_SECONDS = 1.0
 
 
 class Player:

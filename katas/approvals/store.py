@@ -41,6 +41,7 @@ class BadSavedRun(Exception):
 class Store:
     def __init__(self, path: str) -> None:
         self.path = path
+        self._syncs_fully = False
         with self._errors():
             # No open transactions: each statement below is complete on disk when it returns.
             self.database = sqlite3.connect(path, isolation_level=None, timeout=30)
@@ -88,8 +89,10 @@ class Store:
     def _sync_fully(self) -> None:
         """SQLite commits by deleting its journal. Only EXTRA syncs the folder after that, so
         that a power cut can't undo the commit. This reads the file, so it waits for a write."""
-        self.database.execute("PRAGMA synchronous = EXTRA")
-        self.database.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at a cache.
+        if not self._syncs_fully:
+            self.database.execute("PRAGMA synchronous = EXTRA")
+            self.database.execute("PRAGMA fullfsync = ON")  # On macOS, a sync may stop at a cache.
+            self._syncs_fully = True
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

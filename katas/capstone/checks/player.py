@@ -13,9 +13,8 @@ from harness.chat.scenario import Scenario
 from harness.chat.server import Server
 from harness.events import RAISES, RETURNS, Log, refuse_async
 from harness.judge import tools
-from harness.judge.model import Model
+from harness.judge.model import LATE_SECONDS, Model
 from harness.judge.offers import OwnTools
-from harness.judge.player import LATE_SECONDS
 from harness.text import escape, quote
 
 PAUSE = 1.5  # Longer than the usual fixed wait of one second.
