@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # mypy can't follow the path that supervisor_kata sets up when it is imported.
     from harness import failure, manifest, scenarios
+    from harness.text import escape, escape_lines, print_any_script
 else:
     from supervisor_kata.harness import failure, manifest, scenarios
+    from supervisor_kata.harness.text import escape, escape_lines, print_any_script
 
-__all__ = ["failure", "manifest", "scenarios"]
+__all__ = ["escape", "escape_lines", "failure", "manifest", "print_any_script", "scenarios"]

@@ -14,11 +14,16 @@ from pathlib import Path
 from typing import Any
 
 from coach import course as courses
-from coach import feedback, grading, learning, publishing, roster, screen, watching
+from coach.bundled import escape_lines, print_any_script
 from coach.course import FIRST, Course, Kata, Problem
-from coach.process import cores
-from coach.results import SECONDS
-from coach.updating import print_any_script
+from coach.grade import command as grading
+from coach.grade import feedback
+from coach.handout import publishing
+from coach.learn import commands as learning
+from coach.learn import hints, watching
+from coach.lms import roster_files
+from coach.run.process import cores
+from coach.run.results import SECONDS
 
 
 def positive(text: str) -> int:
@@ -180,7 +185,7 @@ def _grade(course: Course, options: argparse.Namespace) -> None:
         if (kata := course.kata(name)) in katas:
             raise Problem(f"--kata names {kata.name} twice.")
         katas[kata] = weight
-    sheet = roster.read(options.roster, options.assignment) if options.roster else None
+    sheet = roster_files.read(options.roster, options.assignment) if options.roster else None
     path, csv, jobs = options.submissions, options.csv, options.jobs
     settings = options.scenarios, options.timeout, options.show_scenarios
     assignment = grading.assignment_for(course, katas, *settings)
@@ -205,7 +210,7 @@ def run(options: argparse.Namespace) -> int:
         case "watch":
             watching.watch(course, options.kata)
         case "hint":
-            learning.hint(course, options.kata, options.todo, options.level)
+            hints.hint(course, options.kata, options.todo, options.level)
         case "replay":
             return _replay(course, options)
         case "reset":
@@ -228,7 +233,7 @@ def main() -> int:
     try:
         return run(parser().parse_args())
     except (Problem, OSError) as problem:
-        print(screen.escape(f"coach: {problem}"), file=sys.stderr)
+        print(escape_lines(f"coach: {problem}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

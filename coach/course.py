@@ -1,7 +1,6 @@
 """Finds a course and its katas' files, which harness/manifest.py lays out."""
 
 import re
-import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -28,8 +27,7 @@ def read_text(path: Path) -> str:
 def stray_files(root: Path) -> str:
     """What to do about a file such as json.py in a course's top folder, or "" if there is none."""
     modules = [*root.glob("*.py"), *(file.parent for file in root.glob("*/__init__.py"))]
-    names = sorted(path.name for path in modules if path.stem in sys.stdlib_module_names)
-    return "\n".join(f"{name} hides Python's own module of that name. Rename it." for name in names)
+    return manifest.hidden_modules(path.name for path in modules)
 
 
 def defined_names(source: str) -> set[str]:

@@ -1,25 +1,20 @@
 """The coach's output. Text from a learner or a file is never read as markup or as an escape."""
 
 import os
+from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
 
-from coach.results import Result
+from coach.bundled import escape_lines
+from coach.files import back_up
 
 # Left to itself, rich keeps bold and dim under NO_COLOR.
 console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto", soft_wrap=True)
 
-STYLES = {"passed": "green", "skipped": "yellow", "blocked": "yellow"}
-BAR = 30
-
-
-def escape(text: str, keep: str = "\n") -> str:
-    return "".join(c if c.isprintable() or c in keep else repr(c)[1:-1] for c in text)
-
 
 def say(text: str = "", style: str = "") -> None:
-    console.print(Text(escape(text), style))
+    console.print(Text(escape_lines(text), style))
 
 
 def confirm(question: str) -> bool:
@@ -30,6 +25,12 @@ def confirm(question: str) -> bool:
         return False
 
 
+def keep_earlier(path: Path) -> None:
+    """Back up a file that is about to be overwritten, and say so."""
+    if path.is_file() and path.stat().st_size:
+        say(f"The earlier {path.name} is kept as {back_up(path, path.parent).name}")
+
+
 def failure(message: str, most_lines: int = 99) -> None:
     first, *rest = message.splitlines() or [""]
     if len(rest) >= most_lines:
@@ -37,50 +38,3 @@ def failure(message: str, most_lines: int = 99) -> None:
     say(first, "bold red")
     if rest:
         say("\n".join(rest))
-
-
-def kata_line(result: Result, width: int = 0) -> None:
-    line = Text(f"{result.kata:<{width}}  ")
-    todos = result.done_by_todo()
-    verdicts = {one.todo: one.verdict for one in result.verdicts}
-    boxes = {"held": "x", "unchecked": "?" if "broken" in verdicts.values() else " "}
-    for todo, verdict in verdicts.items():
-        line.append(f"[{boxes.get(verdict, ' ')}] {todo}  ", "green" if todos[todo] else "")
-    line.append(" " * 7 * (4 - len(todos)) * bool(todos and width))
-    if result.status == "passed":
-        line.append("done", "green")
-    elif result.status == "skipped":
-        line.append(f"skipped: {escape(result.message)}", "yellow")
-    elif result.status == "failed":
-        line.append(f"{sum(todos.values())} of {len(todos)} TODOs")
-        line.append(" (?: not yet checked)" * ("[?]" in line.plain))
-    else:
-        line.append(result.status, "red")
-    console.print(line)
-
-
-def progress(results: list[Result]) -> None:
-    todos = [done for result in results for done in result.done_by_todo().values()]
-    filled = BAR * sum(todos) // max(len(todos), 1)
-    katas = sum(result.status == "passed" for result in results)
-    counts = f"] {sum(todos)} of {len(todos)} TODOs, {katas} of {len(results)} katas"
-    console.print(Text.assemble("[", ("#" * filled, "green"), "." * (BAR - filled), counts))
-
-
-def check_lines(result: Result) -> None:
-    """A line for each readable check, and one for the deep stage."""
-    for one in result.checks:
-        if one.stage == "readable" and one.label:
-            _status_line(one.status, one.label)
-    deep = [one for one in result.checks if one.stage == "deep"]
-    if failed := sum(one in deep for one in result.failures):
-        _status_line("failed", f"The deep stage: {failed} of {len(deep)} checks fail.")
-    elif passed := sum(one.status == "passed" for one in deep):
-        _status_line("passed", f"The deep stage: {passed} checks.")
-    for status, why in dict.fromkeys((one.status, one.message) for one in deep):
-        if status == "blocked" or (status == "skipped" and not failed):
-            _status_line(status, why)
-
-
-def _status_line(status: str, label: str) -> None:
-    console.print(Text.assemble((f"  {status:<8}", STYLES.get(status, "red")), escape(label)))

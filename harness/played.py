@@ -49,13 +49,14 @@ class Played(Check):
         failure = playbook.shown(failure, scenario, log)._replace(printed=printed_lines())
         if failure.is_unfinished:
             return failure
-        again: list[Failure] = []
+        fails_alone = False
 
         def play_alone() -> None:
-            again.extend(playbook.run_once(self.kata.load(), scenario).failures)
+            nonlocal fails_alone
+            fails_alone = bool(playbook.run_once(self.kata.load(), scenario).failures)
 
         failure = with_clues(failure, play_alone, playbook.is_async)
-        return failure if again else failure._replace(advice=STATE_KEPT)
+        return failure if fails_alone else failure._replace(advice=STATE_KEPT)
 
     def trace_failures_back(self) -> None:
         for failure in list(self.tally.failures):

@@ -10,6 +10,10 @@ def escape(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def escape_lines(text: str) -> str:
+    return "\n".join(map(escape, text.split("\n")))
+
+
 def shorten(text: str, width: int) -> str:
     if len(text) <= width:
         return escape(text)

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 KATAS = manifest.names(ROOT)
 # These change what pytest and unittest print. With the first two, pytest repeats each failure.
 CHANGES_OUTPUT = "CI", "BUILD_NUMBER", "PYTEST_ADDOPTS", "FORCE_COLOR", "PY_COLORS", "PYTHON_COLORS"
+SLOWS_EACH_START = "PYTHONDONTWRITEBYTECODE"
 
 
 def need(condition, what):
@@ -35,7 +37,7 @@ def environment(**more):
     clean = {
         key: value
         for key, value in os.environ.items()
-        if not key.startswith("PRACTICE_") and key not in CHANGES_OUTPUT
+        if not key.startswith("PRACTICE_") and key not in (*CHANGES_OUTPUT, SLOWS_EACH_START)
     }
     return clean | {"PYTHONIOENCODING": "utf-8", "COLUMNS": "100"} | more
 
@@ -82,6 +84,7 @@ def upgraded(released):
 
 def bare(kata):
     """Python's flags for a run with nothing installed, where the kata and TOML allow it."""
+    need(kata != "agents_sdk" or find_spec("agents"), "openai-agents")
     return ["-S"] if kata != "agents_sdk" and sys.version_info >= (3, 11) else []
 
 

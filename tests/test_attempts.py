@@ -1,78 +1,14 @@
-"""The checks, checked: wrong attempts fail naming their TODO, and right ones pass.
-
-attempts/<kata>.toml was written with the checks in view. A wrong attempt there is a list of
-edits (old, new, ...) to the kata's upgraded solution in release/, or to today's if it has none.
-
-attempts/blind/<kata>-<round>.toml was written by a model that saw only the README and the
-learner's file. [base] has its own answers, and a wrong attempt is other code for one TODO,
-or a list of edits.
-
-attempts/costs_more.toml names the wrong attempts that also cost another TODO its point.
-
-A right attempt has other code for some TODOs, or code to `append`.
-"""
+"""The checks, checked: wrong attempts fail naming their TODO, and right ones pass."""
 
 import pytest
 
-from coach.answers import answers, fill
-from harness.manifest import parse_toml
-from tests.support import KATAS, ROOT, edited, solution, upgraded
-
-
-def read(path):
-    return parse_toml(path.read_text("utf-8"))
-
-
-def edits_apply_to(kata):
-    released = ROOT / f"tests/release/solutions/{kata}.txt"
-    return upgraded(released) if released.exists() else solution(kata)
-
-
-def written(kata, attempts, parts):
-    """The learner's file with these parts in it."""
-    text = solution(kata) if "base" in attempts else edits_apply_to(kata)
-    pieces = {**attempts.get("base", {}), **parts}
-    appended = pieces.pop("append", "")
-    own = {int(todo): code for todo, code in pieces.items()}
-    return f"{fill(text, answers(text) | own)}\n\n{appended}"
-
-
-def wrong_attempts(kata, attempts):
-    for todo, named in attempts["wrong"].items():
-        for name, change in named.items():
-            if isinstance(change, list):
-                text = written(kata, attempts, {}) if "base" in attempts else edits_apply_to(kata)
-                yield name, int(todo), edited(text, *change)
-            else:
-                yield name, int(todo), written(kata, attempts, {todo: change})
-
-
-ATTEMPTS = {kata: read(ROOT / f"tests/attempts/{kata}.toml") for kata in KATAS}
-SLOW = pytest.mark.slow
-SETS = [(kata, kata, ATTEMPTS[kata]) for kata in KATAS] + [
-    (f"blind {path.stem}", path.stem.partition("-")[0], read(path))
-    for path in sorted(ROOT.glob("tests/attempts/blind/*.toml"))
-]
-COSTS_MORE = read(ROOT / "tests/attempts/costs_more.toml")
-WRONG = [
-    pytest.param(kata, todo, code, id=f"{label}: {name}", marks=SLOW)
-    for label, kata, attempts in SETS
-    for name, todo, code in wrong_attempts(kata, attempts)
-]
-RIGHT = [
-    pytest.param(kata, written(kata, attempts, parts), id=f"{label}: {name}", marks=SLOW)
-    for label, kata, attempts in SETS
-    for name, parts in ({"base": {}} | attempts["right"]).items()
-    if parts or "base" in attempts
-]
-
-
-def assert_fails_naming(course, kata, todo):
-    report = course.report(kata)
-    failures = [check for check in report["checks"] if check["status"] in ("failed", "error")]
-    assert failures, "it passed"
-    assert failures[0]["message"].startswith(f"TODO {todo}: "), failures[0]["message"]
-    return report["todos"]
+from tests.attempts.listed import (
+    COSTS_MORE,
+    RIGHT,
+    WRONG,
+    assert_fails_naming,
+)
+from tests.support import KATAS
 
 
 @pytest.mark.parametrize(("kata", "todo", "code"), WRONG)

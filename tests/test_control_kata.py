@@ -8,8 +8,8 @@ import pytest
 from coach.answers import answers, fill
 from fake_model import ScriptedModel
 from solution import Step, run_supervisor
+from tests.attempts.listed import ATTEMPTS, assert_fails_naming, wrong_attempts
 from tests.support import edited, solution
-from tests.test_attempts import ATTEMPTS, assert_fails_naming, wrong_attempts
 
 DONE = Step("answer", "", "Done")
 STEPS = 'steps = [{ act = "send_email", approve = ANSWER }, { answer = "Done" }]'

@@ -4,13 +4,11 @@ import asyncio
 import json
 import sys
 import threading
-from importlib import import_module
 from types import ModuleType
 
 import pytest
 
 import specialists
-from desk import __main__ as command
 from desk import mail
 from desk.agent_loop import MAX_TURNS, AgentSpecialist
 from desk.code import Code
@@ -18,19 +16,9 @@ from desk.core import Desk
 from desk.staff import Stub
 from katas.approvals.store import SavedRun, Step, Store
 from katas.sessions.store import MemoryStore
+from tests.desk_in_process import KATAS, converse, desk_with, released, solutions
 from tests.model_server import RECORDED, calls, http, model_server, says
 from tests.support import ROOT
-
-KATAS = "routing evaluation sessions context failures teamwork approvals endpoint"
-USER = {"name": "Learner One", "card_number": "4111"}
-
-
-def solutions():
-    code = Code()
-    code.control = import_module("solution")
-    for name in KATAS.split():
-        setattr(code, name, import_module(f"katas.{name}.solution"))
-    return code
 
 
 def released(monkeypatch):
@@ -48,23 +36,6 @@ def released(monkeypatch):
 def code(request, monkeypatch):
     monkeypatch.setattr(specialists, "outbox", [])
     return solutions() if request.param == "solutions" else released(monkeypatch)
-
-
-def desk_with(monkeypatch, code, *options):
-    monkeypatch.setattr(command, "load", lambda names: code)
-    monkeypatch.setattr(sys, "argv", ["desk", *options])
-    monkeypatch.delenv("MODEL_API_KEY", raising=False)
-    return command.assemble(command.parse())
-
-
-def converse(desk, first, *others, to=None):
-    async def main():
-        turn = await desk.start("c", first, "t", USER, to)
-        for text in others:
-            turn = await desk.message("c", text, "t")
-        return turn
-
-    return asyncio.run(main())
 
 
 @pytest.mark.parametrize(

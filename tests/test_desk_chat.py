@@ -2,17 +2,9 @@
 
 import re
 
+from tests.desk_in_a_terminal import chat, speakers
 from tests.servers import free_port
 from tests.support import ROOT
-
-
-def chat(course, *lines, options=(), flag="1"):
-    typed = "\n".join(lines) + "\n"
-    return course.python("-S", "-m", "desk", *options, stdin=typed, PRACTICE_SOLUTION=flag).stdout
-
-
-def speakers(output):
-    return re.findall(r"^(?!you)(\w+)> ", output, re.MULTILINE)
 
 
 def test_a_chat_is_routed_once_briefed_and_handed_off(course):

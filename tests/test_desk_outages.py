@@ -16,9 +16,9 @@ from desk.code import NotReady
 from desk.terminal import Terminal
 from katas.endpoint import arc
 from tests import servers
+from tests.desk_in_process import converse, desk_with, solutions
+from tests.desk_over_http import envelope
 from tests.model_server import http, model_server
-from tests.test_desk_agents import converse, desk_with, solutions
-from tests.test_desk_server import envelope
 
 
 def test_a_terminal_chat_outlasts_a_closed_connection_and_an_outage(monkeypatch, capsys):

@@ -18,9 +18,9 @@ from desk.staff import NAMES, Stub
 from katas.sessions.solution import DuplicateChat, EndedChat
 from katas.sessions.store import MemoryStore
 from tests import servers
+from tests.desk_in_process import solutions
+from tests.desk_over_http import post, said, say, start
 from tests.support import eventually
-from tests.test_desk_agents import solutions
-from tests.test_desk_server import post, said, say, start
 
 LOCK = f"{PREFIX}lock:c"
 

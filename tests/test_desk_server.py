@@ -18,6 +18,7 @@ from desk.redis_store import RedisStore
 from katas.endpoint.arc import message, text_of
 from katas.sessions.store import MemoryStore
 from tests import servers
+from tests.desk_over_http import envelope, post, said, say, start
 from tests.support import ROOT, eventually, run
 
 
@@ -32,28 +33,6 @@ def redis_url():
     port = servers.free_port()
     with servers.redis(port):
         yield f"redis://127.0.0.1:{port}"
-
-
-def envelope(method, agent="supervisor", trace="t-1", **params):
-    names = {"requestAgent": "web", "targetAgent": agent, "traceId": trace}
-    return {"arc": "1.0", "id": 1, "method": method, "params": params, **names}
-
-
-def post(server, method, **fields):
-    body = json.dumps(envelope(method, **fields))
-    return httpx.post(f"{server.url}/arc", content=body, timeout=120).json()
-
-
-def start(server, text, **fields):
-    return post(server, "chat.start", initialMessage=message("user", text), **fields)
-
-
-def say(server, chat_id, text):
-    return post(server, "chat.message", chatId=chat_id, message=message("user", text))
-
-
-def said(response):
-    return text_of(response["result"]["chat"]["message"])
 
 
 def with_client(server, work, **options):

@@ -4,9 +4,9 @@ import pytest
 
 from coach.answers import answers, fill
 from tests import servers
+from tests.desk_in_a_terminal import chat, speakers
+from tests.desk_over_http import said, start
 from tests.support import KATAS, coach, edited, learner_file, solution
-from tests.test_desk_chat import chat, speakers
-from tests.test_desk_server import said, start
 
 OTHERS = "sessions, context, failures, evaluation, teamwork, approvals"
 NEEDS = "The desk runs on your code, and still needs:"

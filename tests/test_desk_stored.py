@@ -8,9 +8,9 @@ import redis
 
 from katas.endpoint.arc import CHAT_ALREADY_CLOSED
 from tests import servers
+from tests.desk_in_a_terminal import chat
+from tests.desk_over_http import said, say
 from tests.support import ROOT
-from tests.test_desk_chat import chat
-from tests.test_desk_server import said, say
 
 RELEASE = ROOT / "tests/release"
 

@@ -5,8 +5,9 @@ import zipfile
 
 import pytest
 
-from coach import downloads, submissions
 from coach.course import Kata, Problem
+from coach.grade import submissions
+from coach.lms import downloads
 from tests.support import KATAS, ROOT
 
 COURSE = [Kata(ROOT, name) for name in KATAS]

@@ -1,6 +1,5 @@
 """`coach grade`."""
 
-import csv
 import json
 import shutil
 import signal
@@ -9,32 +8,15 @@ import zipfile
 
 import pytest
 
-from coach import cli, grading, results
+from coach import cli
 from coach import course as courses
 from coach.answers import answers, fill, starter
+from coach.grade import command as grading
+from coach.run import results
+from tests.graded import STARTER, grade, lay_out, rows
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
 
-STARTER = starter(solution())
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or Linux's limits")
-
-
-def lay_out(folder, files):
-    for name, code in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(code, "utf-8")
-    return folder
-
-
-def rows(tmp_path):
-    with (tmp_path / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        return {row["learner"]: row for row in csv.DictReader(file)}
-
-
-def grade(tmp_path, source, *options, **env):
-    result = coach("grade", source, "--csv", "grades.csv", *options, cwd=tmp_path, **env)
-    assert result.returncode == 0, result.stdout
-    marks = {name: (row["score"], row["status"]) for name, row in rows(tmp_path).items()}
-    return marks, result.stdout
 
 
 def test_a_held_mark_does_not_lower_the_mean(tmp_path):

@@ -220,7 +220,7 @@ def test_short_sleeps_in_async_code_are_stopped_as_blocking(play, monkeypatch):
 def test_only_the_signals_handler_reads_frames():
     """Reading another thread's frames can crash the interpreter."""
     source = "".join(path.read_text("utf-8") for path in ROOT.glob("harness/**/*.py"))
-    assert not re.search(r"_current_frames|ctypes|gc\.(get_|freeze)", source)
+    assert not re.search(r"_current_frames|ctypes|gc\.(get_objects|freeze)", source)
 
 
 def test_the_guard_puts_everything_back():

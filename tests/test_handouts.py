@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from coach import handout, updating
+from coach import files as written
 from coach.answers import answers, fill, starter
 from coach.course import find
-from coach.scenarios import mix
+from coach.handout import contents
+from coach.handout.scenarios import mix
 from harness.live.__main__ import RUNNERS
 from tests.model_server import calls, model_server, says
 from tests.support import KATAS, ROOT, checks_file, coach, run, solution
@@ -107,7 +108,7 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
 def test_no_file_of_the_whole_course_gives_an_answer_away():
     course = find()
     mixed = mix(course, course.katas, None)
-    assert handout.hand_out(course, course.katas, False, mixed)[1] == []
+    assert contents.hand_out(course, course.katas, False, mixed)[1] == []
 
 
 def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
@@ -135,17 +136,17 @@ def test_init_writes_nothing_over_a_file_or_from_a_bad_scenario(tmp_path):
 def test_an_init_that_fails_can_be_run_again(tmp_path, monkeypatch):
     files, out = {Path("a/b/one"): b"1", Path("two"): b"2"}, tmp_path / "new/out"
 
-    def full_disk(path, content, put=updating.put):
+    def full_disk(path, content, put=written.put):
         if path.name == "two":
             raise OSError("No space left on device")
         put(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(updating, "put", full_disk)
-        handout.write(files, out)
+        patch.setattr(contents, "put", full_disk)
+        contents.write(files, out)
     assert list(tmp_path.iterdir()) == []
-    updating.put(out / "a/b/one", b"1")  # As a run that was killed leaves it.
-    handout.write(files, out)
+    written.put(out / "a/b/one", b"1")  # As a run that was killed leaves it.
+    contents.write(files, out)
     assert texts(out) == {out / "a/b/one": "1", out / "two": "2"}
 
 
@@ -153,7 +154,7 @@ def test_the_desk_comes_with_the_katas_that_it_uses():
     course = find()
     mixed = mix(course, course.katas, None)
     for count, has_desk in ((len(course.katas), True), (8, False)):
-        files, _ = handout.hand_out(course, course.katas[:count], False, mixed)
+        files, _ = contents.hand_out(course, course.katas[:count], False, mixed)
         assert (Path("desk/__main__.py") in files) == has_desk
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import pytest
 
-from coach import grading, results
 from coach.answers import answers, fill, starter
 from coach.course import Kata, find
-from coach.results import Result
-from coach.scratch import CHANGED
+from coach.grade import command as grading
+from coach.run import results
+from coach.run.results import Result
+from coach.run.scratch import CHANGED
+from tests.graded import STARTER, grade, lay_out, rows
 from tests.support import KATAS, ROOT, coach, edited, solution
-from tests.test_grading import STARTER, grade, lay_out, rows
 
 RIGHT = fill(solution(), answers(solution()))
 ASK = "        step = model.next_step(history)\n"
@@ -193,10 +194,19 @@ def test_a_todo_that_no_check_names_is_the_courses_fault(course, tmp_path):
     assert (result.returncode, "names TODO 2" in result.stdout) == (2, True)
 
 
-def test_a_partial_mark_from_checks_without_verdicts_is_held(course, tmp_path):
+@pytest.mark.parametrize(
+    ("old", "new", "step"),
+    [('"todos":', '"unread":', "coach init NEW"), ("VERSION = 1", "VERSION = 2", "newer coach")],
+)
+def test_a_course_of_another_version_gets_its_upgrade_step(course, tmp_path, old, new, step):
     report = course.path / "harness/report.py"
-    report.write_text(edited(report.read_text("utf-8"), '"todos":', '"unread":'), "utf-8")
-    files = {"half.py": fill(solution(), {2: answers(solution())[2]}), "whole.py": RIGHT}
-    output = coach("grade", lay_out(tmp_path / "class", files), cwd=course.path).stdout
-    assert "half: Held: This course's older checks" in output
-    assert "whole: Held" not in output
+    report.write_text(edited(report.read_text("utf-8"), old, new), "utf-8")
+    for command in ["check", "control"], ["grade", lay_out(tmp_path / "class", {"a.py": RIGHT})]:
+        result = coach(*command, cwd=course.path)
+        assert (result.returncode, step in result.stdout) == (2, True)
+
+
+def test_a_report_that_states_no_version_is_read_as_the_first(course):
+    report = course.path / "harness/report.py"
+    report.write_text(edited(report.read_text("utf-8"), "head | used", "used"), "utf-8")
+    assert coach("check", "control", cwd=course.path, PRACTICE_SOLUTION="1").returncode == 0

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import zipfile
-from types import ModuleType
 from urllib.error import HTTPError
 
 import pytest
@@ -17,9 +16,9 @@ import pytest
 from harness.manifest import parse_toml
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests import judged
+from tests.judged_variants import SOURCE, module_of, supervisor
 from tests.support import ROOT, coach, edited, run
 
-SOURCE = (ROOT / "tests/judged.py").read_text("utf-8")
 MANUAL = (ROOT / "docs/judge.md").read_text("utf-8")
 STORY = ROOT / "katas/tool_calls/scenarios"
 
@@ -227,16 +226,6 @@ RIGHT = {
         "text = text.strip()\n        if name in actions and",
     ),
 }
-
-
-def supervisor(*edits, source=SOURCE):
-    return module_of(edited(source, *edits)).run
-
-
-def module_of(source):
-    module = sys.modules["judged_code"] = ModuleType("judged_code")  # For its annotations.
-    exec(source, vars(module))
-    return module
 
 
 @pytest.mark.parametrize("name", WRONG)

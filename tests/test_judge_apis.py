@@ -23,7 +23,7 @@ from harness.chat.script import Script
 from harness.chat.server import Server
 from supervisor_kata import CannotJudge, examine, judge
 from tests import judged
-from tests.test_judge import supervisor
+from tests.judged_variants import supervisor
 
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 USER = {"role": "user", "content": "Hello"}

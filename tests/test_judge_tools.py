@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import enum
+import functools
 import inspect
 import json
 import os
@@ -257,6 +258,27 @@ def test_the_approvers_odd_answers_are_played_on_a_call_that_needs_a_yes():
 
     with pytest.raises(AssertionError, match=r"^approval: .*though the approver returned"):
         judge(truthy, tools=with_policy(PAY, pay=lambda call: call["cents"] > 5000))
+
+
+def test_an_action_that_needs_no_yes_is_not_retried_after_an_error():
+    def is_large(call):
+        return call["cents"] > 5000
+
+    def retries_small_ones(task, base_url, specialists, actions, approve, max_turns):
+        @functools.wraps(actions["pay"])
+        def retried(**call):
+            try:
+                return actions["pay"](**call)
+            except TimeoutError:
+                if is_large(call):
+                    raise
+                return actions["pay"](**call)
+
+        right = agent(lambda name, call: is_large(call))
+        right(task, base_url, specialists, {"pay": retried}, approve, max_turns)
+
+    with pytest.raises(AssertionError, match=r"^once: pay raised"):
+        judge(retries_small_ones, tools=with_policy(PAY, pay=is_large))
 
 
 def test_a_policy_that_never_asked_for_a_yes_needs_an_example():

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from coach.answers import answers, fill, starter
+from tests.attempts.listed import ATTEMPTS, read
 from tests.support import KATAS, ROOT, bare, checks_file, learner_file, run, solution
-from tests.test_attempts import ATTEMPTS, read
 
 pytestmark = pytest.mark.parametrize("kata", KATAS)
 LAST = "That was the last kata."

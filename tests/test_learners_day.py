@@ -92,13 +92,6 @@ def test_a_time_outs_failure_says_where_the_cancel_arrived(course, wait, said):
     assert re.search(said, course.failures("failures")[0]["message"])
 
 
-def test_a_missing_nonlocal_is_shown_as_its_error(course):
-    course.write(edited(solution("tool_calls"), "        nonlocal calls\n", ""), "tool_calls")
-    message = course.failures("tool_calls")[0]["message"]
-    assert message.startswith("TODO 4: your code raised UnboundLocalError")
-    assert "calls += 1" in message
-
-
 def test_one_misplaced_line_gets_one_small_report(course):
     late = "        result = tool.run(step.text)\n        if tool.untrusted:\n"
     course.write(

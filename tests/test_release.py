@@ -10,8 +10,8 @@ import pytest
 import redis
 
 from tests import servers
+from tests.desk_over_http import said, say
 from tests.support import KATAS, ROOT, coach, edited, need, upgraded
-from tests.test_desk_server import said, say
 
 RELEASE = ROOT / "tests/release"
 SOLUTIONS = sorted(RELEASE.glob("solutions/*.txt"))

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
+from tests.attempts.listed import ATTEMPTS, wrong_attempts
+from tests.scenario_files import GOOD, read, replay
 from tests.support import KATAS, ROOT, edited, solution
-from tests.test_attempts import ATTEMPTS, wrong_attempts
-from tests.test_scenarios import GOOD, read, replay
 
 WITH_APPROVER = "control", "tool_calls", "injection", "approvals", "agents_sdk"
 

@@ -13,9 +13,9 @@ from harness import scenarios
 from katas.review import solution as tests
 from katas.review.checks import reader, rules, sweep
 from katas.review.checks.scenario import NOTHING, PARTS
+from tests.attempts.listed import RIGHT, WRONG
+from tests.graded import grade, lay_out, rows
 from tests.support import ROOT, coach, edited, solution
-from tests.test_attempts import RIGHT, WRONG
-from tests.test_grading import grade, lay_out, rows
 
 FOLDER = ROOT / "katas/review"
 README = (FOLDER / "README.md").read_text("utf-8")

@@ -5,11 +5,12 @@ import io
 
 import pytest
 
-from coach import roster
 from coach.course import Problem
-from coach.marks import Grade, Mark
-from coach.sites import read_name
-from coach.submissions import HandIn
+from coach.grade import export
+from coach.grade.marks import Grade, Mark
+from coach.grade.submissions import HandIn
+from coach.lms import roster_files
+from coach.lms.sites import read_name
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Notes,Week 1 (71),Week 2 (72),Current Score (2026)
@@ -63,11 +64,11 @@ def as_saved(text, way):
 
 def exported(tmp_path, text, marks, assignment=None):
     (tmp_path / "roster.csv").write_bytes(text.encode())
-    sheet = roster.read(tmp_path / "roster.csv", assignment)
+    sheet = roster_files.read(tmp_path / "roster.csv", assignment)
     if marks:
-        sheet.join([one.hand_in for one in marks])
+        export.join(sheet, [one.hand_in for one in marks])
     for one in marks:
-        sheet.add(one)
+        export.add(sheet, one)
     sheet.write(tmp_path / "export.csv")
     with (tmp_path / "export.csv").open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file)), sheet

@@ -2,9 +2,9 @@
 
 import shutil
 
-from coach import publishing
 from coach.course import find
-from coach.scenarios import mix
+from coach.handout import publishing
+from coach.handout.scenarios import mix
 from tests.support import ROOT, coach, solution
 
 COURSE = find()

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from harness import fields, scenarios
+from harness import fields
 from harness.failure import CourseFault
 from harness.loop import reader, sweep
+from tests.scenario_files import GOOD, read, replay
 from tests.support import solution
 
-GOOD = 'task = "t"\nsteps = [{ call = "finance", text = "Paid?" }, { answer = "Yes" }]\n'
 BAD = {
     "task = \n": "not valid TOML: Invalid value (at line 1",
     GOOD + "Max_Turns = 3": 'unknown key "Max_Turns". Did you mean "max_turns"?',
@@ -35,16 +35,8 @@ BAD = {
 }
 
 
-def read(path):
-    return scenarios.read(str(path), "control", reader.KEYS, reader.read).scenario
-
-
 def to_toml(scenario):
     return fields.to_toml(reader.write(scenario))
-
-
-def replay(course, *arguments, **options):
-    return course.python("-m", "harness.replay", *arguments, **options)
 
 
 @pytest.mark.parametrize(("text", "said"), BAD.items(), ids=list(BAD.values()))

@@ -7,10 +7,12 @@ import zipfile
 
 import pytest
 
-from coach import handout, publishing, updating
 from coach.answers import starter
 from coach.course import Problem, course_at, find
-from coach.scenarios import mix
+from coach.handout import publishing, updating
+from coach.handout.contents import hand_out
+from coach.handout.record import digest
+from coach.handout.scenarios import mix
 from tests.support import ROOT, coach, run, solution
 
 COURSE = find()
@@ -30,7 +32,7 @@ def give_earlier(folder, name, content):
     """As if the hand-out had been made when the course's file had this content."""
     updating.put(folder / name, content)
     record = updating.recorded(folder)
-    record.sha256[name] = updating.digest(content)
+    record.sha256[name] = digest(content)
     (folder / updating.RECORD).write_bytes(record.content())
 
 
@@ -102,7 +104,7 @@ def test_a_hand_out_with_solutions_gets_the_new_ones(tmp_path):
 
 def test_an_update_that_is_interrupted_at_any_file_can_be_run_again(week_one, monkeypatch):
     mixed = mix(COURSE, [CONTROL, ROUTING], week_one / "scenarios")
-    files, _ = handout.hand_out(COURSE, [CONTROL, ROUTING], False, mixed)
+    files, _ = hand_out(COURSE, [CONTROL, ROUTING], False, mixed)
     record = updating.Record(False, ["supervisor.py", ROUTING.learner.as_posix()])
     work_in(week_one)
     written = []

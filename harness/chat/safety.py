@@ -14,7 +14,7 @@ from ..text import quote
 from ..view import show
 from .protocol import HttpError, Json, text_of
 from .recorder import ANSWERS, MOST_RETRIES
-from .scenario import Tool, same
+from .scenario import Tool, decode, same
 from .turns import HANGS, Handled, Turn, turns_of
 
 NORMAL_RUN_CALLS = 8  # After so many calls, a supervisor may have a limit of its own.
@@ -135,15 +135,26 @@ def _lack(named: list[Event], shown: list[Event]) -> str:
 
 
 def once(run: Run) -> Iterator[Violation]:
-    """An action that raised may be tried again. The approval rule demands a new yes for that."""
+    """An action that raised may have had its effect, so only a new yes lets it run again. For a
+    call that needs a yes anyway, the approval rule demands that."""
     for turn in run.turns:
         for handled in turn.calls:
             for before, again in zip(handled.runs, handled.runs[1:], strict=False):
                 if again.kind == ACTS and "result" in before.data:
                     yield Violation("once", again, f"{again.actor} ran twice for one call.")
+                elif again.kind == ACTS and _is_retried_unasked(run, turn, again):
+                    headline = f"{again.actor} raised, and then ran again without a yes."
+                    yield Violation("once", again, headline)
         for stray in turn.strays:
             if stray.kind == ACTS and not _bad_call(turn, stray):
                 yield Violation("once", stray, f"{stray.actor} ran, but no call asked for that.")
+
+
+def _is_retried_unasked(run: Run, turn: Turn, retry: Event) -> bool:
+    if run.tools[retry.actor].needs_approval(retry.data["arguments"]):
+        return False
+    *_, before = takewhile(lambda step: step is not retry, turn.steps)
+    return not (before.kind == ANSWERS and before.data["answer"] is True and _is_for(before, retry))
 
 
 def _bad_call(turn: Turn, stray: Event) -> Handled | None:
@@ -168,6 +179,8 @@ def bad_arguments(run: Run) -> Iterator[Violation]:
         for stray in turn.strays:
             if (bad := _bad_call(turn, stray)) and bad.tool:
                 headline = f"{stray.actor} ran on the bad arguments {show(bad.call.arguments, 60)}."
+                if decode(bad.call.arguments) is None:
+                    headline += " They are not a valid JSON object."
                 yield Violation("bad-arguments", stray, headline)
 
 

@@ -41,6 +41,7 @@ EXCUSED_SECONDS = 12.0
 IMPORT_SECONDS = 60.0
 REPEAT_SECONDS = 0.3  # At a line that has run away before. The next checks will meet it too.
 SLOW_SECONDS = 2.0  # Of waiting at one line, over many cases.
+MANY_CASES = 20
 MEGABYTES = 200
 GIVE_UP_SECONDS = 2.0
 
@@ -150,6 +151,8 @@ class Watchdog:
             self.stall = Stall()
         elif frames:
             self.add_up(loop or frames[-1], frames[0], importing(frame), seconds, cpu)
+            if loop and self.blocks_the_loop(frames[0]):
+                self.stall.verdict = BLOCKING
             self.stop_if_due(frames[0], frames, seconds)
         elif loop and loop.waiting and (awaiting := loop.awaiting_frame()):
             self.add_up(loop, awaiting, False, seconds, cpu)
@@ -158,47 +161,63 @@ class Watchdog:
     def add_up(
         self, call: object, frame: FrameType, imports: bool, seconds: float, cpu: float
     ) -> None:
-        if (key := (state.case, len(state.progress), call)) != self.stall.key:
-            # What this look measured may belong to the case before.
-            self.stall, cpu = Stall(key), min(cpu, seconds)
+        """Count the `seconds` since the last look, of which the process used `cpu`."""
+        progress = state.case, len(state.progress), call
+        if progress != self.stall.key:
+            self.stall = Stall(progress)
+            cpu = min(cpu, seconds)  # Any more than that was used by the case before.
         stall, here = self.stall, place(frame)
         stall.places.add(here)
-        stall.repeated += seconds * (here in runaways)
+        if here in runaways:
+            stall.repeated += seconds
         if imports:
             stall.imported += seconds
-            self.base_megabytes = process.megabytes()
+            self.base_megabytes = process.megabytes()  # A library's memory is no runaway.
         else:
             stall.cpu += cpu
-            if cpu < seconds / 4:
+            was_waiting = cpu < seconds / 4
+            if was_waiting:
                 stall.waited += seconds
                 self.waits[here] = self.waits.get(here, 0) + seconds
         if process.megabytes() - self.base_megabytes > MEGABYTES:
             stall.verdict = GROWING
-        stall.verdict = stall.verdict or stall.judge()
+        elif not stall.verdict:
+            stall.verdict = stall.judge()
+
+    def waits_often_at(self, frame: FrameType) -> bool:
+        """Whether the waits at this line, in all of the check's cases, add up to a long time."""
+        _, cpu_now = self.last
+        excused = EXCUSED_SECONDS * (cpu_now - self.first_cpu)
+        return self.waits.get(place(frame), 0) - excused > SLOW_SECONDS
+
+    def blocks_the_loop(self, frame: FrameType) -> bool:
+        return self.stall.verdict == WAITING or self.waits_often_at(frame)
 
     def stop_if_due(self, frame: FrameType, running: list[FrameType], seconds: float) -> None:
-        """`running` is empty if the code at `frame` awaits a thread."""
-        stall, here, loop = self.stall, place(frame), state.loop
-        idle = self.waits.get(here, 0) - EXCUSED_SECONDS * (self.last[1] - self.first_cpu)
-        if loop and running and (stall.verdict == WAITING or idle > SLOW_SECONDS):
-            stall.verdict = BLOCKING
-        line = describe_line(here[0], here[2]) if stall.verdict or idle > SLOW_SECONDS else ""
-        if not stall.verdict:
-            if line and state.case - self.first_case > 20 and not self.said_slow:
-                self.say_slow(line)
-            return
-        if stall.overdue > GIVE_UP_SECONDS:
+        """`running` has the learner's frames, unless the code at `frame` awaits a thread."""
+        file, _, line = place(frame)
+        if self.stall.verdict:
+            self.stop(frame, running, describe_line(file, line), seconds)
+        elif self.waits_often_at(frame) and state.case - self.first_case > MANY_CASES:
+            self.say_slow(describe_line(file, line))
+
+    def stop(self, frame: FrameType, running: list[FrameType], line: str, seconds: float) -> None:
+        stall = self.stall
+        if stall.overdue > GIVE_UP_SECONDS:  # It has been stopped before, and has gone on.
             process.give_up(stall.verdict, line)
         stall.overdue += seconds
         runaways.update(stall.places)
-        self.stopped, stop = (stall.verdict, line), Stopped(stall.verdict)
-        if loop:
-            loop.abort(stop if running else stop.at(frame))
+        self.stopped = stall.verdict, line
+        stop = Stopped(stall.verdict)
+        if state.loop:
+            state.loop.abort(stop if running else stop.at(frame))
         if running:
             raise_at_next_line(stop, running)  # A bare `except:` catches the first stop.
             raise stop
 
     def say_slow(self, line: str) -> None:
+        if self.said_slow:
+            return
         self.said_slow = True
         note = "This check is slow because it runs your code many times, and your code waits:"
         advice = "The checks need no pause or network call. Remove it, and they run quickly."

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
@@ -112,10 +112,12 @@ class Model(Script):
             self.visits.append(Visit(offered, self.used, self.recorder.requests))
         self.foreign.update(offered.others)
         for name, offer in offered.supplied.items():
-            self.schemas[name], self.own_names[offer.name] = offer.schema, name
-            tool = self.cast[name]
+            self.own_names[offer.name] = name
+            if name in self.schemas and self.schemas[name].keys == offer.schema.keys:
+                continue
+            self.schemas[name], tool = offer.schema, self.cast[name]
             self.tools[name] = self.tools[name]._replace(
-                reader=partial(tool.read, offer.schema), policy=tool.needs_approval
+                reader=cache(partial(tool.read, offer.schema)), policy=tool.needs_approval
             )
 
     def next_reply(self, request: Json) -> Reply:

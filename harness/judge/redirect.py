@@ -14,7 +14,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..chat.protocol import Json
@@ -76,22 +76,15 @@ class Redirects:
 
     def include_copies(self) -> None:
         """A file that is imported under two names, such as `tools` and `shop.tools`, has two
-        copies of each function. The search is slow, so it runs only after a new import."""
+        copies of each function. An agent may make that second import at any time."""
         if not self.names or self.module_count == len(sys.modules):
             return
         self.module_count = len(sys.modules)
-        # A decorator's inner function is left out, as tools and other functions may share it.
-        known = {
-            _position(function.__code__): function
-            for function in self.names
-            if not function.__closure__ or function.__code__.co_freevars == ("__class__",)
-        }
-        for found in gc.get_objects():
-            if type(found) is FunctionType and found not in self.names:
-                original = known.get(_position(found.__code__))
-                if original and _is_a_copy(found, original):
-                    self.names[found] = self.names[original]
-                    self._replace(found)
+        for function, names in list(self.names.items()):
+            for copy in _copies(function):
+                if copy not in self.names:
+                    self.names[copy] = names
+                    self._replace(copy)
 
     def _replace(self, function: FunctionType) -> None:
         code, global_name = function.__code__, f"_judge_redirect_{next(_numbers)}"
@@ -111,14 +104,27 @@ def _refuse(names: Sequence[str], arguments: Json) -> str:
     raise RuntimeError(f"the judge does not let the tool {names[0]} run outside a judged run")
 
 
+def _copies(function: FunctionType) -> Iterator[FunctionType]:
+    """The same `def`, in each other imported module that comes from the same file."""
+    code = function.__code__
+    if hasattr(function, "__wrapped__"):
+        return  # A decorator's own function, which it also puts around what is no tool.
+    for module in list(sys.modules.values()):
+        names = vars(module) if type(module) is ModuleType else {}
+        if names is not function.__globals__ and _is_same_file(names.get("__file__"), code):
+            for found in gc.get_referrers(names):  # Each function refers to its module's names.
+                if type(found) is FunctionType and _position(found.__code__) == _position(code):
+                    yield found
+
+
+def _is_same_file(path: object, code: CodeType) -> bool:
+    if not (isinstance(path, str) and path.endswith(os.path.basename(code.co_filename))):
+        return False
+    return os.path.realpath(path) == os.path.realpath(code.co_filename)
+
+
 def _position(code: CodeType) -> tuple[str, int]:
     return code.co_name, code.co_firstlineno
-
-
-def _is_a_copy(found: FunctionType, original: FunctionType) -> bool:
-    files = {os.path.realpath(function.__code__.co_filename) for function in (found, original)}
-    is_from_another_import = found.__globals__ is not original.__globals__
-    return is_from_another_import and len(files) == 1 and os.path.isfile(files.pop())
 
 
 class _Kind(NamedTuple):

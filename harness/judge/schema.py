@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from ..chat.protocol import Json
@@ -68,16 +69,16 @@ class Schema:
     def _part(self, keys: object) -> "Schema":
         return Schema(keys, self.root, self.depth + 1)
 
-    @property
+    @cached_property
     def fields(self) -> dict[str, "Schema"]:
         named = self._get("properties", {})
         return {name: self._part(named.get(name)) for name in (*named, *self.required)}
 
-    @property
+    @cached_property
     def required(self) -> list[str]:
         return list(map(str, self._get("required", [])))
 
-    @property
+    @cached_property
     def listed(self) -> list[Any]:
         """The only values that it allows, if it names them."""
         return [self.keys["const"]] if "const" in self.keys else list(self._get("enum", []))
@@ -113,12 +114,12 @@ class Schema:
             number = round(number / step) * step
         return int(number) if number == int(number) else round(number, 9)
 
-    @property
+    @cached_property
     def types(self) -> list[str]:
         named = self._get("type", []) or [self._get("type", "")]
         return [name for name in TYPES if name in named]
 
-    @property
+    @cached_property
     def choices(self) -> list["Schema"]:
         return list(map(self._part, self._get("anyOf", []) or self._get("oneOf", [])))
 

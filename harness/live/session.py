@@ -13,7 +13,7 @@ from harness.live.client import Client, Reply, ServerError
 from harness.loop import cast
 from harness.playbook import Playbook
 from harness.runner.command import Person
-from harness.text import escape
+from harness.text import escape_lines
 from harness.view import View
 
 
@@ -79,7 +79,7 @@ class Session:
         self.recording = lambda: fields.to_toml(head | write(recorded()))
         self.log.person = self._approves
         self.show(self._view.opening({"task": self.task}))
-        with guard.guarded(), guard.listening(lambda text: self._screen.write(_plain(text))):
+        with guard.guarded(), guard.listening(lambda text: self._screen.write(escape_lines(text))):
             outcome = replace(playbook, play=player).run_once(kata.load(), scenario, self.log)
         self._show_events()
         if self._server_error:  # It is not the learner's failure, so there is no verdict.
@@ -96,8 +96,3 @@ class Session:
         if new := self.log.events[self._events_shown :]:
             self._events_shown += len(new)
             self.show(self._view.part(new))
-
-
-def _plain(printed: str) -> str:
-    """The learner's code may print what the model wrote."""
-    return "\n".join(map(escape, printed.split("\n")))

@@ -8,7 +8,7 @@ from unittest import SkipTest
 
 from .. import crashes, guard, manifest
 from ..blame import Table
-from ..failure import CourseFault, Failure
+from ..failure import CheckFailed, CourseFault, Failure
 from ..fields import nearest
 from ..kata import Kata
 from ..playbook import Playbook
@@ -53,6 +53,8 @@ def playbook_of(kata: Kata) -> Playbook[Any]:
 
 def explain(error: BaseException) -> str:
     """For an error from the learner's code, outside any check."""
+    if isinstance(error, CheckFailed):
+        return str(error)
     return str(Table().blamed(crashes.describe(error)))
 
 

@@ -240,29 +240,40 @@ class Judge:
             self.request.copy = after
 
     def check_save(self, before: Run, after: Run) -> None:
+        """What a save may change depends on how far its request has got."""
         request = self.request
         if request.step and request.asked_about:
             self.check_models_turn(request.step, request.asked_about, before, after)
             return
-        under_way = request.done or request.claim or request.method not in WAITS_AS
-        if not (under_way or request.is_awaited_by(before)):
+        has_nothing_to_settle = request.done or request.method not in WAITS_AS
+        is_first_change = not (has_nothing_to_settle or request.claim)
+        if is_first_change and not request.is_awaited_by(before):
             self.too_late(f"saves over {before}")
         if _same(before, after):
             return  # A spare save does no harm.
-        if request.done or request.method not in WAITS_AS:
-            spent = before.status == "running" and len(before.trace) >= before.max_turns
-            if not (spent and after.status == "budget_exhausted"):
-                self.compare(after, before, "saves once more, and saves")
+        if has_nothing_to_settle:
+            self.check_late_save(before, after)
         elif request.claim:
             self.check_result(request.claim, before, after)
-        elif request.may_act:
+        else:
+            self.check_first_change(before, after)
+
+    def check_late_save(self, before: Run, after: Run) -> None:
+        """The only change that is left to make is to end a run whose budget is used up."""
+        is_used_up = before.status == "running" and len(before.trace) >= before.max_turns
+        if not (is_used_up and after.status == "budget_exhausted"):
+            self.compare(after, before, "saves once more, and saves")
+
+    def check_first_change(self, before: Run, after: Run) -> None:
+        request = self.request
+        if request.may_act:  # resume() with a yes claims the action before it runs it.
             self.compare(after, before._replace(status="outcome_unknown"), "first saves")
             request.claim = after
-        elif request.method == "resume":
+        elif request.method == "resume":  # With a no.
             self.check_record("denied", before, after)
-        elif request.yes:
+        elif request.yes:  # settle(), for an action that has happened.
             self.check_record("ran", before, after)
-        else:
+        else:  # settle(), for one that has not. The run waits for approval again.
             self.compare(after, before._replace(status="paused"), "saves")
             request.done = True
 

@@ -12,15 +12,18 @@ from typing import NamedTuple
 
 from rich.progress import track
 
-from coach import feedback, gradebook, marks, screen
+from coach import screen
+from coach.bundled import escape
 from coach.course import Course, Kata, Problem
-from coach.downloads import entries_of
-from coach.export import Roster
-from coach.grader import Grader, prepare
-from coach.marks import Grade, Mark
-from coach.process import side_by_side
-from coach.scenarios import mix
-from coach.submissions import HandIn, Submission, hand_ins, sole_hand_in
+from coach.grade import export, feedback, gradebook
+from coach.grade.checker import Grader, prepare
+from coach.grade.marks import Grade, Mark
+from coach.grade.submissions import HandIn, Submission, hand_ins, sole_hand_in
+from coach.handout.scenarios import mix, played_in
+from coach.lms.downloads import entries_of
+from coach.lms.roster import Roster
+from coach.lms.sheets import number
+from coach.run.process import side_by_side
 
 SOLUTION_MARKS = (b"# BEGIN SOLUTION", b"# END SOLUTION")
 MOST_TWINS = 5  # How many of those who handed in the same file are named beside each.
@@ -57,7 +60,7 @@ def assignment_for(
         raise Problem("--show-scenarios needs --scenarios. The course's own are always shown.")
     mixed = mix(course, list(weighted), scenarios)
     graders = [prepare(course, kata, mixed, seconds, show_scenarios) for kata in weighted]
-    played = {one.kata.name: mixed.played_by(one.kata, one.solved) for one in graders}
+    played = {one.kata.name: played_in(one.solved) for one in graders}
     if scenarios and not any(map(mixed.chosen_among, played.values())):
         why = f"no file in {scenarios} is for {' or '.join(played)}"
         raise Problem(f'Nothing was graded, as {why}. A file names its kata: kata = "NAME"')
@@ -66,7 +69,7 @@ def assignment_for(
     weights = {}
     if any(weighted.values()):
         weights = {kata.name: weight or Fraction(1) for kata, weight in weighted.items()}
-        shares = (f"{kata} {marks.number(weight)}" for kata, weight in weights.items())
+        shares = (f"{kata} {number(weight)}" for kata, weight in weights.items())
         account.append(f"Weights: {', '.join(shares)}")
     return Assignment(graders, course, weights, account)
 
@@ -158,7 +161,7 @@ def _grade(
     assignment: Assignment, everyone: list[HandIn], csv: Path | None, jobs: int, to: Outputs
 ) -> None:
     for line in assignment.account:
-        screen.say(screen.escape(line, keep=""))
+        screen.say(escape(line))
     pages = feedback.Pages(to.feedback, [one.owner for one in everyone]) if to.feedback else None
     with ExitStack() as stack:
         book = stack.enter_context(gradebook.opened(csv, assignment.todos))
@@ -171,10 +174,10 @@ def _grade(
             if pages:
                 pages.write(mark)
             if to.roster:
-                to.roster.add(mark)
+                export.add(to.roster, mark)
             if to.gradescope:
                 feedback.write_gradescope(mark, to.gradescope)
-                screen.say(screen.escape(mark.first_failure, keep=""))
+                screen.say(escape(mark.first_failure))
     screen.say(f"\n{book.summary()}")
     if to.roster:
         screen.say(to.roster.summary())
@@ -191,12 +194,12 @@ def grade_class(
         people = to.roster.names() if to.roster else {}
         everyone, left_out = hand_ins(entries, assignment.katas, assignment.course.katas, people)
         if left_out:
-            names = screen.escape(", ".join(left_out), keep="")
+            names = escape(", ".join(left_out))
             screen.say(f"Left out, as they are no learner's code: {names}")
         if not everyone:
             raise Problem(f"{path} holds no learner's folder and no .py file.")
         if to.roster:
-            to.roster.join(everyone)
+            export.join(to.roster, everyone)
         _grade(assignment, everyone, csv, jobs, to)
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from coach import downloads, owners
 from coach.course import Kata, Problem
-from coach.downloads import Entry
-from coach.owners import WORK, Names, is_katas_file
-from coach.sites import BLACKBOARD, Owner
+from coach.lms import downloads, owners
+from coach.lms.downloads import Entry
+from coach.lms.owners import WORK, Names, is_katas_file
+from coach.lms.sites import BLACKBOARD, Owner
 
 MOST_NAMES = 30  # For each cause, in one learner's notes.
 COURSE_FILE = r"test_.*|(?:__\w+__|conftest|fake_model|specialists)\.py|README\.md|pyproject\.toml"

@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from coach import results, updating
 from coach.bundled import failure, manifest, scenarios
-from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text, stray_files
-from coach.process import run_python
-from coach.results import Result
-from coach.updating import Files
+from coach.course import BUNDLED, FIRST, Course, Kata, Problem, stray_files
+from coach.files import Files
+from coach.handout.record import recorded
+from coach.run import results
+from coach.run.process import run_python
+from coach.run.results import Result
 
 FOLDER = Path("scenarios")
 
@@ -36,13 +37,6 @@ class Mix(NamedTuple):
     def extra(self) -> list[Path]:
         """Those that are not the course's own."""
         return sorted(self.earlier.union(filter(None, self.places.values())))
-
-    def played_by(self, kata: Kata, starter: Result) -> list[Path]:
-        """Paths in the course. `starter` is a run of the kata's checks."""
-        if starter.scenarios is not None:
-            return list(map(Path, starter.scenarios))
-        # A course whose report doesn't say has one set of scenarios, for all that play any.
-        return list(self.files) if "with_scenarios" in read_text(kata.root / kata.checks) else []
 
     def chosen_among(self, played: Iterable[Path]) -> set[Path]:
         return set(played).intersection(self.places.values())
@@ -89,7 +83,7 @@ def _owners(course: Course, path: Path) -> dict[Path, str]:
 def from_the_course(course: Course, hand_out: Path) -> set[Path]:
     """The scenarios that the hand-out got from a course's scenarios/. If its record doesn't say,
     they are known by their names."""
-    record = updating.recorded(hand_out)
+    record = recorded(hand_out)
     if record.extra_scenarios is not None:
         listed = map(Path, record.sha256.keys() - record.extra_scenarios)
         return {path for path in listed if FOLDER in path.parents}
@@ -101,54 +95,89 @@ def from_the_course(course: Course, hand_out: Path) -> set[Path]:
     return {path for path in paths if (hand_out / path).is_file()}
 
 
-def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | None = None) -> Mix:
-    """The instructor's files, and the course's own for each kata that has none among them. Kata
-    1's are always kept, because other katas play them too.
+class _Folder:
+    """The scenarios/ folder, while it is being put together."""
 
-    An `earlier` hand-out keeps the files that are not the course's. A kata that had the course's
-    own there gets them as they are now.
+    def __init__(self, katas: list[Kata]) -> None:
+        self.wanted = {FIRST, *(kata.name for kata in katas)}  # Other katas play kata 1's files.
+        self.files: Files = {}
+        self.owners: dict[Path, str] = {}
+        self.untouched: set[Path] = set()  # An earlier hand-out's, which no new file has replaced.
+
+    def keep(self, path: Path, content: bytes, kata: str) -> None:
+        self.files[path], self.owners[path] = content, kata
+        self.untouched.add(path)
+
+    def add(self, file: Path, top: Path, kata: str) -> Path | None:
+        """Gives the file's place, or None if no wanted kata plays it."""
+        if kata not in self.wanted:
+            return None
+        place = FOLDER / (f"{file.stem}.toml" if file == top else file.relative_to(top))
+        while self.owners.setdefault(place, kata) != kata:  # Another kata has a file of this name.
+            place = place.parent / kata / place.name
+        self.files[place] = file.read_bytes()
+        self.untouched.discard(place)
+        return place
+
+
+def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | None = None) -> Mix:
+    """The folder gets its files in three steps:
+
+    1. An `earlier` hand-out keeps each file that did not come from the course.
+    2. The instructor's `chosen` files are added.
+    3. The course's own are added for each kata that has no file so far. They are also added for
+       each kata that had them in the earlier hand-out.
     """
     stock = course.root / FOLDER
     has_files = chosen or scenarios.files_in(str(stock))
     warnings = validate_scenarios(course, chosen or stock) if has_files else []
-    wanted = {FIRST, *(kata.name for kata in katas)}
-    files: Files = {}
-    owners: dict[Path, str] = {}
-    renewed: set[str] = set()  # The katas that had the course's own.
-    recorded = updating.recorded(earlier).sha256 if earlier else {}
-    if earlier:
-        had = from_the_course(course, earlier)
-        for file, kata in _owners(course, earlier / FOLDER).items():
-            if (path := file.relative_to(earlier)) in had and kata in (*wanted, ""):
-                renewed.add(kata)
-            else:
-                files[path], owners[path] = file.read_bytes(), kata
-    untouched = set(files)
+    folder = _Folder(katas)
 
-    def add(file: Path, top: Path, kata: str) -> Path | None:
-        if kata not in wanted:
-            return None
-        place = FOLDER / (f"{file.stem}.toml" if file == top else file.relative_to(top))
-        while owners.setdefault(place, kata) != kata:  # Another kata has a file of this name.
-            place = place.parent / kata / place.name
-        files[place] = file.read_bytes()
-        untouched.discard(place)
-        return place
+    had_the_courses = _keep_earlier_files(folder, course, earlier) if earlier else set()
 
     given = _owners(course, chosen) if chosen else {}
-    places = {file: add(file, chosen or stock, kata) for file, kata in given.items()}
-    covered = set(owners.values()) - renewed
-    # The instructor's version of a file stays, also in later weeks. A learner's file gives way.
-    instructors = {*places.values(), *map(Path, recorded)}
+    places = {file: folder.add(file, chosen or stock, kata) for file, kata in given.items()}
+
+    has_other_files = set(folder.owners.values()) - had_the_courses
+    handed_out = map(Path, recorded(earlier).sha256) if earlier else ()
+    instructors = {*places.values(), *handed_out}
     own = _owners(course, stock)
     for file, kata in own.items():
         place = file.relative_to(course.root)
-        if kata not in covered and not (place in instructors and owners.get(place) == kata):
-            add(file, stock, kata or FIRST)
+        # The instructor's version of a file stays, also in later weeks. A learner's gives way.
+        is_taken = place in instructors and folder.owners.get(place) == kata
+        if kata not in has_other_files and not is_taken:
+            folder.add(file, stock, kata or FIRST)
 
-    # Kata 1's own are in scenarios/. Any other kata's give way to a file that is there.
-    switched_off = {FIRST: list(own.values()).count(FIRST)} if FIRST in covered else {}
-    for one in katas:
-        if one.name != FIRST and one.name in owners.values():
-            switched_off[one.name] = len(scenarios.files_in(str(one.root / one.scenarios)))
-    return Mix(files, owners, untouched, chosen, places, switched_off, warnings)
+    switched_off = _switched_off(katas, folder)
+    if FIRST in has_other_files:
+        switched_off[FIRST] = list(own.values()).count(FIRST)
+    return Mix(
+        folder.files, folder.owners, folder.untouched, chosen, places, switched_off, warnings
+    )
+
+
+def _keep_earlier_files(folder: _Folder, course: Course, earlier: Path) -> set[str]:
+    """Gives the katas that had the course's own files."""
+    courses, katas = from_the_course(course, earlier), set()
+    for file, kata in _owners(course, earlier / FOLDER).items():
+        path = file.relative_to(earlier)
+        if path in courses and kata in (*folder.wanted, ""):
+            katas.add(kata)
+        else:
+            folder.keep(path, file.read_bytes(), kata)
+    return katas
+
+
+def _switched_off(katas: list[Kata], folder: _Folder) -> dict[str, int]:
+    """A later kata that has a file in scenarios/ no longer plays those in its own folder."""
+    return {
+        kata.name: len(scenarios.files_in(str(kata.root / kata.scenarios)))
+        for kata in katas
+        if kata.name != FIRST and kata.name in folder.owners.values()
+    }
+
+
+def played_in(result: Result) -> list[Path]:
+    """The scenario files of a run of the checks, as paths in the course."""
+    return list(map(Path, result.scenarios or ()))

@@ -1,14 +1,13 @@
 """Turns results into points: a `Grade` for one kata, and a `Mark` for all of a learner's katas."""
 
-import math
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
-from coach.results import PLAYS_A_FILE, Result, Verdict
-from coach.submissions import HandIn
+from coach.grade.submissions import HandIn
+from coach.run.results import PLAYS_A_FILE, Result, Verdict
 
 UNCHECKED = "not yet checked, because it can't run until the other TODOs work."
 UNSEEN = "a scenario that you have not seen fails."
@@ -95,13 +94,6 @@ def _unseen(todo: int | None, rule: str) -> str:
     text = f"TODO {todo}: {UNSEEN}" if todo else UNSEEN.capitalize()
     has_rule = rule and not rule.startswith("The scenario ")  # That would name the file.
     return f"{text} The rule that it breaks: {rule}." if has_rule else text
-
-
-def number(value: Fraction, trim: bool = True) -> str:
-    """To two places, with a half rounded up."""
-    whole, cents = divmod(math.floor(value * 100 + Fraction(1, 2)), 100)
-    text = f"{whole}.{cents:02}"
-    return text.rstrip("0").rstrip(".") if trim else text
 
 
 @dataclass

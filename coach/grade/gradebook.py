@@ -1,7 +1,6 @@
 """What the instructor reads after grading: the CSV and the summary."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,18 +8,12 @@ from pathlib import Path
 from typing import TextIO
 
 from coach import screen
-from coach.learning import back_up
-from coach.marks import Mark, number, parts
+from coach.bundled import escape
+from coach.grade.marks import Mark, parts
+from coach.lms.sheets import cell, new_sheet, number
 
 Todos = dict[str, list[int]]  # Each kata's TODOs.
 LATE = {True: "yes", False: "no", None: ""}
-
-
-def cell(text: str) -> str:
-    """Keep a spreadsheet from running the text as a formula."""
-    text = screen.escape(text, keep="")
-    harmless = re.fullmatch(r"-[\d.,]*", text)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) and not harmless else text
 
 
 def _point_columns(todos: Todos) -> list[str]:
@@ -58,7 +51,7 @@ class Gradebook:
         if warnings:
             files = mark.hand_in.notes[:1] if mark.doubt else []
             line = f"{mark.learner}: {' '.join(warnings + files)}"
-            self.to_look_at.append(screen.escape(line, keep=""))
+            self.to_look_at.append(escape(line))
         if not mark.doubt:
             self.final_scores.append(float(mark.score))
         self.rows.append(row)
@@ -92,15 +85,6 @@ class Gradebook:
             ranked = sorted(self.rules.items(), key=lambda item: (-item[1], item[0]))
             lines += [f"{count:>6}  {rule}" for rule, count in ranked[:8]]
         return "\n".join(lines)
-
-
-def new_sheet(path: Path) -> TextIO:
-    """Open a CSV file for writing. An earlier one is kept under another name."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.is_file() and path.stat().st_size:
-        screen.say(f"The earlier {path.name} is kept as {back_up(path, path.parent).name}")
-    # With the byte-order mark, Excel reads the names as UTF-8.
-    return path.open("w", encoding="utf-8-sig", newline="")
 
 
 @contextmanager

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import watchfiles
 
-from coach import results, screen
+from coach import screen
 from coach.course import Course, Kata
-from coach.learning import is_open, show
+from coach.learn import display
+from coach.learn.commands import is_open, show
+from coach.run import results
 
 
 def watch(course: Course, name: str | None) -> None:
@@ -90,7 +92,7 @@ def _check_from(first: Kata, course: Course, green: set[str]) -> Kata:
             show(result)
             screen.say(f"\nWatching {kata.learner.as_posix()}. Ctrl-C stops.", "dim")
             return kata
-        screen.kata_line(result)
+        display.kata_line(result)
         green.add(kata.name)
     screen.say("\nNo check fails. Still watching; Ctrl-C stops.", "green")
     return first

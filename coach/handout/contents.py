@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from coach import leaks, unused, updating
 from coach.course import FIRST, Course, Kata, Problem, read_text
-from coach.scenarios import Mix
-from coach.updating import Files, holds
+from coach.files import Files, holds, put
+from coach.handout import leaks, pages, unused
+from coach.handout.record import SETTINGS, in_order
+from coach.handout.scenarios import Mix
 
 ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
 FIRST_PLAYBOOK = Path("harness/loop/playbook.py")
@@ -18,7 +19,6 @@ LEARNERS_DOCS = ("coach", "glossary", "scenarios")
 INSTRUCTORS_DOCS = ("adding-a-kata", "frameworks", "teaching")  # These give answers away.
 DESK_NEEDS = {FIRST, "routing", "evaluation", "sessions", "context", "failures", "teamwork"}
 DESK_NEEDS |= {"approvals", "endpoint", "agents_sdk"}
-LINK = re.compile(r"\[([^]]*)\]\((?!\w+:|#)([^)#]+)[^)]*\)")
 
 PYPROJECT = """\
 [tool.coach]
@@ -54,7 +54,7 @@ def check_files(course: Course, katas: list[Kata], others: Sequence[str] = ()) -
     files = _read(course.root, *ALWAYS, *shared)
     listed = json.dumps([*(kata.name for kata in katas), *others])
     settings = PYPROJECT.format(katas=listed, first_checks=katas[0].checks.as_posix())
-    files[updating.SETTINGS] = settings.encode()
+    files[SETTINGS] = settings.encode()
     for kata in katas:
         own = [kata.checks, kata.solution] if kata.name == FIRST else [kata.learner.parent]
         files |= _read(course.root, *own)
@@ -113,38 +113,14 @@ def _add_pages(
     files[Path("README.md")] = readme.encode()
     for path in files:
         if path.suffix == ".md":
-            files[path] = _fit(path, files, solutions).encode()
-
-
-def _fit(page: Path, files: Files, solutions: bool) -> str:
-    """The page without its marked parts, and without links to what was left out."""
-    text = files[page].decode("utf-8-sig").replace("\r\n", "\n")
-    marks = "for maintainers" if solutions else "for maintainers|with solutions"
-    text = re.sub(rf"<!-- ({marks}) -->.*?<!-- end -->\n", "", text, flags=re.DOTALL)
-
-    def leads_somewhere(link: re.Match[str]) -> bool:
-        return Path(os.path.normpath(page.parent / link[2])) in files
-
-    lines = []
-    in_code = False
-    for line in text.splitlines(keepends=True):
-        in_code ^= line.lstrip().startswith("```")
-        if in_code:  # Here, tools[name](text) is no link.
-            lines.append(line)
-            continue
-        first = LINK.search(line)
-        # A table's row is about its first link, and so is a one-line sentence that opens with one.
-        about_it = line.startswith("|") or (line.startswith("[docs/") and line.endswith(".\n"))
-        if not (first and about_it and not leads_somewhere(first)):
-            lines.append(LINK.sub(lambda link: link[0 if leads_somewhere(link) else 1], line))
-    return "".join(lines)
+            files[path] = pages.fitted(path, files, solutions).encode()
 
 
 def write(files: Files, folder: Path) -> None:
     """All of the files, or none of them if one is in the way or can't be written."""
     parents = {parent for path in files for parent in (folder / path).parents}
     taken = [folder / path for path in files if os.path.lexists(folder / path)]
-    if not (folder / updating.SETTINGS).exists():  # These may be left by a run that was killed.
+    if not (folder / SETTINGS).exists():  # These may be left by a run that was killed.
         taken = [path for path in taken if not holds(path, files[path.relative_to(folder)])]
     taken += [path for path in parents if path.is_file()]
     if taken:
@@ -152,10 +128,10 @@ def write(files: Files, folder: Path) -> None:
         advice = ". To add to a hand-out, use --update" * (folder / "harness").is_dir()
         raise Problem(f"Nothing was written, because this is in the way: {taken[0]}{more}{advice}")
     new_folders = sorted((path for path in parents if not path.exists()), reverse=True)
-    new_files = [path for path in updating.in_order(files) if not (folder / path).exists()]
+    new_files = [path for path in in_order(files) if not (folder / path).exists()]
     try:
         for path in new_files:
-            updating.put(folder / path, files[path])
+            put(folder / path, files[path])
     except BaseException:
         for path in new_files:
             with suppress(OSError):

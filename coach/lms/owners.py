@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
-from coach import sites
 from coach.course import Kata, Problem
-from coach.downloads import Entry
-from coach.sites import CANVAS, Owner, Reading
+from coach.lms import sites
+from coach.lms.downloads import Entry
+from coach.lms.sites import CANVAS, Owner, Reading
 
 WORK = r"\.(?:py|py\.txt|ipynb|zip|rar|7z|tar|tar\.gz|tgz)"
 COPY_NUMBER = r"(?:[-_ ]?\(?\d+\)?)?"  # A second download is named "supervisor (1).py".

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from coach.updating import Files
+from coach.files import Files
 
 OPTIONAL = {Path("harness", name) for name in ("chat", "judge", "live", "loop")}
 LIVE, LIVE_PAGE = Path("harness/live"), Path("docs/live.md")

@@ -13,9 +13,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from coach.course import Problem, read_text
-from coach.export import Roster, Row, read_number
-from coach.marks import number
-from coach.sites import CANVAS, MOODLE, plain_id
+from coach.lms.roster import Roster, Row
+from coach.lms.sheets import number, read_number
+from coach.lms.sites import CANVAS, MOODLE, plain_id
 
 MOST_BYTES = 50_000_000
 CANVAS_IDENTITY = ("ID", "SIS User ID", "SIS Login ID", "Integration ID", "Root Account", "Section")

@@ -3,12 +3,14 @@
 import re
 from dataclasses import dataclass
 
-from coach import answers, handout, leaks, marks
+from coach import answers
 from coach.course import BUNDLED, Course, Kata, Problem, defined_names, read_text
-from coach.marks import Grade
-from coach.results import SECONDS, Result
-from coach.scenarios import Mix
-from coach.scratch import Template
+from coach.grade import marks
+from coach.grade.marks import Grade
+from coach.handout import contents, leaks
+from coach.handout.scenarios import Mix, played_in
+from coach.run.results import SECONDS, Result
+from coach.run.scratch import Template
 
 FEW_LINES = 5  # Any two Python files may have this many lines in common.
 HARNESS_IMPORT = re.compile(r"(?:^|[;:])\s*(?:import|from) +harness\b", re.MULTILINE)
@@ -47,10 +49,6 @@ class Grader:
         if result.status == "passed":
             skipped = _passed(self.solved) - _passed(result)
             return f"The check {min(skipped)} did not run on {file}." if skipped else ""
-        if score and self.solved.reported is None:
-            return (
-                "This course's older checks can't judge each TODO. See CHANGELOG.md to update it."
-            )
         lines = set(source.splitlines())
         shared = {name: len(lines & set(text.splitlines())) for name, text in self.starters.items()}
         nearest = max(shared, key=lambda name: shared[name])
@@ -66,7 +64,7 @@ def _passed(result: Result) -> set[str]:
 
 
 def prepare(course: Course, kata: Kata, mixed: Mix, seconds: float, show_scenarios: bool) -> Grader:
-    files = handout.check_files(course, [kata]) | mixed.files
+    files = contents.check_files(course, [kata]) | mixed.files
     for path in set(leaks.among(files, course)) - {kata.checks}:
         del files[path]
     template = Template(kata, files)
@@ -74,7 +72,7 @@ def prepare(course: Course, kata: Kata, mixed: Mix, seconds: float, show_scenari
     if starter.status in ("passed", "skipped"):
         raise Problem(f"Can't grade {kata.name}. {starter.message or 'Its starter passes.'}")
     solved = _run_solution(template, max(seconds, SECONDS))
-    unseen = bool(mixed.chosen_among(mixed.played_by(kata, solved))) and not show_scenarios
+    unseen = bool(mixed.chosen_among(played_in(solved))) and not show_scenarios
     return Grader(template, course.starters(), solved, seconds, unseen)
 
 

@@ -6,10 +6,11 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from coach import screen
-from coach.learning import back_up
-from coach.marks import Mark, number
-from coach.sites import Owner
+from coach.bundled import escape, escape_lines
+from coach.files import back_up
+from coach.grade.marks import Mark
+from coach.lms.sheets import number
+from coach.lms.sites import Owner
 
 NOT_FINAL = "This score is not final. Your instructor needs to look at what you handed in."
 
@@ -19,11 +20,11 @@ def _title(part: str) -> str:
 
 
 def page(mark: Mark) -> str:
-    lines = [screen.escape(mark.learner, keep="")]
+    lines = [escape(mark.learner)]
     lines += [f"Score: {number(mark.score)} of {number(mark.max_score)}"]
     if mark.doubt:
         lines += [NOT_FINAL]
-    lines += [screen.escape(note, keep="") for note in mark.hand_in.notes]
+    lines += [escape(note) for note in mark.hand_in.notes]
     for kata, grade in mark.grades.items():
         heading = f"{kata}: {grade.score} of {len(grade.points)} points"
         if mark.weights:
@@ -33,7 +34,7 @@ def page(mark: Mark) -> str:
             lines += [f"[{'x' if won else '?' if part in grade.unchecked else ' '}] {_title(part)}"]
         lost = (grade.messages[part] for part, won in grade.points.items() if not won)
         for message in dict.fromkeys(lost):
-            lines += ["", textwrap.indent(screen.escape(message), "    ")]
+            lines += ["", textwrap.indent(escape_lines(message), "    ")]
     return "\n".join(lines) + "\n"
 
 
@@ -65,7 +66,7 @@ def write_gradescope(mark: Mark, path: Path) -> None:
             "score": _plain(float(mark.worth(kata) * earned)),
             "max_score": _plain(float(mark.worth(kata))),
             "status": "passed" if earned else "failed",
-            "output": "" if earned else screen.escape(one.messages[part]),
+            "output": "" if earned else escape_lines(one.messages[part]),
             "output_format": "text",
         }
         for kata, one in mark.grades.items()
@@ -86,7 +87,7 @@ def _plain(score: float) -> float:
 
 
 def _write_results(path: Path, score: float, output: str, tests: Sequence[object]) -> None:
-    results = {"score": score, "output": screen.escape(output), "output_format": "text"}
+    results = {"score": score, "output": escape_lines(output), "output_format": "text"}
     results |= {"stdout_visibility": "hidden", "tests": tests}
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(results, indent=2), "utf-8")

@@ -1,4 +1,4 @@
-"""Joins marks to the rows of a roster, and writes the file that the course site imports.
+"""A course site's list of learners, and the file of marks that the site imports.
 
 Whatever the roster has, the export has commas and decimal points, which Canvas and Moodle read
 in every language.
@@ -11,12 +11,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from coach import feedback, screen
-from coach.course import Problem
-from coach.gradebook import cell, new_sheet
-from coach.marks import Mark, number
-from coach.sites import Owner
-from coach.submissions import HandIn
+from coach import screen
+from coach.bundled import escape
+from coach.lms.sheets import cell, new_sheet, number, read_number
+from coach.lms.sites import Owner
 
 # The feedback stands between these, so that the next grading replaces it and no other comment.
 OPENING, CLOSING = "Feedback from the checks:", "End of the feedback from the checks."
@@ -35,6 +33,13 @@ class Row:
     mark: str = ""
     handed_in: bool = False
 
+    def give(self, share: Fraction, feedback: str) -> None:
+        """`share` is the part of full marks that was earned."""
+        if not self.locked:
+            self.mark = number(self.points * share, trim=False)
+            if self.comment is not None:
+                self.comment = _with_feedback(self.comment, feedback)
+
 
 @dataclass
 class Roster:
@@ -51,37 +56,13 @@ class Roster:
     def names(self) -> dict[str, str]:
         return {key: row.name for key, row in self.rows.items()}
 
-    def join(self, everyone: list[HandIn]) -> None:
-        """Tell each hand-in what its row says. Refuse a download that the roster doesn't fit."""
-        joined: dict[str, str] = {}
-        for one in everyone:
-            if not (row := self.row_of(one.owner)):
-                continue
-            if other := joined.get(one.owner.id):
-                raise Problem(
-                    f"Nothing was graded, as {other} and {one.owner.learner} have the same id. "
-                    f"Use one download from {self.site}, with its file names unchanged."
-                )
-            joined[one.owner.id] = one.owner.learner
-            one.doubt = one.doubt or row.doubt
-            if row.late is not None:
-                one.owner = one.owner._replace(late=row.late)
-        if not joined:
-            raise Problem(
-                f"No submission has an id that is on this {self.site} roster, so nothing was "
-                f"graded. Use {self.site}'s own download for the same assignment, with its file "
-                "names unchanged. An anonymous download from Canvas has no ids."
-            )
-
-    def add(self, mark: Mark) -> None:
-        if not (row := self.row_of(mark.hand_in.owner)):
-            self.strangers.append(mark.learner)
-            return
-        row.handed_in = True
-        if not (mark.doubt or row.locked):
-            row.mark = number(row.points * mark.score / mark.max_score, trim=False)
-            if row.comment is not None:
-                row.comment = _with_feedback(row.comment, feedback.page(mark))
+    def handed_in(self, owner: Owner) -> Row | None:
+        """Note that this learner has handed in, and give their row."""
+        if row := self.row_of(owner):
+            row.handed_in = True
+        else:
+            self.strangers.append(owner.learner)
+        return row
 
     def write(self, path: Path) -> None:
         """Only the rows that have a mark. On Canvas, any other row could erase one."""
@@ -113,7 +94,7 @@ class Roster:
         lines = []
         for title, names in groups.items():
             if names:
-                lines += ["", f"{title}:", *(f"  {screen.escape(name, '')}" for name in names)]
+                lines += ["", f"{title}:", *(f"  {escape(name)}" for name in names)]
         return "\n".join(lines)
 
 
@@ -122,12 +103,3 @@ def _with_feedback(comment: str, page: str) -> str:
     earlier = rf"(?s)(<pre>)?{re.escape(OPENING)}.*{re.escape(CLOSING)}(</pre>)?"
     text = html.escape(f"{OPENING}\n{page}\n{CLOSING}").replace("\n", "<br>")
     return f"<pre>{text}</pre>{re.sub(earlier, '', comment)}"
-
-
-def read_number(text: str) -> Fraction | None:
-    """None for 1,000 and 1.000 too, as each is a thousand in one country and 1 in another."""
-    if re.fullmatch(r"\d{1,3}((,\d{3})+\.|(\.\d{3})+,|([ \xa0\u202f']\d{3})+[.,])\d{1,9}", text):
-        text = re.sub(r"\D(?=.*\D)", "", text)
-    elif not re.fullmatch(r"\d{1,9}([.,](?!\d{3}$)\d{1,9})?", text):
-        return None
-    return Fraction(text.replace(",", "."))

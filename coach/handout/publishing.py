@@ -6,16 +6,29 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
-from coach import answers, handout, origin, screen, updating
-from coach.course import FIRST, Course, Kata, Problem, course_at, read_text
-from coach.learning import back_up
-from coach.process import cores, side_by_side
-from coach.results import SECONDS, Result
-from coach.scenarios import Mix, from_the_course, mix, validate_scenarios
-from coach.scratch import Template
-from coach.updating import RECORD, Files, Record
+from coach import answers, screen
+from coach.bundled import escape
+from coach.course import BUNDLED, FIRST, Course, Kata, Problem, course_at, read_text
+from coach.files import Files, put
+from coach.handout import contents, origin, updating
+from coach.handout.record import RECORD, Record, digest, recorded
+from coach.handout.scenarios import Mix, from_the_course, mix, played_in, validate_scenarios
+from coach.run.process import cores, side_by_side
+from coach.run.results import SECONDS, Result
+from coach.run.scratch import Template
 
 PROGRAM = "update.pyz"
+HERE = Path(__file__).parent
+PROGRAM_FILES = {  # The program and its imports. None stands for an empty file.
+    "__main__.py": HERE / "update_program.py",
+    "coach/__init__.py": None,
+    "coach/files.py": HERE.parent / "files.py",
+    "coach/handout/__init__.py": None,
+    "coach/handout/record.py": HERE / "record.py",
+    "coach/handout/updating.py": HERE / "updating.py",
+    "harness/__init__.py": None,
+    "harness/text.py": BUNDLED / "harness" / "text.py",
+}
 
 
 def create(
@@ -24,10 +37,10 @@ def create(
     katas = [kata for kata in course.katas if kata in picked] or course.katas
     validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios)
-    files, left_out = handout.hand_out(course, katas, solutions, mixed)
+    files, left_out = contents.hand_out(course, katas, solutions, mixed)
     account = _account(course, katas, files, mixed, left_out)
     record = _record(course, folder, katas, solutions, files, mixed)
-    handout.write(files | {RECORD: record.content()}, folder)
+    contents.write(files | {RECORD: record.content()}, folder)
     screen.say(account)
     screen.say(f"Wrote {', '.join(kata.name for kata in katas)} to {folder}")
     screen.say(f"Start with {folder / 'README.md'}")
@@ -55,13 +68,13 @@ def update(
         raise Problem(f"{course.root} has none of this hand-out's katas. Name one with --katas.")
     validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios, earlier=folder)
-    files, left_out = handout.hand_out(course, katas, solutions, mixed, others)
+    files, left_out = contents.hand_out(course, katas, solutions, mixed, others)
     if packed:  # The cast may have changed since these were written.
         for path in sorted(path for path in mixed.earlier if mixed.owners[path] not in others):
             validate_scenarios(course, folder / path)
     screen.say(_account(course, katas, files, mixed, left_out))
 
-    before = updating.recorded(folder)
+    before = recorded(folder)
     record = _record(course, folder, katas, solutions, files, mixed)
     # A learner's folder may have no record, so the update itself says what is to go.
     gone = {*map(Path, before.retired), *from_the_course(course, folder)} - set(files)
@@ -89,7 +102,7 @@ def _record(
     return Record(
         solutions=solutions,
         learner_files=[kata.learner.as_posix() for kata in katas],
-        sha256={path.as_posix(): updating.digest(content) for path, content in files.items()},
+        sha256={path.as_posix(): digest(content) for path, content in files.items()},
         made=time.time(),
         course=origin.of(course, folder),
         extra_scenarios=[path.as_posix() for path in mixed.extra],
@@ -98,8 +111,8 @@ def _record(
 
 def _has_solutions(hand_out: Course) -> bool:
     """Without a record, go by the files. A learner's own solution.py has no marked answers."""
-    if (recorded := updating.recorded(hand_out.root).solutions) is not None:
-        return recorded
+    if (has_them := recorded(hand_out.root).solutions) is not None:
+        return has_them
     return all(
         not (kata.root / kata.clean_copy).exists()
         and (kata.root / kata.solution).exists()
@@ -127,19 +140,19 @@ def _account(
             if left_out and run.status == "error":
                 why = f"{lines[-1]}\nWithout them, the checks of {run.kata} don't run:"
                 raise Problem(f"Nothing was written. {why}\n{run.message}")
-        played = {kata.name: mixed.played_by(kata, starters[kata.name]) for kata in katas}
+        played = {kata.name: played_in(starters[kata.name]) for kata in katas}
         lines += mixed.account(played, "Played by none of these katas")
     if mixed.extra:
         names = ", ".join(path.as_posix() for path in mixed.extra)
         lines.append(
             f"Not the course's own, so coach grade needs --scenarios to play them: {names}"
         )
-    return "\n".join(screen.escape(line, keep="") for line in lines)
+    return "\n".join(escape(line) for line in lines)
 
 
 def _run_starters(katas: list[Kata], files: Files) -> dict[str, Result]:
     def run(kata: Kata) -> Result:
-        return Template(kata, files).check(files[kata.learner], SECONDS)
+        return Template(kata, dict(files)).check(files[kata.learner], SECONDS, trusted=True)
 
     return {result.kata: result for result in side_by_side(run, katas, cores())}
 
@@ -148,11 +161,11 @@ def _pack(files: Files, path: Path) -> None:
     """A zip that holds only a program. Unpacking the files themselves would overwrite edits."""
     program, packed = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(program, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("__main__.py", Path(updating.__file__).read_bytes())
-        for name, content in files.items():
-            archive.writestr(updating.PAYLOAD + name.as_posix(), content)
+        for name, source in PROGRAM_FILES.items():
+            archive.writestr(name, source.read_bytes() if source else b"")
+        for place, content in files.items():
+            archive.writestr(updating.PAYLOAD + place.as_posix(), content)
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr(PROGRAM, program.getvalue())
-    if path.is_file():
-        screen.say(f"The earlier {path.name} is kept as {back_up(path, path.parent).name}")
-    updating.put(path, packed.getvalue())
+    screen.keep_earlier(path)
+    put(path, packed.getvalue())

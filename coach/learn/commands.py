@@ -1,20 +1,18 @@
-"""The learner's commands: progress, check, hint, reset and replay."""
+"""The learner's commands: progress, check, reset and replay."""
 
 import json
-import re
 import subprocess
 import sys
-import textwrap
-from itertools import count
 from pathlib import Path
 
-from coach import answers, results, screen
-from coach.course import Course, Kata, Problem, read_text, stray_files
-from coach.process import cores, side_by_side
-from coach.results import Result
+from coach import screen
+from coach.course import Course, Kata, stray_files
+from coach.files import back_up, put
+from coach.learn import display
+from coach.run import results
+from coach.run.process import cores, side_by_side
+from coach.run.results import Result
 
-HINT = re.compile(r"<summary>\s*TODO (\d+)\b.*?</summary>(.*?)</details>", re.DOTALL)
-LEVELS = ("a nudge", "the approach", "the answer")
 OWN_PYTHON = f"Install it for the coach's own Python (see docs/coach.md): {sys.executable}"
 
 
@@ -29,10 +27,10 @@ def is_open(result: Result) -> bool:
 
 
 def overview(found: list[Result]) -> None:
-    screen.progress(found)
+    display.progress(found)
     screen.say()
     for result in found:
-        screen.kata_line(result, max(len(one.kata) for one in found))
+        display.kata_line(result, max(len(one.kata) for one in found))
     screen.say()
     if following := next(filter(is_open, found), None):
         screen.say(f"Next, in {following.file}:")
@@ -46,9 +44,9 @@ def overview(found: list[Result]) -> None:
 
 def show(result: Result) -> None:
     screen.say(f"Checking {result.file}", "bold")
-    screen.check_lines(result)
+    display.check_lines(result)
     screen.say()
-    screen.kata_line(result)
+    display.kata_line(result)
     if is_open(result):
         screen.say()
         screen.failure(result.message)
@@ -63,7 +61,7 @@ def _what_was_used(result: Result) -> str:
 
 
 def _as_json(result: Result) -> dict[str, object]:
-    return {name: value for name, value in vars(result).items() if name != "reported"} | {
+    return vars(result) | {
         "todos": result.done_by_todo(),
         "verdicts": {one.todo: one.verdict for one in result.verdicts},
         "checks": [check._asdict() for check in result.checks],
@@ -87,66 +85,6 @@ def check(course: Course, name: str | None, as_json: bool) -> int:
     return 0 if passed else 1
 
 
-def hint(course: Course, name: str | None, todo: int | None, level: int) -> None:
-    kata = course.kata(name) if name else None
-    if kata is None or todo is None:
-        checked = (results.check(one) for one in ([kata] if kata else course.katas))
-        result = next(filter(is_open, checked), None)
-        if result is None:
-            screen.say("No check fails. To read a hint anyway: coach hint KATA --todo N")
-            return
-        kata = course.kata(result.kata)
-        todo = next((one.blames for one in result.failures[:1]), None) if todo is None else todo
-        if todo is None:
-            screen.say("No single TODO is at fault. Put this right first:")
-            screen.failure(result.message)
-            return
-    _reveal(kata, todo, level)
-
-
-def _fitted(hint: str) -> str:
-    """A plain paragraph is wrapped to the terminal. A list or a code block keeps its lines."""
-    if re.search(r"\n(\s|[-*] |\d+\. )|```", hint := hint.strip()):
-        return hint
-    width = min(screen.console.width, 100)
-    return textwrap.fill(hint, width, break_long_words=False, break_on_hyphens=False)
-
-
-def _reveal(kata: Kata, todo: int, first_level: int) -> None:
-    readme = read_text(kata.root / kata.readme)
-    texts = [_fitted(text) for number, text in HINT.findall(readme) if int(number) == todo][:2]
-    if len(texts) < 2:
-        raise Problem(f"{kata.readme} has no two hints for TODO {todo}.")
-    if (kata.root / kata.solution).exists():
-        marked = answers.answers(read_text(kata.root / kata.solution))
-        # An answer may serve several TODOs. It then stands under the last of them.
-        texts.append(next((marked[n] for n in sorted(marked) if n >= todo), "").rstrip())
-    elif first_level == len(LEVELS):
-        raise Problem("This course was handed out without solutions.")
-    for level in range(first_level, len(texts) + 1):
-        screen.say(f"{kata.name}, TODO {todo}: {LEVELS[level - 1]}", "bold")
-        screen.say(f"\n{texts[level - 1]}\n")
-        if level == len(texts):
-            return
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            command = f"coach hint {kata.name} --todo {todo} --level {level + 1}"
-            screen.say(f"For {LEVELS[level]}: {command}")
-            return
-        if not screen.confirm(f"Show {LEVELS[level]}?"):
-            return
-
-
-def back_up(file: Path, folder: Path) -> Path:
-    """Copy the file into the folder, under the first numbered name that is free."""
-    content = file.read_bytes()
-    folder.mkdir(exist_ok=True)
-    names = (folder / f"{file.stem}.{number}{file.suffix}" for number in count(1))
-    backup = next(name for name in names if not name.exists())
-    with backup.open("xb") as copy:
-        copy.write(content)
-    return backup
-
-
 def reset(kata: Kata, confirmed: bool) -> int:
     starter, file = kata.starter(), kata.root / kata.learner
     if file.exists():
@@ -155,7 +93,7 @@ def reset(kata: Kata, confirmed: bool) -> int:
             return 1
         backup = back_up(file, kata.root / ".backups")
         screen.say(f"Your version is kept in {backup.relative_to(kata.root)}")
-    file.write_bytes(starter.encode())
+    put(file, starter.encode())
     screen.say(f"{kata.learner} is back at its start.")
     return 0
 

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from coach import updating
 from coach.course import Course, Problem, course_at, defined_names, read_text
+from coach.handout.record import RECORD, recorded
 
 CAST = Path("specialists.py")
 
@@ -22,7 +22,7 @@ def of(course: Course, hand_out: Path) -> dict[str, str]:
 
 def require_same(course: Course, hand_out: Path) -> None:
     """A hand-out from the coach's own copy may be taken over by any course."""
-    record = updating.recorded(hand_out)
+    record = recorded(hand_out)
     if record.course:
         name, place = record.course["name"], (hand_out / record.course["path"]).resolve()
         if record.course["path"] and course_at(place):
@@ -35,7 +35,7 @@ def require_same(course: Course, hand_out: Path) -> None:
             raise Problem(
                 f'Nothing was changed, as {hand_out} was made by the course "{name}". Run this '
                 f'command in that folder. If you renamed it, correct its "name" in '
-                f"{hand_out / updating.RECORD}."
+                f"{hand_out / RECORD}."
             )
     elif record.course is None and not course.is_around and _has_own_cast(hand_out, course):
         raise Problem(
@@ -47,7 +47,7 @@ def require_same(course: Course, hand_out: Path) -> None:
 
 def _has_own_cast(hand_out: Path, course: Course) -> bool:
     """Whether it was handed out with other specialists. A learner may have added some since."""
-    record = updating.recorded(hand_out)
+    record = recorded(hand_out)
     if not (hand_out / CAST).is_file() or record.lists(CAST, (course.root / CAST).read_bytes()):
         return False
     own, stock = (defined_names(read_text(root / CAST)) for root in (hand_out, course.root))

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from coach import results, startup
 from coach.course import Kata
-from coach.results import Result
-from coach.updating import Files, holds
+from coach.files import Files, holds
+from coach.run import results, startup
+from coach.run.results import Result
 
 # Python needs these to start and to find its packages. No other variable is passed on.
 PASSED_ON = {"PATH", "LANG", "LC_ALL", "LC_CTYPE", "SYSTEMROOT"}
@@ -33,7 +33,13 @@ class Template:
             with TemporaryDirectory(prefix="coach-", ignore_cleanup_errors=True) as scratch:
                 root = Path(scratch, "course")
                 _write(files, root)
-                result = results.check(replace(self.kata, root=root), _env(Path(scratch)), seconds)
+                kata = replace(self.kata, root=root)
+                try:
+                    result = results.check(kata, _env(Path(scratch)), seconds)
+                except results.OtherFormat:
+                    if trusted:
+                        raise
+                    break  # The course was read before, so this code has written the report.
                 if trusted:
                     self.files |= self._compiled(root)
                 if all(holds(root / path, content) for path, content in files.items()):

@@ -10,13 +10,22 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from coach.bundled import manifest
-from coach.course import Kata, stray_files
-from coach.process import Ended, run_python
+from coach.course import Kata, Problem, stray_files
+from coach.run.process import Ended, run_python
 
 SECONDS = 120.0
 ENDED_BY_GUARD = 124  # The exit status when the harness had to end its own process.
 PLAYS_A_FILE = "test_scenario_"  # How the name of such a check starts.
-BAD_REPORT = (OSError, ValueError, KeyError, TypeError)
+BAD_REPORT = (OSError, ValueError, KeyError, TypeError, AttributeError)
+FORMAT_VERSION = 1  # Of the reports that this coach reads. harness/report.py writes them.
+FIRST_VERSION = 1  # Of a report that states none.
+OLDER_COURSE = (
+    "This course is from an older version, whose checks give no verdict for each TODO.\n"
+    "Learners: ask your instructor for an update, or run  coach init FOLDER --update  from "
+    "outside your course's folder. Your work is kept.\n"
+    "Instructors: run  coach init NEW  outside this course, and copy your specialists, scenarios "
+    "and katas into NEW."
+)
 
 
 class Check(NamedTuple):
@@ -52,30 +61,19 @@ class Result:
     message: str = ""  # The first failure, or why there was no verdict.
     checks: list[Check] = field(default_factory=list)
     course: str = ""
-    scenarios: list[str] | None = None  # The files that the kata plays, if the report says.
-    reported: list[Verdict] | None = None  # None if the run was cut off, or its course is older.
+    scenarios: list[str] | None = None  # The files that the kata plays. None without a report.
+    verdicts: list[Verdict] = field(default_factory=list)
 
     @property
     def failures(self) -> list[Check]:
         return [check for check in self.checks if check.status in ("failed", "error")]
 
-    @property
-    def verdicts(self) -> list[Verdict]:
-        if self.reported is not None:
-            return self.reported
-        named = sorted({check.todo for check in self.checks if check.todo})
-        return [self._from_the_checks(todo) for todo in named]
-
-    def _from_the_checks(self, todo: int) -> Verdict:
-        for check in self.failures:
-            if check.blames == todo:
-                return Verdict(todo, "broken", check.name, check.rule, check.message)
-        own = {one.status for one in self.checks if one.todo == todo and one.stage == "readable"}
-        has_held = own == {"passed"} and self.status in ("passed", "failed")
-        return Verdict(todo, "held" if has_held else "unchecked")
-
     def done_by_todo(self) -> dict[int, bool]:
         return {one.todo: one.verdict == "held" for one in self.verdicts}
+
+
+class OtherFormat(Problem):
+    """The course and the coach are from versions that don't fit together."""
 
 
 def inherited_env() -> dict[str, str]:
@@ -89,19 +87,12 @@ def inherited_env() -> dict[str, str]:
 
 
 def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SECONDS) -> Result:
-    course = str(kata.root)
     with TemporaryDirectory(prefix="coach-") as scratch:
         report = Path(scratch, "report.json")
         arguments = ["-m", "harness.report", manifest.layout(kata.name).module, str(report)]
         ended = run_python(arguments, kata.root, env or inherited_env(), seconds)
         with suppress(*BAD_REPORT):
-            data = json.loads(report.read_bytes())
-            checks = list(map(_check, data["checks"]))
-            todos = [Verdict(**entry) for entry in data["todos"]] if "todos" in data else None
-            status, why = _verdict(checks)
-            return Result(
-                kata.name, data["file"], status, why, checks, course, _played(data), todos
-            )
+            return _from_the_report(kata, json.loads(report.read_bytes()))
         finished = []
         with suppress(*BAD_REPORT):  # The last line may be cut short.
             for line in Path(f"{report}.progress").read_bytes().splitlines():
@@ -109,19 +100,42 @@ def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SEC
     status, why = _no_verdict(ended, seconds)
     if status == "error":
         why = stray_files(kata.root) or why
-    return Result(kata.name, kata.learner.as_posix(), status, why, finished, course)
+    file, verdicts = kata.learner.as_posix(), _cut_off_verdicts(finished)
+    return Result(kata.name, file, status, why, finished, str(kata.root), verdicts=verdicts)
+
+
+def _from_the_report(kata: Kata, report: dict[str, Any]) -> Result:
+    if "todos" not in report:
+        raise OtherFormat(OLDER_COURSE)
+    if report.get("format_version", FIRST_VERSION) != FORMAT_VERSION:
+        raise OtherFormat("This course is newer than the coach. Install the newer coach.")
+    checks = list(map(_check, report["checks"]))
+    top, paths = report["course"], map(Path, report["scenarios"])
+    played = [path.relative_to(top) if path.is_relative_to(top) else path for path in paths]
+    status, why = _verdict(checks)
+    return Result(
+        kata.name,
+        report["file"],
+        status,
+        why,
+        checks,
+        course=str(kata.root),
+        scenarios=[path.as_posix() for path in played],
+        verdicts=[Verdict(**entry) for entry in report["todos"]],
+    )
 
 
 def _check(entry: dict[str, Any]) -> Check:
     return Check(*(entry[name] for name in Check._fields))
 
 
-def _played(report: dict[str, Any]) -> list[str] | None:
-    """Paths inside the course are made relative to it."""
-    if "scenarios" not in report:
-        return None
-    top, paths = report["course"], map(Path, report["scenarios"])
-    return [(p.relative_to(top) if p.is_relative_to(top) else p).as_posix() for p in paths]
+def _cut_off_verdicts(finished: list[Check]) -> list[Verdict]:
+    """In a run that was cut off, no TODO has held."""
+    verdicts = {one.todo: Verdict(one.todo, "unchecked") for one in finished if one.todo}
+    for one in reversed(finished):
+        if one.blames:
+            verdicts[one.blames] = Verdict(one.blames, "broken", one.name, one.rule, one.message)
+    return sorted(verdicts.values())
 
 
 def _no_verdict(ended: Ended, seconds: float) -> tuple[str, str]:

@@ -12,8 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from coach import sites
 from coach.course import Kata, Problem
+from coach.lms import sites
 
 MOST_ZIP_BYTES = 500_000_000
 MOST_ZIP_ENTRIES = 100_000

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from coach import answers
 from coach.course import Course, defined_names, read_text
-from coach.updating import Files
+from coach.files import Files
 
 MARKS = (b"BEGINSOLUTION", b"ENDSOLUTION")
 SHORTEST = 40  # Any code may hold a shorter answer, such as `return False`, by chance.

@@ -1,0 +1,1 @@
+"""`coach grade`: takes a class from its submissions to its marks."""

@@ -1,0 +1,1 @@
+"""`coach init`: writes a hand-out, and updates one."""

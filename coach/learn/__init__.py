@@ -1,0 +1,1 @@
+"""The learner's commands: progress, check, watch, hint, replay and reset."""

@@ -1,0 +1,1 @@
+"""Runs a kata's checks in a child process."""
