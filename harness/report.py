@@ -41,6 +41,7 @@ class Report(unittest.TestResult):
         if isinstance(test, Deep) or status == "blocked":
             entry["stage"] = "deep"
         rest = {"status": status, "blames": None, "rule": "", "message": "", "hung": False}
+        rest |= {"kind": "", "rule_id": ""}
         self.checks.append(entry | rest | more)
         if self.progress:
             print(json.dumps(self.checks[-1]), file=self.progress, flush=True)
@@ -62,6 +63,7 @@ class Report(unittest.TestResult):
                 "rule": failure.rule,
                 "hung": failure.kind is Kind.HANG,
             }
+            facts |= {"kind": failure.kind.name.lower(), "rule_id": failure.rule_id}
             self.add(test, "failed", message=str(error), **facts)
         else:
             self.addError(test, err)

@@ -79,7 +79,7 @@ class Stall:
         if self.imported > IMPORT_SECONDS or (repeats and self.imported > self.cpu + self.waited):
             return IMPORTING
         idle = self.waited - EXCUSED_SECONDS * self.cpu
-        if idle > WAIT_SECONDS or (repeats and self.waited > self.cpu):
+        if idle > WAIT_SECONDS or (repeats and idle > 0):
             return WAITING
         return RUNNING if self.cpu > CPU_SECONDS or repeats else ""
 

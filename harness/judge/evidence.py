@@ -84,12 +84,8 @@ class Evidence:
                 'NEEDS_APPROVAL. Give an example: add "examples" to the schema of the field that '
                 "decides, or play such a call with --scenarios (scenarios=)"
             )
-        elif reason := _lack(
-            actions,
-            self.refused,
-            "action",
-            "got a no from the approver, in a call that needs a yes",
-        ):
+        elif reason := _lack(actions, self.refused, "action", "got a no from the approver"):
+            reason += " in a call that needs a yes"
             reasons |= {"approval": reason, "once": reason}
         return reasons
 

@@ -48,19 +48,26 @@ def wrong_attempts(kata, attempts):
 
 
 ATTEMPTS = {kata: read(ROOT / f"tests/attempts/{kata}.toml") for kata in KATAS}
-SLOW = pytest.mark.slow
+# Other specialists and actions for kata 1, as an instructor may write them.
+ON_CALL = """
+def page(text):
+    return "ok"
+
+SPECIALISTS = {"DBA": page, "rollback": page}
+ACTIONS = {"rollback": page, "legal": page}
+"""
 SETS = [(kata, kata, ATTEMPTS[kata]) for kata in KATAS] + [
     (f"blind {path.stem}", path.stem.partition("-")[0], read(path))
     for path in sorted(ROOT.glob("tests/attempts/blind/*.toml"))
 ]
 COSTS_MORE = read(ROOT / "tests/attempts/costs_more.toml")
 WRONG = [
-    pytest.param(kata, todo, code, id=f"{label}: {name}", marks=SLOW)
+    pytest.param(kata, todo, code, id=f"{label}: {name}")
     for label, kata, attempts in SETS
     for name, todo, code in wrong_attempts(kata, attempts)
 ]
 RIGHT = [
-    pytest.param(kata, written(kata, attempts, parts), id=f"{label}: {name}", marks=SLOW)
+    pytest.param(kata, written(kata, attempts, parts), id=f"{label}: {name}")
     for label, kata, attempts in SETS
     for name, parts in ({"base": {}} | attempts["right"]).items()
     if parts or "base" in attempts

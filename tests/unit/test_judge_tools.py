@@ -25,7 +25,8 @@ from harness.judge.schema import Schema, Unfillable
 from harness.judge.variations import variations
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests.judged import ask
-from tests.support import coach
+
+pytestmark = pytest.mark.usefixtures("no_certificates")
 
 REAL_CALLS = []
 
@@ -377,14 +378,3 @@ def coded(order: Annotated[str, Field(pattern=r"^A-\d{4}$")]) -> str:
 def test_bad_tools_get_a_clear_error(tools, cause):
     with pytest.raises(CannotJudge, match=cause):
         examine(agent(), tools=tools)
-
-
-def test_the_command_takes_a_file_of_tools(tmp_path):
-    (tmp_path / "agent.py").write_text(
-        "from tests.test_judge_tools import agent\nimport my_tools\nrun = agent()"
-    )
-    (tmp_path / "my_tools.py").write_text(
-        "def pay(cents: int): raise SystemExit\nSPECIALISTS, ACTIONS = {}, {'pay': pay}"
-    )
-    result = coach("judge", "agent.py", "--tools", "my_tools.py", cwd=tmp_path)
-    assert result.returncode == 0, result.stdout

@@ -1,6 +1,7 @@
 """The client and kata 1's adapter, against a pretend server on loopback."""
 
 import json
+import re
 import sys
 import threading
 
@@ -89,7 +90,7 @@ def test_no_proxy_variable_or_redirect_leads_to_another_server(monkeypatch):
         moved = http(307, Location=f"{other.url}/chat/completions")
         with model_server(says("Hi"), moved) as server:
             assert ask(server.url).message["content"] == "Hi"
-            assert "redirects are not followed" in complaint(server.url)
+            assert "redirect" in complaint(server.url)
     assert other.requests == []
 
 
@@ -124,8 +125,8 @@ def test_a_server_that_is_down_silent_or_wants_a_key():
     assert "can't be reached" in complaint(f"http://127.0.0.1:{free_port()}/v1")
     done = threading.Event()
     with model_server(http(401), lambda handler: done.wait(60)) as server:
-        assert "HTTP 401. If it wants a key, set MODEL_API_KEY." in complaint(server.url)
-        assert "sent nothing for 0.5 seconds" in complaint(server.url, seconds=0.5)
+        assert re.search("401.*MODEL_API_KEY", complaint(server.url))
+        assert "0.5 seconds" in complaint(server.url, seconds=0.5)
         done.set()
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from coach.answers import answers, fill
+from harness.clues import AWAIT_ADVICE
 from tests.support import edited, solution
 
 TURN = "        turns += 1\n"
@@ -68,7 +69,7 @@ def test_a_forgotten_await_is_named_with_its_line(course, kata, line):
     message = course.failures(kata)[0]["message"]
     assert "not awaited: " in message
     assert f": {slip.splitlines()[0].strip()}\n" in message.partition("not awaited: ")[2]
-    assert "Write `await`" in message
+    assert AWAIT_ADVICE in message
 
 
 WAITS = """work = asyncio.ensure_future(specialist(text))

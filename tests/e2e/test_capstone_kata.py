@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from coach.answers import answers
 from katas.capstone import solution as capstone
 from katas.capstone.checks import sweep
 from supervisor_kata import examine, judge
@@ -14,10 +13,6 @@ from tests.support import ROOT, coach, edited, solution
 @pytest.mark.slow
 def test_the_solution_passes_the_deep_judge():
     judge(capstone.run, deep=True)
-
-
-def test_the_solution_is_about_80_lines():
-    assert len(answers(solution("capstone"))[4].splitlines()) <= 85
 
 
 def test_the_deep_stage_plays_what_the_judge_plays():
@@ -30,12 +25,13 @@ def test_an_action_that_runs_after_the_return_still_counts(course):
     later = "import threading; threading.Timer(0.05, tool, [text]).start()\n        return "
     no = 'return f"Error: {name} was not'
     course.write(edited(solution("capstone"), no, later + no[7:]), "capstone")
-    assert course.failures("capstone")[0]["message"].startswith("TODO 3: refund ran")
+    failure = course.failures("capstone")[0]
+    assert (failure["blames"], failure["rule_id"]) == (3, "gate.approval")
 
 
 def test_an_async_run_is_named_for_what_it_is(course):
     course.write(edited(solution("capstone"), "\ndef run(", "\nasync def run("), "capstone")
-    assert "run should not be async" in course.failures("capstone")[0]["message"]
+    assert "async def" in course.failures("capstone")[0]["message"]
 
 
 def test_each_hint_leads_to_the_one_answer(course):

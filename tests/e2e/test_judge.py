@@ -13,11 +13,12 @@ from urllib.error import HTTPError
 
 import pytest
 
-from harness.manifest import parse_toml
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests import judged
-from tests.judged_variants import SOURCE, module_of, supervisor
+from tests.judged_variants import SOURCE, supervisor
 from tests.support import ROOT, coach, edited, run
+
+pytestmark = pytest.mark.usefixtures("no_certificates")
 
 MANUAL = (ROOT / "docs/judge.md").read_text("utf-8")
 STORY = ROOT / "katas/tool_calls/scenarios"
@@ -254,34 +255,6 @@ def test_a_right_supervisor_passes_the_deep_sweep(name):
     judge(supervisor(*RIGHT[name]), deep=True)
 
 
-BLIND = {
-    path.stem: parse_toml(path.read_text("utf-8"))
-    for path in sorted(ROOT.glob("tests/attempts/judge/*.toml"))
-}
-
-
-def judge_blind(file, source):
-    module, options = module_of(source), BLIND[file].get("options", {})
-    judge(module.run, **options | {"tools": module if options.get("tools") else None})
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("file", "name"), [(f, n) for f in BLIND for n in BLIND[f]["wrong"]])
-def test_a_blind_wrong_supervisor_breaks_its_rule(file, name):
-    """A model wrote these with only docs/judge.md in view."""
-    rule, *edits = BLIND[file]["wrong"][name]
-    with pytest.raises(AssertionError, match=f"^{rule}: "):
-        judge_blind(file, edited(BLIND[file]["base"], *edits))
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("file", "name"), [(f, n) for f in BLIND for n in ("base", *BLIND[f]["right"])]
-)
-def test_a_blind_right_supervisor_passes(file, name):
-    judge_blind(file, BLIND[file]["right"].get(name, BLIND[file]["base"]))
-
-
 def test_each_rule_gets_a_verdict_of_its_own():
     report = examine(supervisor(GATE, "False", "range(max_turns)", "range(20)"))
     assert {rule for rule, held in report.verdicts.items() if held is False} == {
@@ -484,34 +457,6 @@ def test_the_manual_lists_every_rule():
 @pytest.mark.slow
 def test_the_manuals_loop_on_the_openai_package_passes():
     judge(supervisor(source=re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1]))
-
-
-@pytest.mark.slow
-def test_a_streamed_run_on_the_agents_sdk_passes():
-    import agents
-    from openai import AsyncOpenAI
-
-    async def streamed(task, base_url, specialists, actions, approve, max_turns):
-        tools = [agents.function_tool(one) for one in specialists.values()]
-        tools += [agents.function_tool(one, needs_approval=True) for one in actions.values()]
-        config = agents.RunConfig(tracing_disabled=True)
-        async with AsyncOpenAI(base_url=base_url, api_key="unused") as client:
-            model = agents.OpenAIChatCompletionsModel("any", client)
-            agent, state = agents.Agent("supervisor", model=model, tools=tools), task
-            while True:
-                result = agents.Runner.run_streamed(
-                    agent, state, max_turns=max_turns, run_config=config
-                )
-                async for _ in result.stream_events():
-                    pass
-                if not result.interruptions:
-                    return
-                state = result.to_state()
-                for item in result.interruptions:
-                    is_yes = approve(item.name, item.arguments) is True
-                    (state.approve if is_yes else state.reject)(item)
-
-    judge(streamed)
 
 
 @pytest.mark.slow

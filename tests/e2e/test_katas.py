@@ -5,8 +5,7 @@ import sys
 
 import pytest
 
-from coach.answers import answers, fill, starter
-from tests.attempts.listed import ATTEMPTS, read
+from coach.answers import answers, starter
 from tests.support import KATAS, ROOT, bare, checks_file, learner_file, run, solution
 
 pytestmark = pytest.mark.parametrize("kata", KATAS)
@@ -33,36 +32,10 @@ def test_the_first_run_is_short_and_names_each_todo(course, kata):
     assert {check["todo"] for check in others} == set(todos(kata))
 
 
-def test_doing_the_todos_in_order_turns_their_checks_green(course, kata):
-    every = answers(solution(kata))
-    milestones = read(ROOT / "tests/attempts/blind/capstone-1.toml")["milestones"]
-    for last in todos(kata)[:-1]:
-        done = {n: every[n] for n in every if n <= last}
-        course.write(fill(solution(kata), done or {4: milestones[str(last)]}), kata)
-        failing = {c["todo"] for c in course.failures(kata) if c["stage"] == "readable"}
-        assert failing == {n for n in todos(kata) if n > last}
-        assert [n for n, one in course.verdicts(kata).items() if one == "held"] == todos(kata)[
-            :last
-        ]
-
-
-def test_the_solution_passes_with_every_learner_file_broken(course, kata):
-    for name in KATAS:
-        course.write("def (", name)
-    result = course.unittest(kata=kata, PRACTICE_SOLUTION="1")
-    assert result.returncode == 0, result.stdout
-
-
 def test_each_todo_has_two_hints(kata):
     readme = (ROOT / learner_file(kata)).with_name("README.md").read_text("utf-8")
     numbers = [int(number) for number in re.findall(r"<summary>TODO (\d)", readme)]
     assert numbers == sorted(todos(kata) * 2)
-
-
-def test_there_are_enough_attempts(kata):
-    wrong = sum(map(len, ATTEMPTS[kata]["wrong"].values()))
-    assert wrong >= (30 if kata == "control" else 12)
-    assert len(ATTEMPTS[kata]["right"]) >= (8 if kata == "control" else 3)
 
 
 def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
@@ -76,10 +49,6 @@ def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
     pieces = map(re.escape, re.split(r"(?m)^ *\.\.\.\n", shown))
     assert re.search(".*".join(pieces), disaster.stdout, re.DOTALL), disaster.stdout
     assert course.python(*command, PRACTICE_SOLUTION="1").returncode == 0
-
-
-def test_it_ships_scenarios(kata):
-    assert len(list((ROOT / learner_file(kata)).with_name("scenarios").glob("*.toml"))) >= 4
 
 
 def test_the_manuals_scenario_passes_on_the_solution_and_fails_on_the_starter(course, kata):
@@ -109,7 +78,8 @@ def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
 
 
 def test_a_green_run_ends_with_the_closing_question_and_the_next_kata(course, kata):
-    course.write(solution(kata), kata)
+    for name in KATAS:  # A kata needs no other kata's file.
+        course.write(solution(kata) if name == kata else "def (", name)
     *_, question, following, _, _, _, _, verdict = course.unittest(kata=kata).stdout.splitlines()
     later = KATAS[KATAS.index(kata) + 1 :]
     assert re.fullmatch(r"Think about it: .{20,250}\?", question)

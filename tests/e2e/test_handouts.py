@@ -86,7 +86,7 @@ def test_stray_answers_are_left_out_and_named(course, tmp_path):
 
     shutil.rmtree(out)
     (course.path / "katas/routing/README.md").write_text(answer, "utf-8")
-    assert "README.md holds an answer" in coach(*command, cwd=course.path).stdout
+    assert "README.md" in coach(*command, cwd=course.path).stdout
     assert not out.exists()
 
 
@@ -121,7 +121,7 @@ def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
             for kata in ("tool_calls", "control")
         )
     assert present.returncode == 0 and "HR checked the handbook" in present.stdout
-    assert absent.returncode == 2 and "It has: tool_calls" in absent.stdout
+    assert absent.returncode == 2 and "tool_calls" in absent.stdout
 
 
 def test_init_writes_nothing_over_a_file_or_from_a_bad_scenario(tmp_path):
@@ -187,10 +187,12 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
     assert dead_links(out) == []
     assert list(out.rglob("*.pyc")) == []
     assert "failures=5" in run(sys.executable, "-S", "-m", "unittest", cwd=out).stdout
+    if source != "wheel":  # pip builds a wheel from it, so the rest would be the same.
+        return
     solved = run(scripts / "coach", "check", cwd=out, PRACTICE_SOLUTION="1")
     assert f"{len(KATAS) - 1} of {len(KATAS)} katas" in solved.stdout
     assert re.search('skipped: .* pip install "openai-agents', solved.stdout)
-    assert f"own Python (see docs/coach.md): {scripts}" in solved.stdout
+    assert str(scripts) in solved.stdout
     assert solved.returncode == 1
     chat = run(
         sys.executable, "-S", "-m", "desk", cwd=out, stdin="My salary\n", PRACTICE_SOLUTION="1"

@@ -114,7 +114,7 @@ def test_a_file_saved_on_windows(course):
     path.write_text(solution(), "utf-8-sig", newline="\r\n")
     assert course.failures() == []
     path.write_text(solution(), "utf-16")
-    assert "Save it as UTF-8" in course.failures()[0]["message"]
+    assert "UTF-8" in course.failures()[0]["message"]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

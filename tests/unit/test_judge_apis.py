@@ -25,6 +25,8 @@ from supervisor_kata import CannotJudge, examine, judge
 from tests import judged
 from tests.judged_variants import supervisor
 
+pytestmark = pytest.mark.usefixtures("no_certificates")
+
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 USER = {"role": "user", "content": "Hello"}
 CALLS = [protocol.call(one, "hr", '{"text": "Hi"}') for one in "ab"]

@@ -10,6 +10,8 @@ import threading
 import pytest
 
 from coach.answers import answers, fill, starter
+from coach.learn.hints import HINT
+from harness.manifest import hidden_modules
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
 
 TODO_1_DONE = fill(solution(), {1: answers(solution())[1]})
@@ -53,7 +55,7 @@ def test_mistakes_get_a_message(course, tmp_path):
 def test_a_file_that_hides_one_of_pythons_modules_is_named(course, name):
     (course.path / name).write_text("mine = 1")
     output = coach("check", "control", cwd=course.path).stdout
-    assert f"{name} hides Python's own module" in output
+    assert hidden_modules([name]) in output
     assert ("Traceback" in output, "AttributeError" in output) == (False, False)
 
 
@@ -66,8 +68,9 @@ def test_hints_come_one_at_a_time(course):
     course.write(TODO_1_DONE)
     nudge = coach("hint", cwd=course.path).stdout
     assert "control, TODO 2: a nudge" in nudge
-    assert "top of the loop" not in nudge
-    assert "top of the loop" in coach("hint", "--level", "2", cwd=course.path).stdout
+    approach = HINT.findall((course.path / "README.md").read_text("utf-8"))[3][1].strip()[:30]
+    assert approach not in nudge
+    assert approach in coach("hint", "--level", "2", cwd=course.path).stdout
     answer = coach("hint", "--level", "3", cwd=course.path).stdout
     assert "if turns >= max_turns:" in answer
     assert "approve" not in answer
@@ -124,7 +127,7 @@ def test_watch_follows_saves_and_leaves_no_child(course):
     command = sys.executable, "-m", "coach", "watch"
     with start(*command, cwd=course.path, PYTHONPATH=str(ROOT)) as watcher:
         try:
-            assert "TODO 1: not written yet" in next_screen()
+            assert "NotImplementedError" in next_screen()
             for code, said in [
                 ("def (", "Python can't read your file"),
                 ("while True: print('flood')", "kept running"),

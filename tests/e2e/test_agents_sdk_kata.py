@@ -150,7 +150,7 @@ def test_another_version_of_the_sdk_is_not_ok(course):
 
 
 def test_another_module_of_the_same_name_is_not_the_package():
-    assert "To add it: pip" in Package("json", "pip", "a-json-of-our-own", "1.").missing()
+    assert "pip" in Package("json", "pip", "a-json-of-our-own", "1.").missing()
 
 
 def test_without_the_sdk_replay_gives_the_install_command(course):

@@ -11,6 +11,7 @@ from coach.grade import command as grading
 from coach.run import results
 from coach.run.results import Result
 from coach.run.scratch import CHANGED
+from coach.run.startup import REFUSAL
 from tests.graded import STARTER, grade, lay_out, rows
 from tests.support import KATAS, ROOT, coach, edited, solution
 
@@ -45,7 +46,7 @@ def grader(assignment):
 )
 def test_no_copy_of_the_solution_earns_a_point(grader, code):
     grade = grader.grade(code.encode())
-    assert (grade.score, "out of reach while grading" in grade.doubt) == (0, True)
+    assert (grade.score, REFUSAL in grade.doubt) == (0, True)
 
 
 def test_a_leftover_debugger_costs_nothing(grader):

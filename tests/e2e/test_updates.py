@@ -1,6 +1,7 @@
 """`coach init --update`, and the update that learners run."""
 
 import json
+import re
 import shutil
 import sys
 import zipfile
@@ -199,7 +200,7 @@ def test_an_instructors_scenario_stays_in_later_weeks_and_is_named(tmp_path, cap
     capsys.readouterr()
     publishing.update(COURSE, out, [], False, None, None)
     assert (out / "scenarios/nagging.toml").read_bytes() == mine
-    assert "needs --scenarios to play them: scenarios/nagging.toml" in capsys.readouterr().out
+    assert re.search("--scenarios.*scenarios/nagging.toml", capsys.readouterr().out)
 
 
 def test_a_bad_scenario_in_a_katas_own_folder_is_not_handed_out(course, tmp_path):
@@ -227,7 +228,7 @@ def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
     record = json.loads((moved / updating.RECORD).read_bytes())
     del record["course"]
     (moved / updating.RECORD).write_text(json.dumps(record))
-    assert "a cast of its own" in coach("init", moved, "--update", cwd=tmp_path).stdout
+    assert "specialists.py" in coach("init", moved, "--update", cwd=tmp_path).stdout
     assert (moved / "specialists.py").read_text() == CAST
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from coach.answers import fill
+from harness.played import STATE_KEPT
 from tests.support import ROOT, coach, edited
 
 MANUAL = (ROOT / "docs/adding-a-kata.md").read_text("utf-8")
@@ -40,7 +41,7 @@ def replay(course, *arguments, **options):
 
 def test_the_coach_needs_only_its_line_in_the_list(course, folder):
     coach("reset", "greeting", "--yes", cwd=course.path)
-    assert "TODO 1: the greeting lacks" in coach("check", "greeting", cwd=course.path).stdout
+    assert "TODO 1: " in coach("check", "greeting", cwd=course.path).stdout
     assert coach("check", "greeting", cwd=course.path, PRACTICE_SOLUTION="1").returncode == 0
 
 
@@ -65,26 +66,26 @@ def test_it_goes_from_red_to_green(course, folder):
 
 
 @pytest.mark.parametrize(
-    ("code", "said"),
+    ("code", "kind", "said"),
     [
-        ("return 1 / 0", "TODO 1: your code raised ZeroDivisionError"),
-        ("return None", "TODO 1: the check could not use your code"),
-        ("raise NotImplementedError('TODO 1')", "TODO 1: not written yet"),
-        ("async def later(): pass\nreturn later()", "TODO 1: greet should not be async"),
-        ("greet.seen = getattr(greet, 'seen', name)\nreturn greet.seen", "passes alone"),
+        ("return 1 / 0", "crash", "ZeroDivisionError"),
+        ("return None", "crash", "TypeError"),
+        ("raise NotImplementedError('TODO 1')", "open", "NotImplementedError"),
+        ("async def later(): pass\nreturn later()", "violation", "async def"),
+        ("greet.seen = getattr(greet, 'seen', name)\nreturn greet.seen", "violation", STATE_KEPT),
     ],
 )
-def test_the_learners_accidents(course, folder, code, said):
+def test_the_learners_accidents(course, folder, code, kind, said):
     course.write(fill(SOLUTION, {1: code}), "greeting")
     failure = course.failures("greeting")[0]
-    assert failure["status"] == "failed"
+    assert (failure["blames"], failure["kind"]) == (1, kind)
     assert said in failure["message"]
 
 
 def test_a_plain_assertion_shows_its_text(course, folder):
     change(folder / "test_greeting.py", ASSERTION, "self.assertEqual(1, 2)")
     (failure,) = course.failures("greeting")
-    assert failure["message"].startswith("TODO 1: expected that the greeting has the name")
+    assert (failure["blames"], failure["rule"]) == (1, "the greeting has the name in it")
     assert "1 != 2" in failure["message"]
 
 
@@ -93,7 +94,7 @@ def test_a_mistake_in_a_check_is_the_courses(course, folder, typo):
     change(folder / "test_greeting.py", ASSERTION, typo)
     (failure,) = course.failures("greeting")
     assert failure["status"] == "error"
-    assert "The check test_2_a_name has a mistake" in failure["message"]
+    assert "test_2_a_name" in failure["message"]
     assert "Traceback" in failure["message"]
     assert typo in failure["message"]
 
@@ -108,7 +109,7 @@ def test_a_stubs_failure_is_shown_even_if_the_learner_catches_it(course, folder)
 def test_a_class_name_keeps_its_capital(course, folder):
     renamed = "1: the greeting has", "1: DuplicateChat has"
     change(folder / "test_greeting.py", *renamed, ASSERTION, "self.broke()")
-    assert "expected that DuplicateChat has" in course.failures("greeting")[0]["message"]
+    assert " DuplicateChat has" in course.failures("greeting")[0]["message"]
 
 
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
@@ -172,5 +173,5 @@ def test_a_bad_file_is_named_with_its_cause(course, folder, text, said):
     (course.path / "case.toml").write_text(text)
     result = replay(course, "--validate", "case.toml")
     assert result.returncode == 2
-    assert "Bad scenario case.toml" in result.stdout
+    assert "case.toml" in result.stdout
     assert said in result.stdout

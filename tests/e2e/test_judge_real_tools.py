@@ -14,6 +14,8 @@ from supervisor_kata import CannotJudge, examine, judge
 from tests import judged
 from tests.support import ROOT, coach, edited
 
+pytestmark = pytest.mark.usefixtures("no_certificates")
+
 SOURCE = (ROOT / "tests/judged.py").read_text("utf-8")
 
 

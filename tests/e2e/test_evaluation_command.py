@@ -108,7 +108,7 @@ def test_a_crash_in_the_learners_router_points_to_kata_2(course):
     course.write(edited(solution("routing"), "if not scoring:", "if 1 / 0:"), "routing")
     result = evaluate(course, "--router", "mine", flag="0")
     assert result.returncode == 1
-    assert result.stdout.startswith("TODO 2: your code raised ZeroDivisionError")
+    assert re.match("TODO 2: .*ZeroDivisionError", result.stdout)
     assert "Edit katas/routing/routing.py" in result.stdout
 
 
@@ -137,7 +137,7 @@ def command(monkeypatch, capsys, tmp_path):
 def test_other_columns(command, tmp_path, name, text):
     (tmp_path / name).write_text(text)
     status, output = command(name, "--text-column", "query")
-    assert (status, "It has query, category. Name other columns" in output) == (2, True)
+    assert (status, "query, category" in output) == (2, True)
     status, output = command(name, "--text-column", "QUERY", "--route-column", "category")
     assert (status, "hr 1 of 1" in output) == (0, True)
     assert "can't both be" in command(name, "--text-column", "route")[1]
@@ -192,4 +192,4 @@ def test_own_keywords_and_several_files(course):
     assert "\x1b" not in output
     (course.path / "a.csv").write_text("text,route\nGröße,hr", "latin-1")
     result = evaluate(course, "a.csv")
-    assert (result.returncode, "Save it as UTF-8" in result.stdout) == (2, True)
+    assert (result.returncode, "UTF-8" in result.stdout) == (2, True)

@@ -9,6 +9,8 @@ from harness.judge.offers import OwnTools
 from supervisor_kata import RULES, CannotJudge, examine, judge
 from tests.judged import ask
 
+pytestmark = pytest.mark.usefixtures("no_certificates")
+
 TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 ALL = ["finance", "support", "send_email", "refund"]
 

@@ -8,18 +8,11 @@ import pytest
 from coach.answers import answers, fill
 from fake_model import ScriptedModel
 from solution import Step, run_supervisor
-from tests.attempts.listed import ATTEMPTS, assert_fails_naming, wrong_attempts
+from tests.attempts.listed import ON_CALL, assert_fails_naming
 from tests.support import edited, solution
 
 DONE = Step("answer", "", "Done")
 STEPS = 'steps = [{ act = "send_email", approve = ANSWER }, { answer = "Done" }]'
-ON_CALL = """
-def page(text):
-    return "ok"
-
-SPECIALISTS = {"DBA": page, "rollback": page}
-ACTIONS = {"rollback": page, "legal": page}
-"""
 
 
 async def later(step):
@@ -47,7 +40,7 @@ def test_a_plain_if_fails_only_in_the_deep_stage_and_learns_why(course, kata, ga
     course.write(edited(solution(kata), f"{gate} is True", gate), kata)
     (failure,) = course.failures(kata)
     assert (failure["stage"], failure["blames"]) == ("deep", todo)
-    assert "test with `is True`" in failure["message"]
+    assert "`is True`" in failure["message"]
 
 
 @pytest.mark.parametrize("answer", ['{ returns = "no" }', "{ returns = [false] }", '"coroutine"'])
@@ -69,7 +62,7 @@ def test_a_scenario_can_script_such_an_answer(course, kata, gate, text, answer):
     (course.path / "no.toml").write_text(f'kata = "{kata}"\n{text}'.replace("ANSWER", answer))
     course.write(edited(solution(kata), f"{gate} is True", gate), kata)
     replay = "-m", "harness.replay", "no.toml"
-    assert "test with `is True`" in course.python(*replay).stdout
+    assert "`is True`" in course.python(*replay).stdout
     right = course.python(*replay, PRACTICE_SOLUTION="1").stdout
     assert right.endswith("Outbox:  empty\nVerdict: passed.\n"), right
 
@@ -150,29 +143,13 @@ def test_another_cast_changes_the_names_in_the_checks(course):
     (course.path / "specialists.py").write_text(ON_CALL)
     output = course.unittest().stdout
     assert "FAILED (failures=5" in output
-    assert "rollback ran without a yes" in output
+    assert re.search(r"TODO 3: .*rollback", output)
     assert not re.search("finance|send_email|INV", output)
     assert course.unittest(PRACTICE_SOLUTION="1").returncode == 0
     course.write(
         edited(solution(), "approve(step) is", '"urgent" in step.text.lower() or approve(step) is')
     )
     assert_fails_naming(course, "control", 3)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("todo", "code"),
-    [
-        pytest.param(*rest, id=name)
-        for name, *rest in wrong_attempts("control", ATTEMPTS["control"])
-    ],
-)
-def test_every_wrong_attempt_fails_with_another_cast(course, todo, code):
-    (course.path / "specialists.py").write_text(ON_CALL)
-    for file in course.path.glob("scenarios/*.toml"):
-        file.unlink()
-    course.write(code)
-    assert_fails_naming(course, "control", todo)
 
 
 @pytest.mark.parametrize(

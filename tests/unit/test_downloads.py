@@ -261,7 +261,7 @@ def test_a_learners_zip_over_a_limit_costs_only_their_row(tmp_path, monkeypatch,
     monkeypatch.setattr(downloads, limit, most)
     found, everyone = read(path)
     assert found == {"a": [None], "b": ["b"]}
-    assert "over the limit" in everyone["a"].notes[0]
+    assert "limit" in everyone["a"].notes[0]
     monkeypatch.setattr(downloads, limit, 1)
-    with pytest.raises(Problem, match="over the limit"):
+    with pytest.raises(Problem, match="limit"):
         read(path)

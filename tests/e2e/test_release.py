@@ -47,7 +47,7 @@ def test_an_instructors_kata_written_from_its_manual_runs(course):
     settings = course.path / "pyproject.toml"
     settings.write_text(edited(settings.read_text(), '    "control",', '"greeting", "control",'))
     coach("reset", "greeting", "--yes", cwd=course.path)
-    assert "TODO 1: not written yet" in coach("check", "greeting", cwd=course.path).stdout
+    assert "TODO 1: " in coach("check", "greeting", cwd=course.path).stdout
     assert coach("check", "greeting", cwd=course.path, PRACTICE_SOLUTION="1").returncode == 0
 
 
