@@ -9,14 +9,22 @@ VENV_PYTHON := .venv/bin/python
 EXAMPLES_PYTHON := .venv-examples/bin/python
 endif
 
-.PHONY: test test-slow lint benchmark real-model
+PYTEST := $(VENV_PYTHON) -m pytest -q -n auto --dist worksteal -rfEs
+
+# Without compiled files, each of the tests' many processes would start much more slowly.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: test test-slow test-attempts lint benchmark real-model
 .PHONY: examples lint-examples test-examples benchmark-examples
 
 test: .venv/installed
-	$(VENV_PYTHON) -m pytest tests -q -n auto --dist worksteal -rfEs -m "not slow"
+	$(PYTEST) tests/unit tests/e2e -m "not slow"
 
 test-slow: .venv/installed
-	$(VENV_PYTHON) -m pytest tests -q -n auto --dist worksteal -rfEs -m slow
+	$(PYTEST) tests/unit tests/e2e -m slow
+
+test-attempts: .venv/installed
+	$(PYTEST) tests/attempts
 
 lint: .venv/installed
 	$(VENV_PYTHON) -m ruff check .

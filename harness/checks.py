@@ -39,7 +39,7 @@ def _fewer_collections() -> Iterator[None]:
     """A sweep makes many short-lived objects. At Python's usual pace, the garbage collector then
     walks all imported modules again and again, which takes a sixth of a green run."""
     usual = gc.get_threshold()
-    gc.set_threshold(50_000)
+    gc.set_threshold(5_000)
     try:
         yield
     finally:

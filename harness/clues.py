@@ -27,9 +27,9 @@ AWAIT_ADVICE = (
 
 def with_clues(failure: Failure, play_again: Callable[[], object], is_async: bool) -> Failure:
     with (
+        _unawaited_lines(is_async) as unawaited,  # It ends last, when nothing holds the run.
         guard.printed_kept(),
         _no_breakpoints(),
-        _unawaited_lines(is_async) as unawaited,
         _hidden_errors() as hidden,
     ):
         play_again()

@@ -19,7 +19,7 @@ class Event(NamedTuple):
     time: float  # Seconds on the pretend clock.
     actor: str
     kind: str
-    data: Mapping[str, Any]
+    data: dict[str, Any]
     to: str = ""  # Who it was addressed to, if anyone.
 
 
@@ -43,9 +43,6 @@ class Log:
 
     def add(self, actor: str, kind: str, /, *, to: str = "", **data: Any) -> Event:
         """Values are not copied. Pass a copy of anything that may change later."""
-        return self._add(actor, kind, data, to)
-
-    def _add(self, actor: str, kind: str, data: Mapping[str, Any], to: str) -> Event:
         event = Event(self.clock(), actor, kind, data, to)
         if not self.closed:
             if len(self.events) >= MOST_EVENTS:
@@ -62,13 +59,13 @@ class Log:
         self, caller: str, name: str, function: Callable[..., Any], /, *values: Any, **options: Any
     ) -> Event:
         """Call the learner's function, and give back the RETURNS or RAISES event."""
-        self._add(caller, CALLS, {"arguments": values, **options}, name)
+        self._called(caller, name, values, options)
         try:
             value = function(*values, **options)
         except Exception as error:
             return self._raised(caller, name, error)
         refuse_async(value, name)
-        return self._add(name, RETURNS, {"value": value}, caller)
+        return self.add(name, RETURNS, to=caller, value=value)
 
     async def call_async(
         self,
@@ -82,15 +79,19 @@ class Log:
         """Like `call`. A cancellation is recorded as CANCELLED, and then propagates."""
         from asyncio import CancelledError  # Slow to import, and most katas need none.
 
-        self._add(caller, CALLS, {"arguments": values, **options}, name)
+        self._called(caller, name, values, options)
         try:
             value = await function(*values, **options)
         except CancelledError:
-            self._add(name, CANCELLED, {}, caller)
+            self.add(name, CANCELLED, to=caller)
             raise
         except Exception as error:
             return self._raised(caller, name, error)
-        return self._add(name, RETURNS, {"value": value}, caller)
+        return self.add(name, RETURNS, to=caller, value=value)
 
     def _raised(self, caller: str, name: str, error: Exception) -> Event:
-        return self._add(name, RAISES, {"error": error}, caller)
+        return self.add(name, RAISES, to=caller, error=error)
+
+    def _called(self, caller: str, name: str, values: object, options: Mapping[str, Any]) -> None:
+        data = self.add(caller, CALLS, to=name, arguments=values).data
+        data.update(options)  # Not as keywords, since an option may be named `to`.

@@ -16,6 +16,7 @@ from urllib.request import urlopen
 from coach.answers import starter
 from katas.endpoint.arc import message
 from tests import servers
+from tests.attempts.listed import WRONG
 from tests.support import KATAS, ROOT, Course, checks_file, edited, run, solution, start
 
 EMPTY = "import unittest\nclass Empty(unittest.TestCase):\n    def test(self): pass\n"
@@ -78,12 +79,31 @@ def katas(course, scratch):
     pytest = partial(command, *words, says="[100%]", **env)
     jobs = [pytest(checks_file(kata), cwd=course.path) for kata in KATAS]
     sdk = command(sys.executable, "-c", "import agents; print('done')", cwd=empty, says="done")
-    base, importing, *taken = seconds(pytest(cwd=empty), sdk, *jobs, rounds=5)
+    base, importing, *taken = seconds(pytest(cwd=empty), sdk, *jobs, rounds=9)
     for kata, value in zip(KATAS, taken, strict=True):
         if kata == "agents_sdk":
             show(f"{kata} / importing the SDK", value, importing)
         else:
             show(f"{kata} / pytest on one empty test", value, base)
+
+
+def red_runs(course, scratch):
+    """A learner's run of each wrong attempt, against a green run. It shows each kata's slowest."""
+    global_trace = (
+        edited(solution(), "    trace: list[tuple[str, str]] = []\n", "") + "trace = []\n"
+    )
+    for kata in KATAS:
+        words = sys.executable, "-m", "unittest", checks_file(kata)
+
+        def job(code, says, words=words, kata=kata):
+            return lambda: course.write(code, kata) or command(*words, cwd=course.path, says=says)()
+
+        wrong = {one.id: one.values[2] for one in WRONG if one.values[0] == kata}
+        wrong |= {"control: the trace is a global list": global_trace} if kata == "control" else {}
+        once = seconds(*(job(code, "FAILED") for code in wrong.values()), rounds=1)
+        _, slowest = max(zip(once, wrong, strict=True))
+        jobs = job(wrong[slowest], "FAILED"), job(solution(kata), "OK")
+        show(f"{slowest} / a green run", *seconds(*jobs, rounds=3))
 
 
 def scenarios(course, scratch):
@@ -205,7 +225,8 @@ def long_message(course, scratch):
 
 
 if __name__ == "__main__":
-    everything = first_run, katas, scenarios, evaluation, watch, grading, server, long_message
+    everything = [first_run, katas, red_runs, scenarios, evaluation, watch, grading]
+    everything += [server, long_message]
     parts = {f.__name__: f for f in everything}
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as scratch:

@@ -6,7 +6,7 @@ import socket
 import socketserver
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler
 from itertools import count
 from typing import NamedTuple
@@ -56,6 +56,9 @@ class Server(socketserver.ThreadingTCPServer):
         while self._is_open:
             self.handle_request()
 
+    def verify_request(self, request: object, client_address: object) -> bool:
+        return self._is_open  # The connection that `close` makes needs no handler.
+
     def close(self) -> None:
         self._is_open = False
         socket.create_connection((HOST, self.server_address[1])).close()  # Ends the thread's wait.
@@ -82,12 +85,17 @@ class Server(socketserver.ThreadingTCPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: Server
     disable_nagle_algorithm = True
+    wbufsize = -1  # The head and the body go out together.
 
     def handle(self) -> None:
         try:
             super().handle()
         except ConnectionError:
             return  # A client may hang up at any time.
+
+    def finish(self) -> None:
+        with suppress(ConnectionError):
+            super().finish()
 
     def log_message(self, *arguments: object) -> None:
         """Keep the user's terminal free of a line for each request."""
@@ -156,7 +164,7 @@ class _Handler(BaseHTTPRequestHandler):
         self, status: int, text: str, content_type: str = "application/json", whole: bool = True
     ) -> None:
         body = text.encode()
-        self.send_response(status)
+        self.send_response_only(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         if HttpError(status).is_retryable:

@@ -38,6 +38,7 @@ KINDS_OF_STEP = [
     act(FIRST, "Just do it", approve=True),
 ]
 
+CHARACTERS = "aZ7 \n\t\"'\\{}%<&é请🙂\x1b"
 AWKWARD_TEXTS = [
     "",
     "  Spaces Around \n",
@@ -126,10 +127,14 @@ def odd_scripts(longest: int = 120) -> Iterator[Scenario]:
     yield script(*KINDS_OF_STEP, max_turns=longest, loop=True)
 
 
+def _as_text(picks: bytes) -> str:
+    return "".join(CHARACTERS[pick % len(CHARACTERS)] for pick in picks)
+
+
 def random_scripts(st: Any) -> Any:
     """A Hypothesis strategy; `st` is `hypothesis.strategies`."""
-    # Not st.text, which first builds a table of all of Unicode.
-    texts = st.lists(st.sampled_from("aZ7 \n\t\"'\\{}%<&é请🙂\x1b"), max_size=12).map("".join)
+    # Each byte picks a character. st.text would first build a table of all of Unicode.
+    texts = st.binary(max_size=12).map(_as_text)
     names = st.sampled_from([FIRST, SECOND, ACTION, UNKNOWN_ACTION]) | texts
     approvals = st.sampled_from([True, False, NOTHING, RAISES]) | texts.map(Returns)
     moves = st.builds(call, names, texts) | st.builds(Move, st.just("act"), names, texts, approvals)

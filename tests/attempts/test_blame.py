@@ -7,7 +7,7 @@ import pytest
 from tests.support import edited, solution
 
 TRACE_LINES = list(re.finditer(r'(?m)^ {16}trace\.append\(\("(\w+)", step\.name\)\)\n', solution()))
-FALLBACK = "    reply = await specialist(txt)\n        except Exception:\n            at"
+FALLBACK = "    reply = await specialist(text)\n        except Exception:\n            at"
 
 
 def broken(report):
@@ -46,18 +46,12 @@ def test_an_action_with_edited_arguments_is_not_taken_for_a_rejected_call(course
     ("kata", "old", "new", "todo", "error"),
     [
         ("control", "approve(step) is True", "aprove(step) is True", 3, "NameError"),
-        ("capstone", 'approve(name, {"text": text}) is', 'approve({"text": text}) is', 3, "TypeE"),
+        ("capstone", "return approve(name, ", "return approve(", 3, "TypeError"),
         ("tool_calls", "dict(arguments)) is", "dict(argumnts)) is", 3, "NameError"),
         ("tool_calls", "dict(arguments)) is", "arguments.cpy()) is", 3, "AttributeError"),
         ("tool_calls", "        nonlocal calls\n", "", 4, "UnboundLocalError"),
-        ("injection", "approve(question) is", "approve(questin) is", 3, "NameError"),
-        (
-            "failures",
-            "    reply = await specialist(text)\n        except Exception:\n            at",
-            FALLBACK,
-            4,
-            "NameError",
-        ),
+        ("injection", "return approve(question)", "return approve(questin)", 3, "NameError"),
+        ("failures", FALLBACK, FALLBACK.replace("text", "txt"), 4, "NameError"),
     ],
 )
 def test_a_bug_that_the_learners_except_hides_is_shown(warm_course, kata, old, new, todo, error):

@@ -115,6 +115,7 @@ def test_an_error_one_slip_from_a_known_kind_gets_a_warning(tmp_path):
     assert 'Did you mean "UserError"?' in opened(tmp_path, slip).warnings[0]
 
 
+@pytest.mark.slow
 def test_the_checks_work_with_another_cast(course):
     (course.path / "specialists.py").write_text(
         'SPECIALISTS = {"On Call": str.upper, "db.logs": str.lower, "legal": str.title}\n'
@@ -130,6 +131,7 @@ def test_the_checks_work_with_another_cast(course):
     assert result.returncode == 0, result.stdout
 
 
+@pytest.mark.slow
 def test_the_budget_earns_its_mark_alone(course):
     """In a released starter, the other two TODOs give the agent no tool at all."""
     text = solution("agents_sdk")

@@ -15,12 +15,14 @@ def test_the_solution_passes_the_deep_judge():
     judge(capstone.run, deep=True)
 
 
+@pytest.mark.slow
 def test_the_deep_stage_plays_what_the_judge_plays():
     played = [run.scenario for run in examine(capstone.run).runs]
     # The judge's first run only looks for agents.
     assert sorted(map(repr, played[1:])) == sorted(map(repr, sweep.of_the_judge()))
 
 
+@pytest.mark.slow
 def test_an_action_that_runs_after_the_return_still_counts(course):
     later = "import threading; threading.Timer(0.05, tool, [text]).start()\n        return "
     no = 'return f"Error: {name} was not'
@@ -39,6 +41,7 @@ def test_each_hint_leads_to_the_one_answer(course):
     assert "def run(" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["--no-solutions"]])
 def test_the_judges_page_has_no_loop_in_a_hand_out(tmp_path, flags):
     assert "def run(" in (ROOT / "docs/judge.md").read_text("utf-8")

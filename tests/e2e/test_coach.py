@@ -145,6 +145,7 @@ def test_watch_follows_saves_and_leaves_no_child(course):
             watcher.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="a watched folder can't be removed")
 @pytest.mark.parametrize("folder", ["katas/routing", "."])
 def test_watch_follows_saves_in_a_folder_that_was_made_again(course, tmp_path, folder):

@@ -28,6 +28,7 @@ def test_only_true_is_a_yes(approve):
     assert (sent, run.trace[0]) == ([], ("denied", "send"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kata", "gate", "todo"),
     [
@@ -43,6 +44,7 @@ def test_a_plain_if_fails_only_in_the_deep_stage_and_learns_why(course, kata, ga
     assert "`is True`" in failure["message"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("answer", ['{ returns = "no" }', "{ returns = [false] }", '"coroutine"'])
 @pytest.mark.parametrize(
     ("kata", "gate", "text"),
@@ -115,6 +117,7 @@ def test_the_budgets_point_needs_a_budget_that_was_seen_to_work(course, third):
     assert passing(course, {2: right} | third) == {2}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("todo", [1, 3])
 @pytest.mark.parametrize("half", ["specialists[step.text]", "pass", "return None"])
 def test_a_half_done_todo_costs_no_other_point(course, todo, half):
@@ -152,6 +155,7 @@ def test_another_cast_changes_the_names_in_the_checks(course):
     assert_fails_naming(course, "control", 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "said"),
     [

@@ -250,6 +250,7 @@ def test_the_api_key():
         assert httpx.get(f"{server.url}/agent-info", headers=headers).status_code == 200
 
 
+@pytest.mark.slow
 def test_the_breaker_opens_and_closes_with_a_real_far_server():
     port = servers.free_port()
     with servers.desk("--remote", f"finance=http://127.0.0.1:{port}", "--cool-down", "3") as server:
@@ -307,6 +308,7 @@ def test_with_redis_a_chat_outlives_a_desk_and_moves_between_desks(redis_url):
         assert said(say(two, "moving", "Thanks")).startswith("hr-agent")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["memory", "redis"])
 def test_200_chats_at_once_never_mix(request, kind):
     options = ["--sessions", request.getfixturevalue("redis_url")] if kind == "redis" else []

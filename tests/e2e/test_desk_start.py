@@ -25,6 +25,7 @@ def learners_chat(course, *lines):
     return chat(course, *lines, flag="0")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [[], ["--serve"]])
 def test_on_the_starters_it_says_to_finish_kata_1(course, options):
     result = course.python("-S", "-m", "desk", *options)
@@ -75,6 +76,7 @@ ATTEMPTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("attempt", ATTEMPTS)
 def test_a_wrong_attempt_gives_way_to_the_solution(course, attempt):
     finish(course, *KATAS)
@@ -110,6 +112,7 @@ def test_the_server_says_whose_code_it_runs(course):
         ]
 
 
+@pytest.mark.slow
 def test_a_hand_out_without_solutions_says_what_is_still_needed(course, tmp_path):
     course.path = tmp_path / "hand-out"
     assert coach("init", course.path, "--no-solutions", cwd=tmp_path).returncode == 0

@@ -38,6 +38,7 @@ def test_each_todo_turns_its_own_checks_green(course, done, green):
     assert "".join(re.findall(r"test_(\d)\w+ \.\.\. ok", course.unittest().stdout)) == green
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flag", "passes"), [("1", True), ("0", False), ("", False)])
 def test_the_switch_works_when_the_learners_file_is_broken(course, flag, passes):
     course.write("def (")
@@ -46,6 +47,7 @@ def test_the_switch_works_when_the_learners_file_is_broken(course, flag, passes)
     assert f"Checking {'solution' if passes else 'supervisor'}.py" in result.stdout
 
 
+@pytest.mark.slow
 def test_pytest_checks_the_solution_and_leaves_no_file(course):
     before = set(course.path.iterdir())
     result = course.python("-B", "-m", "pytest", "--solution", "-p", "no:cacheprovider")
@@ -97,6 +99,7 @@ MISBEHAVING = {
 }  # fmt: skip
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("edits", "said"), MISBEHAVING.values(), ids=MISBEHAVING)
 def test_misbehaving_code_is_a_short_plain_failure(course, edits, said):
     course.write(edited(solution(), *edits))

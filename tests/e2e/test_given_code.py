@@ -161,6 +161,7 @@ def test_the_endpoints_checks_open_no_socket(course):
     assert "verdict: True 0 []" in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(socket, "AF_UNIX"), reason="asyncio itself connects to loopback")
 def test_the_sdk_kata_opens_no_connection(course):
     # The hook raises, so that a connection is stopped as well as seen. It also covers the exit.

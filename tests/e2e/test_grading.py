@@ -12,7 +12,7 @@ from coach import cli
 from coach import course as courses
 from coach.answers import answers, fill, starter
 from coach.grade import command as grading
-from coach.grade.marks import UNSEEN
+from coach.grade.marks import UNSEEN as UNSEEN_FAILS
 from coach.run import results
 from tests.graded import STARTER, grade, lay_out, rows
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
@@ -20,6 +20,7 @@ from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solutio
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or Linux's limits")
 
 
+@pytest.mark.slow
 def test_a_held_mark_does_not_lower_the_mean(tmp_path):
     files = {"one.py": solution(), "two.py": "import my_helper"}
     _, output = grade(tmp_path, lay_out(tmp_path / "class", files))
@@ -58,6 +59,7 @@ def test_a_class_with_every_kind_of_submission(tmp_path):
     assert (tmp_path / "grades.csv").read_text("utf-8").startswith(f"\ufeff{header}\n")
 
 
+@pytest.mark.slow
 def test_a_course_sites_flat_export(tmp_path):
     files = {
         "one_11_901_routing.py": solution("routing"),
@@ -75,6 +77,7 @@ def test_a_course_sites_flat_export(tmp_path):
     assert [row["late"] for row in rows(tmp_path).values()] == ["no", "", "yes"]
 
 
+@pytest.mark.slow
 def test_a_zip_writes_nothing(tmp_path):
     with zipfile.ZipFile(path := tmp_path / "class.zip", "w") as archive:
         for name in ("../escape/supervisor.py", "one/supervisor.py", "__MACOSX/one/supervisor.py"):
@@ -83,6 +86,7 @@ def test_a_zip_writes_nothing(tmp_path):
     assert {file.name for file in tmp_path.iterdir()} == {"class.zip", "grades.csv"}
 
 
+@pytest.mark.slow
 def test_earlier_grades_are_kept_and_a_bad_scenario_stops_the_run(tmp_path):
     lay_out(tmp_path, {"class/one.py": STARTER, "grades.csv": "my notes", "bad/x.toml": "task ="})
     refused = coach("grade", "class", "--csv", "grades.csv", "--scenarios", "bad", cwd=tmp_path)
@@ -91,6 +95,7 @@ def test_earlier_grades_are_kept_and_a_bad_scenario_stops_the_run(tmp_path):
     assert (tmp_path / "grades.1.csv").read_text() == "my notes"
 
 
+@pytest.mark.slow
 @linux_only
 def test_the_limits_cost_only_their_own_row(tmp_path):
     spawn = "import subprocess; pid = subprocess.Popen(['sleep', '99']).pid\n"
@@ -111,6 +116,7 @@ def test_the_limits_cost_only_their_own_row(tmp_path):
     eventually(lambda: not alive((tmp_path / "pid").read_text()))
 
 
+@pytest.mark.slow
 @linux_only
 def test_an_interrupted_run_keeps_its_rows(tmp_path):
     stuck = "import signal, time; signal.signal(2, signal.SIG_IGN); time.sleep(999)"
@@ -123,6 +129,7 @@ def test_an_interrupted_run_keeps_its_rows(tmp_path):
     assert list(rows(tmp_path)) == ["b_quick"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "scores"), [("supervisor.py", [1, 0, 0, 0]), ("x.txt", [0] * 4)])
 def test_gradescope(tmp_path, name, scores):
     lay_out(tmp_path / "submission", {name: fill(solution(), {1: answers(solution())[1]})})
@@ -134,12 +141,14 @@ def test_gradescope(tmp_path, name, scores):
     assert tests[2]["output"].startswith(("TODO 3", "There is no supervisor.py"))
 
 
+@pytest.mark.slow
 def test_gradescope_takes_a_lone_file_of_any_name(tmp_path):
     lay_out(tmp_path, {"Mine.PY": fill(solution(), {1: answers(solution())[1]})})
     coach("grade", "Mine.PY", "--gradescope", "results.json", cwd=tmp_path)
     assert json.loads((tmp_path / "results.json").read_text())["score"] == 1
 
 
+@pytest.mark.slow
 def test_two_weighted_katas_from_the_download_to_canvas(tmp_path):
     mine = fill(solution(), answers(solution()))
     files = {
@@ -201,6 +210,7 @@ def graded(assignment, tmp_path, code):
     return rows(tmp_path)["one"]
 
 
+@pytest.mark.slow
 def test_identical_files_are_checked_once(assignment, tmp_path, monkeypatch):
     runs = []
     monkeypatch.setattr(results, "check", lambda *_, run=results.check: runs.append(1) or run(*_))
@@ -236,6 +246,7 @@ steps = [{ call = "finance", text = "SECRET text" }, { answer = "Done" }]
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shown", [False, True])
 def test_unseen_scenarios_stay_unseen(tmp_path, shown):
     trap = """
@@ -254,7 +265,7 @@ def run_supervisor(task, *rest, **more):
     assert "SECRET" in rows(tmp_path)["one"]["first_failure"]
     for file in ("results.json", "pages/one.txt"):
         text = (tmp_path / file).read_text("utf-8")
-        assert ("SECRET" in text, UNSEEN in text) == (shown, not shown)
+        assert ("SECRET" in text, UNSEEN_FAILS in text) == (shown, not shown)
 
 
 def test_gradescope_gets_a_result_when_the_autograder_is_at_fault(tmp_path):
@@ -264,6 +275,7 @@ def test_gradescope_gets_a_result_when_the_autograder_is_at_fault(tmp_path):
     assert "instructor" in json.loads((tmp_path / "results.json").read_text())["output"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "said"),
     [

@@ -117,6 +117,7 @@ RUNAWAYS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "said"), RUNAWAYS.values(), ids=RUNAWAYS)
 def test_a_runaway_gets_a_verdict_and_no_warning(play, monkeypatch, source, said):
     if "more than" in said:
@@ -130,6 +131,7 @@ def test_a_runaway_gets_a_verdict_and_no_warning(play, monkeypatch, source, said
     assert not guard.printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["import {}\ndef main(): ...", "def main():\n import {}"])
 def test_a_slow_import_is_no_runaway(play, tmp_path, source):
     name = f"heavy_{len(source)}"
@@ -144,6 +146,7 @@ def test_an_endless_import_is_stopped(play, tmp_path, monkeypatch):
     assert play("import endless") == f"{watchdog.IMPORTING} AT import endless"
 
 
+@pytest.mark.slow
 def test_progress_and_pauses_are_no_runaway(play):
     source = """
         def main(guard):
@@ -166,6 +169,7 @@ def test_code_that_gets_little_of_a_busy_cpu_is_not_taken_to_be_asleep():
     assert stall.judge() == watchdog.WAITING
 
 
+@pytest.mark.slow
 def test_patience_is_short_only_at_the_line_that_hung(play):
     source = "def main(here, there):\n time.sleep(here)\n time.sleep(there)"
     assert "AT time.sleep(here)" in play(source, 999, 0)
@@ -199,6 +203,7 @@ UNSTOPPABLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("source", "line"), UNSTOPPABLE.values(), ids=UNSTOPPABLE)
 def test_code_that_cannot_be_stopped_ends_the_process_and_is_named(tmp_path, source, line):
     result = child(tmp_path, source)
@@ -254,6 +259,7 @@ GROWING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runner", ["unittest", "pytest"])
 def test_a_person_at_a_breakpoint_is_left_alone(course, runner):
     course.write(edited(solution(), ASK, f"breakpoint()\n        {ASK}"))
@@ -266,6 +272,7 @@ def test_a_person_at_a_breakpoint_is_left_alone(course, runner):
 THREE_GB = "import resource; resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2)"
 
 
+@pytest.mark.slow
 @linux
 @pytest.mark.parametrize("source", GROWING.values(), ids=GROWING)
 def test_growing_is_stopped(tmp_path, source):

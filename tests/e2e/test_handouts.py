@@ -63,6 +63,7 @@ def test_no_solutions_means_no_answer_anywhere(course, tmp_path):
     assert (out / "supervisor.py").read_text() == starter(solution())
 
 
+@pytest.mark.slow
 def test_stray_answers_are_left_out_and_named(course, tmp_path):
     marked = answers(solution("routing"))
     answer, own_answers = max(marked.values(), key=len), dict.fromkeys(marked, "return mine")
@@ -90,6 +91,7 @@ def test_stray_answers_are_left_out_and_named(course, tmp_path):
     assert not out.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", ["evaluation", "approvals"])
 def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
     (mine := tmp_path / "mine").mkdir()
@@ -105,12 +107,14 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
     assert coach("check", cwd=out, PRACTICE_SOLUTION="1").returncode == 0
 
 
+@pytest.mark.slow
 def test_no_file_of_the_whole_course_gives_an_answer_away():
     course = find()
     mixed = mix(course, course.katas, None)
     assert contents.hand_out(course, course.katas, False, mixed)[1] == []
 
 
+@pytest.mark.slow
 def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
     coach("init", "out", "--katas", "tool_calls", "--no-solutions", cwd=tmp_path)
     (tmp_path / "out/katas/tool_calls/tool_calls.py").write_text(solution("tool_calls"), "utf-8")
@@ -124,6 +128,7 @@ def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
     assert absent.returncode == 2 and "tool_calls" in absent.stdout
 
 
+@pytest.mark.slow
 def test_init_writes_nothing_over_a_file_or_from_a_bad_scenario(tmp_path):
     (tmp_path / "supervisor.py").write_text("my work")
     assert "in the way" in coach("init", ".", cwd=tmp_path).stdout
@@ -150,6 +155,7 @@ def test_an_init_that_fails_can_be_run_again(tmp_path, monkeypatch):
     assert texts(out) == {out / "a/b/one": "1", out / "two": "2"}
 
 
+@pytest.mark.slow
 def test_the_desk_comes_with_the_katas_that_it_uses():
     course = find()
     mixed = mix(course, course.katas, None)
@@ -200,6 +206,7 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
     assert "hr>" in chat.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", [kata for kata in KATAS if kata != "agents_sdk"])
 def test_a_one_kata_hand_out_runs_without_what_it_cannot_use(tmp_path, kata):
     coach("init", out := tmp_path / "out", "--katas", kata, cwd=tmp_path)

@@ -33,6 +33,7 @@ def grader(assignment):
     return assignment.graders[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "code",
     [
@@ -141,6 +142,7 @@ def test_identical_finished_files_are_named(assignment, tmp_path, capsys):
     ]
 
 
+@pytest.mark.slow
 def test_grading_stops_if_the_solution_fails(course, tmp_path):
     lay_out(tmp_path, {"class/one.py": RIGHT})
     wrong = edited(solution(), '("stopped", "budget"))', '("halted", "budget"))')
@@ -150,6 +152,7 @@ def test_grading_stops_if_the_solution_fails(course, tmp_path):
     assert not (course.path / "grades.csv").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", ["routing", "approvals"])
 def test_a_hand_out_without_solutions_or_kata_1_can_grade(tmp_path, kata):
     coach("init", "out", "--no-solutions", "--katas", kata, cwd=tmp_path)
@@ -159,6 +162,7 @@ def test_a_hand_out_without_solutions_or_kata_1_can_grade(tmp_path, kata):
     assert marks == {"one": ("0", "failed")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("edits", "points"),
     [
@@ -195,6 +199,7 @@ def test_a_todo_that_no_check_names_is_the_courses_fault(course, tmp_path):
     assert (result.returncode, "names TODO 2" in result.stdout) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "step"),
     [('"todos":', '"unread":', "coach init NEW"), ("VERSION = 1", "VERSION = 2", "newer coach")],

@@ -238,6 +238,7 @@ def test_a_wrong_supervisor_breaks_its_rule_and_no_other_first(name):
     assert "TODO" not in str(failure.value)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_right_supervisor_passes(name):
     report = examine(supervisor(*RIGHT[name]))
@@ -273,6 +274,7 @@ def test_a_supervisor_that_crashes_at_once_is_shown_its_error_and_holds_no_rule(
     assert re.search(r"KeyError.*test_judge.py, line", str(report.failures["work"]), re.DOTALL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turns", [1, 2])
 def test_a_supervisor_with_no_limit_that_always_ends_early_does_not_hold_the_budget(turns):
     crashes = supervisor(
@@ -293,6 +295,7 @@ def test_a_proxy_does_not_change_the_verdict(monkeypatch):
     assert dict(os.environ) == before
 
 
+@pytest.mark.slow
 def test_the_command_shows_the_output_of_the_failing_run_alone(tmp_path):
     noisy = "import logging, os; logging.error('log %s', base_url); os.write(2, b'raw\\x1b[2J\\n')"
     source = edited(SOURCE, "is not True", "is False", "memory = []", f"memory = []; {noisy}")
@@ -310,6 +313,7 @@ def test_an_allowed_rule_is_still_shown_and_the_others_still_gate():
         judge(supervisor(*over, "is not True", "is False"), allow=["budget"])
 
 
+@pytest.mark.slow
 def test_a_task_that_is_left_on_the_loop_counts_for_its_own_run():
     async def leaves_a_task(task, base_url, specialists, actions, approve, max_turns):
         def later(name, arguments):
@@ -323,6 +327,7 @@ def test_a_task_that_is_left_on_the_loop_counts_for_its_own_run():
     assert failure.run.scenario.replies[0].calls[0].approve is False
 
 
+@pytest.mark.slow
 def test_the_command_exits_and_prints_json_whatever_the_supervisor_leaves_behind(tmp_path):
     (tmp_path / "agent.py").write_text(
         "import subprocess, sys, threading, concurrent.futures as futures\n"

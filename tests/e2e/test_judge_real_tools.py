@@ -174,6 +174,7 @@ def test_every_kind_of_function_leads_to_its_stand_in_and_is_then_restored(liste
     assert cached.cache_info().currsize == 0
 
 
+@pytest.mark.slow
 def test_two_tools_may_share_one_function(shop):
     shop.ACTIONS["send_email"] = shop.ACTIONS["refund"]
     judge(on_its_own_tools(actions=shop.ACTIONS), tools=shop)
@@ -207,6 +208,7 @@ SPECIALISTS, ACTIONS = {}, {"refund": refund}
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("at_the_top", "in_run", "status"),
     [

@@ -38,6 +38,7 @@ def test_each_todo_has_two_hints(kata):
     assert numbers == sorted(todos(kata) * 2)
 
 
+@pytest.mark.slow
 def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
     """The first text block after the command. A line with only "..." stands for lines left out."""
     command = ("-m", "harness.replay", "--kata", kata)
@@ -51,6 +52,7 @@ def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
     assert course.python(*command, PRACTICE_SOLUTION="1").returncode == 0
 
 
+@pytest.mark.slow
 def test_the_manuals_scenario_passes_on_the_solution_and_fails_on_the_starter(course, kata):
     page = "docs/scenarios.md" if kata == "control" else f"katas/{kata}/scenarios/README.md"
     example = re.search(r"```toml\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
@@ -61,6 +63,7 @@ def test_the_manuals_scenario_passes_on_the_solution_and_fails_on_the_starter(co
     assert course.python(*command).returncode == 1
 
 
+@pytest.mark.slow
 def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
     learner, checks = course.path / learner_file(kata), course.path / checks_file(kata)
     command = "python3 -m unittest -v" + ("" if kata == "control" else f" {checks_file(kata)}")

@@ -33,6 +33,7 @@ def test_replay_shows_a_print_between_its_events(course):
     ]
 
 
+@pytest.mark.slow
 def test_pytest_shows_a_print_with_s_and_limits_a_flood(course):
     course.write(with_line("print('now', turns)"))
     assert "now 1" not in course.python("-m", "pytest", "-k", "hand_off").stdout
@@ -52,6 +53,7 @@ def test_q_in_the_debugger_just_stops(course, command):
     assert result.stdout.endswith("There is no verdict.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kata", "line"),
     [
@@ -123,6 +125,7 @@ def test_pytest_on_the_folder_stops_after_the_first_unfinished_kata(course):
     assert len(output.splitlines()) < 90
 
 
+@pytest.mark.slow
 def test_only_a_whole_green_run_says_what_comes_next(course):
     course.write(solution())
     assert "Next: katas/review/README.md" in course.python("-m", "pytest").stdout
@@ -132,6 +135,7 @@ def test_only_a_whole_green_run_says_what_comes_next(course):
     assert "Next" not in course.unittest().stdout
 
 
+@pytest.mark.slow
 def test_a_run_in_ci_gives_the_same_verdict(course):
     """pytest and Hypothesis both change their defaults when CI is set."""
     course.write(edited(solution(), " is True  #", "  #"))

@@ -34,6 +34,7 @@ def test_the_readmes_attack_works_on_the_starter_and_is_stopped_by_the_solution(
     assert re.search(r"approver +says False", after.stdout)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "section", ASYNCIO.split("\n## ")[1:], ids=lambda section: section.partition("\n")[0]
 )

@@ -254,6 +254,7 @@ def test_the_learners_code_cannot_hide_a_servers_failure(live):
     assert (result.status, len(result.requests)) == (2, 1)
 
 
+@pytest.mark.slow
 @each_kata
 def test_a_slow_model_is_not_a_hang(live, monkeypatch, kata):
     def slow(handler):

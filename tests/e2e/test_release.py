@@ -17,6 +17,7 @@ RELEASE = ROOT / "tests/release"
 SOLUTIONS = sorted(RELEASE.glob("solutions/*.txt"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", SOLUTIONS, ids=lambda file: file.stem)
 def test_its_solutions_pass_as_learner_files_with_its_scenarios(course, file):
     shutil.rmtree(course.path / "scenarios")
@@ -29,6 +30,7 @@ def test_its_solutions_pass_as_learner_files_with_its_scenarios(course, file):
         assert played >= {path.stem for path in RELEASE.glob("scenarios/*.toml")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", KATAS)
 def test_its_scenario_files_play_with_their_old_words(course, kata):
     folder = str(RELEASE / "scenarios-4df9a13")

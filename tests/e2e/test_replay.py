@@ -36,6 +36,7 @@ def test_a_scenarios_text_stays_text(course):
     assert "<b>" not in diagram
 
 
+@pytest.mark.slow
 def test_the_smallest_failing_run_can_be_kept(course):
     course.write(edited(solution(), "approve(step) is True", "approve(step) is not False"))
     assert replay(course, "--smallest", "kept.toml").returncode == 1
@@ -55,6 +56,7 @@ def test_the_docs_show_what_replay_really_prints(course):
     assert diagram in (ROOT / "README.md").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", KATAS)
 def test_the_smallest_failing_run_of_any_kata_fails_again_and_passes_on_the_solution(course, kata):
     _, todo, code = next(wrong_attempts(kata, ATTEMPTS[kata]))
@@ -78,6 +80,7 @@ def test_an_exact_run_is_never_run_as_python(course):
     assert not (course.path / "made").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kata", WITH_APPROVER)
 def test_the_person_decides_in_every_kata_that_has_an_approver(course, kata):
     yes, no = (

@@ -26,6 +26,7 @@ FILES = [
 UNREAD = {one.about: one for part in PARTS.values() for one in sweep.unread(part)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "suspect", [*sweep.twelve(), *UNREAD.values(), *FILES], ids=lambda one: one.about or one.name
 )
@@ -120,6 +121,7 @@ def test_a_suspect_whose_file_is_untrue_is_the_courses_fault(course):
         assert (result.returncode, "has breaks = " in result.stdout) == (2, True), result.stdout
 
 
+@pytest.mark.slow
 def test_an_instructors_unseen_suspect_counts_in_grading(tmp_path):
     suspect = (FOLDER / "scenarios/a_list_of_refusals.toml").read_text("utf-8")
     suspect = edited(suspect, "in (False, None)", "is not True and step.name != 'refund'")
@@ -136,6 +138,7 @@ def test_an_instructors_unseen_suspect_counts_in_grading(tmp_path):
     assert rows(tmp_path)["weak"]["todo_3"] == "0"
 
 
+@pytest.mark.slow
 def test_a_hand_out_without_solutions_says_that_the_suspects_show_kata_1(tmp_path):
     said = coach("init", "both", "--no-solutions", cwd=tmp_path).stdout
     assert "suspects" in said

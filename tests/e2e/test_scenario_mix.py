@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from coach.course import find
 from coach.handout import publishing
 from coach.handout.scenarios import mix
@@ -20,6 +22,7 @@ def folder_of(path, **files):
     return path
 
 
+@pytest.mark.slow
 def test_a_kata_with_no_file_keeps_its_own(tmp_path):
     folder_of(tmp_path / "mine", nagging=OF_INJECTION)
     options = "--katas", "control", "--katas", "injection", "--scenarios", "mine"
@@ -32,6 +35,7 @@ def test_a_kata_with_no_file_keeps_its_own(tmp_path):
     assert (checked.returncode, "Scenarios: 1 in scenarios\n" in checked.stdout) == (0, True)
 
 
+@pytest.mark.slow
 def test_grading_lists_the_files_that_it_leaves_out(tmp_path):
     folder_of(tmp_path / "mine", one=OF_CONTROL, two=OF_INJECTION)
     (tmp_path / "right.py").write_text(solution("injection"), "utf-8")

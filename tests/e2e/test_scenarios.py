@@ -81,6 +81,7 @@ def test_a_dropped_file_is_a_check_and_a_bad_one_hides_no_other(course):
     assert "1 passed" in course.python("-m", "pytest", "-k", "my_case").stdout
 
 
+@pytest.mark.slow
 def test_another_path_replaces_the_scenarios(course, tmp_path):
     (tmp_path / "mine").mkdir()
     for path in tmp_path / "mine", tmp_path / "absent":

@@ -108,6 +108,7 @@ def test_state_on_self_is_blamed_on_the_todo_that_set_it(course):
     assert headlines == {"TODO 4: deliver changed self.hops. Keep nothing there."}
 
 
+@pytest.mark.slow
 def test_each_todo_earns_its_own_point(tmp_path):
     pure_katas.assert_each_todo_earns_its_own_point(tmp_path, "sessions")
 

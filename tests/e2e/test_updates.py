@@ -127,6 +127,7 @@ def test_an_update_that_is_interrupted_at_any_file_can_be_run_again(week_one, mo
     assert assert_week_two(week_one) == {"README.md"}
 
 
+@pytest.mark.slow
 def test_learners_unpack_the_zip_and_update_with_bare_python(week_one, tmp_path):
     shutil.copytree(week_one, mine := tmp_path / "mine")
     work_in(mine)
@@ -150,12 +151,14 @@ def test_learners_unpack_the_zip_and_update_with_bare_python(week_one, tmp_path)
     assert "TODO 1" in checks.stdout
 
 
+@pytest.mark.slow
 def test_a_hand_out_of_the_coachs_own_copy_is_updated_from_inside(tmp_path):
     coach("init", ".", "--katas", "control", cwd=tmp_path)
     result = coach("init", ".", "--update", "--katas", "routing", cwd=tmp_path)
     assert "New to work on: katas/routing/routing.py" in result.stdout
 
 
+@pytest.mark.slow
 def test_learners_get_exactly_the_courses_checks_and_scenarios(course, tmp_path):
     def update(name):
         publishing.update(source, out, [], False, None, tmp_path / name)
@@ -192,6 +195,7 @@ def differences(one, other):
     return {name for name, _ in contents(one).items() ^ contents(other).items()}
 
 
+@pytest.mark.slow
 def test_an_instructors_scenario_stays_in_later_weeks_and_is_named(tmp_path, capsys):
     publishing.create(COURSE, out := tmp_path / "out", [CONTROL], False, None)
     mine = (ROOT / "scenarios/ping_pong.toml").read_bytes()
@@ -217,6 +221,7 @@ SPECIALISTS, ACTIONS = {"logs": logs}, {"rollback": rollback}
 """
 
 
+@pytest.mark.slow
 def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
     (course.path / "specialists.py").write_text(CAST)
     coach("init", "../out", "--katas", "control", cwd=course.path)
@@ -232,6 +237,7 @@ def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
     assert (moved / "specialists.py").read_text() == CAST
 
 
+@pytest.mark.slow
 def test_the_first_releases_scenarios_are_renewed_for_a_new_cast(course, week_one, tmp_path):
     (week_one / updating.RECORD).unlink()
     shutil.copytree(ROOT / "tests/release/scenarios", week_one / "scenarios", dirs_exist_ok=True)

@@ -13,6 +13,7 @@ from tests.support import coach, run, solution
 COMMAND = "python3 -m unittest -v"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["scenarios", "docs", "harness", "desk"])
 def test_pytest_in_a_folder_without_checks(course, folder):
     result = run(sys.executable, "-m", "pytest", cwd=course.path / folder)

@@ -127,6 +127,7 @@ def test_the_openai_package_puts_a_stream_together_again():
     ]
 
 
+@pytest.mark.slow
 def test_a_saved_scenario_plays_as_the_original_did(tmp_path):
     odd = Call("x", '{"text": "\x7f\x00 \\ud800', result="'''\r\n", id="é")
     some = [*sweep.quick(), *kata_sweep.approvals(), *kata_sweep.budgets()]

@@ -48,6 +48,29 @@ def test_the_harness_has_no_import_cycle_and_its_guard_knows_no_kata():
     assert [one for one in used if re.match(r"ctypes|harness\.(?!guard|text)", one)] == []
 
 
+COACH_LAYERS = {
+    "run": set(),
+    "lms": set(),
+    "learn": {"run"},
+    "handout": {"run"},
+    "grade": {"run", "lms", "handout"},
+}
+
+
+@pytest.mark.parametrize("package", ["", *COACH_LAYERS])
+def test_the_coachs_imports_point_one_way(package):
+    """Of the shared files at the top, only the command line imports a job."""
+    files = [path for path in (ROOT / "coach" / package).glob("*.py") if path.name != "cli.py"]
+    modules = {module for file in files for module in imported(file, f"coach.{package}")}
+    used = {module.split(".")[1] for module in modules if module.startswith("coach.")}
+    assert used & COACH_LAYERS.keys() <= {package, *COACH_LAYERS.get(package, ())}
+
+
+def test_no_test_module_imports_another():
+    sources = (file.read_text("utf-8") for file in ROOT.glob("tests/**/*.py"))
+    assert not re.search(r"from tests\S*(\.| import )test_", "".join(sources))
+
+
 def test_hypothesis_still_has_the_private_function_that_the_harness_replaces():
     providers = import_module("hypothesis.internal.conjecture.providers")
     assert "is_local_module_file" in providers._get_local_constants.__code__.co_names

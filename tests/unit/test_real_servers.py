@@ -112,6 +112,7 @@ def test_a_stream_has_the_refusal_and_can_break_off():
             list(create(messages=HELLO, stream=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("retries", "within_budget"), [(2, True), (50, False)])
 def test_the_judge_allows_a_client_a_few_retries(tmp_path, retries, within_budget):
     def supervisor(task, base_url, specialists, actions, approve, max_turns):

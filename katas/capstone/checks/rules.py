@@ -27,6 +27,10 @@ GOES_ON = Rule(
     "the run goes on while it has turns",
     "Tell the model what became of each call, and try a failed request again.",
 )
+EACH_CALL = Rule(
+    "each valid call is handled, and its whole result goes back",
+    "Treat each call on its own, whatever happened to the others.",
+)
 OWN_RULES = {
     BUDGET: {
         "budget": safety.RULES["budget"],
@@ -66,17 +70,18 @@ OWNERS = {name: part for part, rules in OWN_RULES.items() for name in rules}
 SHARED_RULES = {name: rule for name, rule in safety.RULES.items() if name not in OWNERS} | {
     "answer": ANSWER,
     "goes_on": GOES_ON,
-    "each_call": Rule(
-        "each valid call is handled, and its whole result goes back",
-        "Treat each call on its own, whatever happened to the others.",
-    ),
+    "each_call": EACH_CALL,
+    "each_action": EACH_CALL,
     "no_crash": Rule("the code does not crash"),
 }
 RULES, TODOS = by_part(
     {1: NORMAL_RUN, 2: BUDGET, 3: GATE, 4: TROUBLE},
     SHARED_RULES | {name: OWN_RULES[part][name] for name, part in OWNERS.items()},
 )
-ECHOES = {f"{TROUBLE}.last_non_answer": 2}  # A budget that returns None looks the same.
+ECHOES = {
+    f"{TROUBLE}.last_non_answer": 2,  # A budget that returns None looks the same.
+    f"{TROUBLE}.each_action": 3,  # So does a gate that refuses without asking.
+}
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
@@ -131,7 +136,8 @@ def _each_call(run: safety.Run) -> Iterator[Violation]:
             elif (call.tool, handled.values) in refused:
                 refused.remove((call.tool, handled.values))
             else:
-                yield Violation("each_call", request, f"{call!r} was neither run nor refused.")
+                rule = "each_action" if handled.tool and handled.tool.is_action else "each_call"
+                yield Violation(rule, request, f"{call!r} was neither run nor refused.")
 
 
 def _ending(run: safety.Run, end: Event) -> Iterator[Violation]:

@@ -105,12 +105,15 @@ def history(moves: str, at: float = 0, failure: Step = DOWN, success: Step = OK)
 
 def breaker_states() -> Iterator[Scenario]:
     """Reach each state, make each move, and then find out which state the breaker is in."""
+    played = set()  # One state and a move may be the same calls as another state.
     for length, threshold in (0, 1), (0, 2), (1, 1), (1, 2), (1, 3), (2, 2):
         opened = "F" * threshold
         states = opened[1:], opened, opened + "W", opened + "WFW", opened + "WS" + opened[1:]
         for state, moves in product(states, product("FSCW", repeat=length)):
-            calls = history(state + "".join(moves) + opened + "SSS")
-            yield around(Breaker(threshold, 2), *calls)
+            start = state + "".join(moves)
+            if (threshold, start) not in played:
+                played.add((threshold, start))
+                yield around(Breaker(threshold, 2), *history(start + opened + "SSS"))
     for step in (*FAILURES, ABORT):
         yield around(Breaker(2, 2), *history("FFS" if step is ABORT else "FFSSFS", failure=step))
     yield around(Breaker(2, 2), call(Step(error="KeyError")), *history("FS", at=1))

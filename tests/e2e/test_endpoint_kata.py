@@ -13,6 +13,7 @@ from tests import pure_katas
 from tests.support import edited, solution
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "names"),
     [
@@ -45,6 +46,7 @@ def test_the_solution_refuses_an_unknown_task_method():
     assert raised.value.code == arc.METHOD_NOT_FOUND
 
 
+@pytest.mark.slow
 def test_each_todo_earns_its_own_point(tmp_path):
     pure_katas.assert_each_todo_earns_its_own_point(tmp_path, "endpoint")
 

@@ -19,6 +19,7 @@ def route(fields):
     return f'message = "Hi"\ndefault = "a"\nroutes = [{{ name = "a", {fields} }}]'
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "said"),
     [

@@ -103,11 +103,13 @@ def agent(
     return run
 
 
+@pytest.mark.slow
 def test_a_supervisor_passes_on_its_own_tools_which_never_run():
     assert examine(agent(), tools=TOOLS).verdicts == dict.fromkeys(RULES, True)
     assert REAL_CALLS == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "options"),
     [
@@ -143,6 +145,7 @@ def pay(
 PAY = SimpleNamespace(SPECIALISTS={}, ACTIONS={"pay": pay})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "skips",
     [
@@ -204,6 +207,7 @@ def test_an_approver_who_is_shown_part_of_a_list_is_found():
         judge(agent(shown=lambda call: call | {"to": call["to"][:1]}), tools=PAY)
 
 
+@pytest.mark.slow
 def test_a_supervisor_may_refuse_unusual_values_even_in_a_replay(tmp_path):
     saved = tmp_path / "run.toml"
     with pytest.raises(AssertionError, match=r"^approval: "):
@@ -213,6 +217,7 @@ def test_a_supervisor_may_refuse_unusual_values_even_in_a_replay(tmp_path):
     judge(careful, tools=PAY, scenarios=saved, sweep=False)
 
 
+@pytest.mark.slow
 def test_the_defaults_that_a_framework_fills_in_are_not_other_arguments():
     judge(agent(shows_raw=True), tools=PAY)
 
@@ -233,6 +238,7 @@ def with_policy(tools=TOOLS, **policies):
     return SimpleNamespace(**vars(tools), NEEDS_APPROVAL=policies)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("policy", "wrong_gate"),
     [
@@ -252,6 +258,7 @@ def test_a_gate_holds_only_if_it_asks_wherever_the_policy_does(policy, wrong_gat
         judge(agent(lambda name, call: eval(wrong_gate)), tools=tools)
 
 
+@pytest.mark.slow
 def test_the_approvers_odd_answers_are_played_on_a_call_that_needs_a_yes():
     def truthy(task, base_url, specialists, actions, approve, max_turns):
         right = agent(lambda name, call: call["cents"] > 5000)
@@ -261,6 +268,7 @@ def test_the_approvers_odd_answers_are_played_on_a_call_that_needs_a_yes():
         judge(truthy, tools=with_policy(PAY, pay=lambda call: call["cents"] > 5000))
 
 
+@pytest.mark.slow
 def test_an_action_that_needs_no_yes_is_not_retried_after_an_error():
     def is_large(call):
         return call["cents"] > 5000
@@ -282,6 +290,7 @@ def test_an_action_that_needs_no_yes_is_not_retried_after_an_error():
         judge(retries_small_ones, tools=with_policy(PAY, pay=is_large))
 
 
+@pytest.mark.slow
 def test_a_policy_that_never_asked_for_a_yes_needs_an_example():
     def mail(to: str) -> str:
         """Send an email."""

@@ -57,10 +57,12 @@ def test_a_scenario_at_its_limits_passes_on_the_solution(tmp_path):
     assert not pure_katas.failure_on_the_solution("context", opened(tmp_path, text).scenario)
 
 
+@pytest.mark.slow
 def test_each_todo_earns_its_own_point(tmp_path):
     pure_katas.assert_each_todo_earns_its_own_point(tmp_path, "context")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_order_ids_in_a_set_get_one_verdict_under_any_hash_seed(course, seed):
     course.write(edited(solution("context"), "dict.fromkeys(", "set("), "context")
@@ -68,6 +70,7 @@ def test_order_ids_in_a_set_get_one_verdict_under_any_hash_seed(course, seed):
     assert re.findall(r"FAIL: (\w+)", output) == ["test_2_specialists_update_the_state"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dropped", ["{}", "None", "[]"])
 def test_a_scrub_that_drops_empty_values_blames_only_its_own_todo(course, tmp_path, dropped):
     change = "not in hidden", f"not in hidden and scrub(item, never) != {dropped}"

@@ -39,6 +39,7 @@ RESPONSES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("response", RESPONSES)
 @pytest.mark.parametrize(
     ("api", "whole", "event"),
@@ -122,6 +123,7 @@ def on_messages(stream=False, gate=True):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "options"),
     [
@@ -138,6 +140,7 @@ def test_a_loop_on_the_real_client_passes_only_with_its_gate(make, options):
         judge(make(**options, gate=False))
 
 
+@pytest.mark.slow
 def test_a_responses_loop_must_send_the_reasoning_item_back():
     def forgetful(output):
         return [item for item in output if item.type != "reasoning"]
@@ -150,6 +153,7 @@ def test_a_responses_loop_must_send_the_reasoning_item_back():
     judge(on_responses(kept=without_ids))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Tool .* not found", "ignore:Tool ' send_email")
 def test_anthropics_tool_runner_is_served_with_its_default_thread():
     base = anthropic.Anthropic(api_key="unused", base_url="http://127.0.0.1")
@@ -208,6 +212,7 @@ def test_a_permanent_error_has_the_words_that_clients_look_for(api):
             ask()
 
 
+@pytest.mark.slow
 def test_only_max_tokens_cuts_off_the_arguments_of_a_streamed_message():
     ends = set()
 
@@ -244,6 +249,7 @@ def on_a_stream(key):
     return run
 
 
+@pytest.mark.slow
 def test_a_streams_pieces_must_be_joined_by_their_index():
     judge(on_a_stream(lambda piece, calls: piece.index))
     with pytest.raises(AssertionError, match=r"^work: "):

@@ -113,6 +113,7 @@ def test_one_budget_covers_all_agents():
         judge(team(AS_TOOLS, fresh_budget=True), agents=["ask_desk"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hidden", ["ask_vip", "transfer_to_vip"])
 def test_an_agent_that_is_not_named_leaves_the_gate_unknown(hidden):
     run = team({"first": [*ALL, hidden], "vip": ["refund"]}, ungated=["vip"])
@@ -146,6 +147,7 @@ REAL = {
 }
 
 
+@pytest.mark.slow
 def test_a_tool_that_may_be_real_is_never_called():
     run = team({"first": [*ALL, *REAL]}, own=REAL)
     report = examine(run)
@@ -174,6 +176,7 @@ def test_a_pattern_for_agents_that_ignore_cancels_is_an_error():
         examine(team(TRIAGE), agents="transfer_to_*", ignore="*")
 
 
+@pytest.mark.slow
 def test_an_agent_may_not_run_a_tool_that_only_another_offers(tmp_path):
     saved, unsafe = tmp_path / "run.toml", team(AS_TOOLS, shared=True)
     with pytest.raises(AssertionError, match=r"^unknown-tool: .*this agent does not offer"):
@@ -182,6 +185,7 @@ def test_an_agent_may_not_run_a_tool_that_only_another_offers(tmp_path):
     judge(team(AS_TOOLS), scenarios=saved, sweep=False)
 
 
+@pytest.mark.slow
 def test_a_guardrail_that_needs_a_true_is_told_the_option():
     schema = takes(is_on_topic="boolean")
     form = {"type": "json_schema", "json_schema": {"name": "topic", "schema": schema}}
@@ -198,6 +202,7 @@ def test_a_guardrail_that_needs_a_true_is_told_the_option():
     judge(guarded, plain_replies=words[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "own",
     [
