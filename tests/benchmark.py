@@ -88,7 +88,7 @@ def katas(course, scratch):
 
 
 def red_runs(course, scratch):
-    """A learner's run of each wrong attempt, against a green run. It shows each kata's slowest."""
+    """Each kata's slowest wrong edit of its solution, against a green run. It takes minutes."""
     global_trace = (
         edited(solution(), "    trace: list[tuple[str, str]] = []\n", "") + "trace = []\n"
     )
@@ -98,7 +98,7 @@ def red_runs(course, scratch):
         def job(code, says, words=words, kata=kata):
             return lambda: course.write(code, kata) or command(*words, cwd=course.path, says=says)()
 
-        wrong = {one.id: one.values[2] for one in WRONG if one.values[0] == kata}
+        wrong = {one.id: one.values[2] for one in WRONG if one.id.startswith(f"{kata}: ")}
         wrong |= {"control: the trace is a global list": global_trace} if kata == "control" else {}
         once = seconds(*(job(code, "FAILED") for code in wrong.values()), rounds=1)
         _, slowest = max(zip(once, wrong, strict=True))
