@@ -96,15 +96,18 @@ def _unawaited_lines(is_async: bool) -> Iterator[list[str]]:
     if not is_async:
         yield lines
         return
-    depth = sys.get_coroutine_origin_tracking_depth()
+    depth, was_collecting = sys.get_coroutine_origin_tracking_depth(), gc.isenabled()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         sys.set_coroutine_origin_tracking_depth(3)
+        gc.disable()  # So all that the run makes stays in the youngest generation.
         try:
             yield lines
         finally:
             sys.set_coroutine_origin_tracking_depth(depth)
-        gc.collect()  # Python warns when it frees such a coroutine.
+            gc.collect(0)  # Python warns when it frees such a coroutine.
+            if was_collecting:
+                gc.enable()
     for warning in caught:
         origin = getattr(warning.source, "cr_origin", None) or ()
         lines += [guard.describe_line(file, at) for file, at, _ in origin if file in guard.watched]

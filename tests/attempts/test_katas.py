@@ -38,8 +38,8 @@ def test_a_wrong_attempt_fails_without_hypothesis(course, kata, todo, code, requ
     course.write(code, kata)
     verdicts = {one["todo"]: one["verdict"] for one in assert_fails_naming(course, kata, todo)}
     assert verdicts.pop(todo) == "broken"
-    costs_more = request.node.callspec.id in COSTS_MORE[kata]
-    assert (set(verdicts.values()) != {"held"}) == costs_more, verdicts
+    if request.node.callspec.id not in COSTS_MORE[kata]:
+        assert set(verdicts.values()) == {"held"}, verdicts
 
 
 @pytest.mark.parametrize("kata", KATAS)

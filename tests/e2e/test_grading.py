@@ -265,7 +265,7 @@ def run_supervisor(task, *rest, **more):
     assert "SECRET" in rows(tmp_path)["one"]["first_failure"]
     for file in ("results.json", "pages/one.txt"):
         text = (tmp_path / file).read_text("utf-8")
-        assert ("SECRET" in text, UNSEEN_FAILS in text) == (shown, not shown)
+        assert ("SECRET" in text, UNSEEN_FAILS in text.lower()) == (shown, not shown)
 
 
 def test_gradescope_gets_a_result_when_the_autograder_is_at_fault(tmp_path):

@@ -182,9 +182,10 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
         for command in ("init",), ("add", "."), (*who, "commit", "-m", "Course"):
             run("git", *command, cwd=project)
         target = f"git+{project.as_uri()}"
-    venv.create(tmp_path / "env", with_pip=True)
+    venv.create(tmp_path / "env")
     scripts = tmp_path / "env" / ("Scripts" if sys.platform == "win32" else "bin")
-    installed = run(scripts / "python", "-m", "pip", "install", target, cwd=tmp_path)
+    pip = sys.executable, "-m", "pip", "--python", tmp_path / "env"
+    installed = run(*pip, "install", "--no-compile", target, cwd=tmp_path)
     assert installed.returncode == 0, installed.stdout
     assert re.fullmatch(r"coach \d\S+\n", run(scripts / "coach", "--version", cwd=tmp_path).stdout)
 
