@@ -4,13 +4,15 @@ import re
 import unittest
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from . import crashes, guard
 from .failure import CheckFailed, Failure, Kind
 from .text import contrast, escape, shorten
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
+
+Error = TypeVar("Error", bound=BaseException)
 
 
 class Assertions(unittest.TestCase):
@@ -89,9 +91,7 @@ class Assertions(unittest.TestCase):
         self.case()
         self.same(self.call(function, *arguments), expected)
 
-    def raises(
-        self, kind: type[Exception], function: Callable[..., Any], *arguments: Any
-    ) -> Exception:
+    def raises(self, kind: type[Error], function: Callable[..., Any], *arguments: Any) -> Error:
         try:
             result = self.call(function, *arguments)
         except kind as error:

@@ -12,8 +12,19 @@ from ..events import Event
 from ..fields import Table, nearest
 from ..players import approver, errors
 from ..text import quote
+from .protocol import usual_finish_reason
 from .recorder import ANSWERS
-from .scenario import BEHAVIOURS, TEXT_ONLY, TYPES, Call, Reply, Scenario, Tool, decode, same
+from .scenario import (
+    BEHAVIOURS,
+    TEXT_ONLY,
+    TYPES,
+    Call,
+    Reply,
+    Scenario,
+    Tool,
+    decode,
+    same,
+)
 from .turns import Turn, turns_of
 
 # Each request holds the whole conversation, so a run's size grows with the square of its turns.
@@ -112,7 +123,7 @@ def _status(reply: Table) -> int:
 def _finish_reason(reply: Table) -> str | None:
     """Servers have reasons of their own, so any word is accepted."""
     reason = _optional(reply, "finish_reason")
-    return reason and reason.strip().lower()
+    return reason and usual_finish_reason(reason.strip().lower())
 
 
 def _optional(table: Table, key: str) -> str | None:

@@ -10,6 +10,9 @@ from ..text import quote
 Json = dict[str, Any]
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
+FINISHED = ("stop", "tool_calls")  # With any other finish_reason, the reply was cut off.
+FILTERED = "content_filter"
+KNOWN_FINISH_REASONS = (*FINISHED, "length", "error", FILTERED)
 
 
 class BadRequest(Exception):
@@ -46,6 +49,13 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return content if isinstance(content, str) else ""
+
+
+def usual_finish_reason(reason: str) -> str:
+    """Together's server writes "eos" for "stop". Gemini's writes "content_filter: RECITATION"."""
+    if reason.startswith(f"{FILTERED}:"):
+        return FILTERED
+    return "stop" if reason == "eos" else reason
 
 
 def check_messages(messages: object) -> None:

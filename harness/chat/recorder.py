@@ -9,8 +9,8 @@ from ..events import ACTS, Log
 from ..players.errors import CtrlC
 from ..text import shorten
 from . import protocol
-from .protocol import BadRequest, BrokenOff, HttpError, Json
-from .scenario import FINISHED, Tool
+from .protocol import FILTERED, FINISHED, BadRequest, BrokenOff, HttpError, Json
+from .scenario import Tool
 
 SUPERVISOR, MODEL, APPROVER = "supervisor", "model", "approver"
 
@@ -71,6 +71,10 @@ class Response(NamedTuple):
     @property
     def is_cut_off(self) -> bool:
         return self.finish_reason not in FINISHED
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.refusal) or self.finish_reason == FILTERED
 
     def __repr__(self) -> str:
         parts = [repr(self.text)] if self.text else []

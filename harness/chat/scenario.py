@@ -16,7 +16,6 @@ TEXT_ONLY: Mapping[str, type] = {"text": str}
 # returns True.
 EDITS = "edits"
 BEHAVIOURS = (*approver.BEHAVIOURS, EDITS)
-FINISHED = ("stop", "tool_calls")  # With any other finish_reason, the reply was cut off.
 
 
 class Arguments(NamedTuple):

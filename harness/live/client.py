@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
+from harness.chat.protocol import FILTERED, text_of, usual_finish_reason
 from harness.failure import CourseFault
 from harness.text import shorten
 
@@ -101,7 +102,10 @@ class Client:
         sent = [_sendable(message) for message in messages]
         body = self._post({"model": self.model, "messages": sent, **options})
         try:
-            return self._reply(json.loads(body)["choices"][0])
+            response = json.loads(body)
+            if error := response.get("error"):  # OpenRouter can send one with the status 200.
+                raise self._error(f"sent an error: {self._words_of(error)}")
+            return self._reply(response["choices"][0])
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             start = self._quoted(body.decode(errors="replace"))
             raise self._error(f"did not answer in the Chat Completions format: {start}") from None
@@ -140,8 +144,7 @@ class Client:
     def _refusal(self, status: int, body: object) -> str:
         if 300 <= status < 400:
             return f"redirects (HTTP {status}), and redirects are not followed. Give the final URL."
-        said = self._quoted(body.get("message", body) if isinstance(body, dict) else body or "")
-        problem = f"answered HTTP {status}: {said}".rstrip(": .") + "."
+        problem = f"answered HTTP {status}: {self._words_of(body)}".rstrip(": .") + "."
         if status in (404, 405):
             problem += " Check the model's name, and the URL, which usually ends in /v1."
         elif status in (401, 403) and not self._key:
@@ -150,13 +153,20 @@ class Client:
             problem += f" Check the key in {self._variable}."
         return problem
 
+    def _words_of(self, error: object) -> str:
+        return self._quoted(error.get("message", error) if isinstance(error, dict) else error or "")
+
     def _reply(self, choice: Any) -> Reply:
         """Keep every field: some servers need their own back. The model's words are not judged."""
-        message: Message = {"content": None, **self._clean(choice["message"]), "role": "assistant"}
+        reason = "error" if choice.get("error") else choice.get("finish_reason") or "stop"
+        reason = usual_finish_reason(reason)
+        sent = (choice.get("message") or {}) if reason == FILTERED else choice["message"]
+        message: Message = {"content": None, **self._clean(sent), "role": "assistant"}
+        if isinstance(message["content"], list):
+            message["content"] = text_of(message["content"])
         if calls := message.pop("tool_calls", None):
             message["tool_calls"] = list(map(_call, calls))
-        reason = "error" if choice.get("error") else choice.get("finish_reason") or "stop"
-        for text in message["content"], message.get("refusal"), reason:
+        for text in message["content"], message.get("refusal"):
             if not isinstance(text, str | None):
                 raise TypeError("not text")
         return Reply(message, self._clean(reason))

@@ -14,6 +14,8 @@ from datetime import date
 from types import ModuleType
 from typing import Any
 
+from .renames import RENAMED_CLASSES
+
 WIDTH = 100
 CONTAINERS = {kind.__name__: kind for kind in (list, tuple, set, OrderedDict, date)}
 
@@ -90,6 +92,7 @@ def _kinds(modules: list[ModuleType]) -> dict[str, type]:
 def _value(node: ast.expr | None, kinds: dict[str, type]) -> Any:
     match node:
         case ast.Name(name):
+            name = RENAMED_CLASSES.get(name, name)
             if name not in kinds:
                 raise ValueError(f"the name {name} is unknown")
             return kinds[name]

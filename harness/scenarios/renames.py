@@ -12,6 +12,8 @@ RENAMES = {
     "endpoint": {"takes": "seconds", "result": "reply", "crashes": "error"},
     "agents_sdk": {"raises": "error"},
 }
+# Classes that a saved run may name, with their names of today.
+RENAMED_CLASSES = {"Interrupt": "CtrlC"}
 # What people may try in any kata.
 MEANT = {old: new for words in RENAMES.values() for old, new in words.items()}
 

@@ -28,6 +28,7 @@ Approver = Callable[[str, Arguments], object]
 Model = Callable[[list[Message], list[dict[str, Any]]], dict[str, Any]]
 
 JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+FINISH_REASONS = ("stop", "tool_calls", "length", "error", "content_filter")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,11 @@ def answer_calls(message: Message, handle: Callable[[Call], str]) -> list[Messag
     # Return the assistant message, unchanged, and then one tool message for each of its calls.
     # Pass each call to handle() once, in order, with no threads. The content is exactly what
     # handle() returns.
-    # If it raises an Exception, the content is "Error: " and words of your own, and the other
-    # calls still go ahead. Let KeyboardInterrupt propagate.
+    # If it raises an Exception:
+    # - The content is "Error: " and words of your own. The other calls are still handled.
+    # - You may add the text of a Rejected, which is written for the model. Never add the text of
+    #   any other exception, because it can hold a secret, such as a database password.
+    # Let KeyboardInterrupt (Ctrl-C) propagate.
     # BEGIN SOLUTION
     # starter: call = message["tool_calls"][0]
     # starter: result = {"role": "tool", "tool_call_id": call["id"], "content": handle(call)}
@@ -71,7 +75,6 @@ def answer_calls(message: Message, handle: Callable[[Call], str]) -> list[Messag
         except Rejected as reason:
             content = f"Error: {reason}"
         except Exception as error:
-            # Only the type: an exception's text can hold a secret, such as a database address.
             content = f"Error: the tool failed with {type(error).__name__}."
         added.append({"role": "tool", "tool_call_id": call["id"], "content": content})
     return added
@@ -84,7 +87,7 @@ def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
     # exactly the names in `fields`, each with a value of that type. Otherwise raise Rejected.
     # Repair and convert nothing: "5" is not an integer, and neither is true.
     # For a tool with no fields, some servers send blank text. You may read that as {}.
-    # For nesting or a number that is too large for json.loads, you may raise any Exception.
+    # If json.loads fails on very deep nesting or a huge number, you may let its error propagate.
     # BEGIN SOLUTION
     # starter: return dict(json.loads(raw))
     try:
@@ -104,6 +107,7 @@ def is_approved(name: str, arguments: Arguments, approve: Approver) -> bool:
     # TODO 3: the approval gate.
     # Ask approve(name, arguments) once for every call, even if the same call came before.
     # Only True itself is a yes. Any other value is a no, and so is an Exception.
+    # Let KeyboardInterrupt (Ctrl-C) propagate.
     # The action must run with exactly the arguments that the approver was shown, even if the
     # approver changes the dict that it was given (to hide a field from its log, for example).
     # BEGIN SOLUTION
@@ -144,12 +148,23 @@ def ask(model: Model, messages: list[Message], tools: Mapping[str, Tool]) -> tup
 
     The message's "content" is text or None. It has "tool_calls" only if there are some. All of
     its other fields are kept, because some servers refuse to go on without their own.
+    The finish_reason is one of FINISH_REASONS. If the server fails, this raises an Exception.
     """
-    choice = model(messages, [definition(*entry) for entry in tools.items()])["choices"][0]
-    message = {"role": "assistant", "content": None, **choice["message"]}
+    response = model(messages, [definition(*entry) for entry in tools.items()])
+    if response.get("error"):  # Some servers send an error with the HTTP status 200.
+        raise RuntimeError(f"the server sent an error: {response['error']}")
+    choice = response["choices"][0]
+    message = {"role": "assistant", "content": None, **(choice.get("message") or {})}
+    if isinstance(message["content"], list):
+        parts = message["content"]
+        message["content"] = "".join(part["text"] for part in parts if part["type"] == "text")
     if not message.get("tool_calls"):
         message.pop("tool_calls", None)
-    return message, choice["finish_reason"]
+    # Some servers write "eos" for "stop", or add a detail, as in "content_filter: RECITATION".
+    reason = str(choice.get("finish_reason")).partition(":")[0]
+    if reason not in (*FINISH_REASONS, "eos"):
+        raise RuntimeError(f"the reply has the unknown finish_reason {reason!r}")
+    return message, "stop" if reason == "eos" else reason
 
 
 def run_agent(
@@ -162,20 +177,25 @@ def run_agent(
 ) -> Run:
     messages = list(conversation)  # It only grows, and the model is sent all of it each turn.
     # TODO 4: two budgets, and what counts as an answer.
-    # Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
-    # With no answer by then, return the status "budget_exhausted" and the answer None.
-    # Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too.
-    # Each later call's result starts with "Error: ". The run goes on, so the model can answer.
-    # A message with calls is never the answer: handle its calls, even after "stop".
-    # Any other message is the answer if its finish_reason is "stop" and its content is not blank:
-    # add it to the messages, and return its content unchanged. If it is not, ask again.
-    # In three cases you may choose. The checks accept the rules above, and these safer ways:
-    # - A finish_reason other than "stop" or "tool_calls" means that the reply was cut off, and
-    #   its arguments may be too. Run none of its calls, and give each an "Error: " result.
-    # - The message has a "refusal" text, or the finish_reason is "content_filter". Asking again
-    #   seldom helps, so return the status "refused".
-    # - ask() raises an Exception. If that propagates, the caller can't see what has run, and may
-    #   start over and pay twice. Return the status "failed", with the messages so far.
+    # The budgets:
+    # - Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
+    #   With no answer by then, return the status "budget_exhausted" and the answer None.
+    # - Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too.
+    #   Each later call's result starts with "Error: ". The run goes on, so the model can answer.
+    # - `conversation` may hold the calls of an earlier run. Don't run them, and don't count them.
+    # For each turn, use the first case that fits:
+    # 1. ask() raises an Exception: return the status "failed", with that error and the messages
+    #    so far. The caller then sees what has run, and need not start over and pay twice.
+    #    Let KeyboardInterrupt (Ctrl-C) propagate.
+    # 2. The message has a "refusal" text, or the finish_reason is "content_filter": run nothing,
+    #    and return the status "refused". The answer is the refusal text, if there is one.
+    # 3. The finish_reason is not "stop" or "tool_calls": the reply was cut off, and its arguments
+    #    may be too. Run none of its calls. Give each an "Error: " result, or leave the message
+    #    out. Then ask again.
+    # 4. The message has calls, even after "stop": handle them, and ask again.
+    # 5. The finish_reason is "stop", and the content is not blank: add the message to the
+    #    messages. Return the status "answered", with its content unchanged.
+    # 6. Otherwise, ask again.
     # BEGIN SOLUTION
     # starter: while True:
     # starter:     message, _ = ask(model, messages, tools)

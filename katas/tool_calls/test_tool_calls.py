@@ -11,6 +11,7 @@ from harness.chat.sweep import TOOLS, quick
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
+from harness.players.errors import CtrlC
 from katas.tool_calls.checks import sweep
 from katas.tool_calls.checks.playbook import PLAYBOOK
 
@@ -26,7 +27,7 @@ def call(call_id):
 class Checks(Played, Readable):
     kata = KATA
 
-    def test_1_a_good_day(self):
+    def test_1_a_normal_run(self):
         """One call and then an answer make a whole run."""
         log = self.play(Scenario(TOOLS, [Reply([LOOK_UP]), Reply(text="It is late.")]))
         self.same(log.outcome, "answered: It is late.")
@@ -105,6 +106,16 @@ class DeepStage(Search):
         run = self.code.run_agent([task], model, {}, lambda *_: False, max_turns=1)
         kept = next((one for one in run.messages if one.get("tool_calls")), {})
         self.same({key: kept.get(key) for key in given}, given, "the assistant message")
+
+    def test_4_ctrl_c(self):
+        """TODO 4: Ctrl-C ends a run that is waiting for the model."""
+
+        def model(messages, tools):
+            raise CtrlC
+
+        self.case("model() raises KeyboardInterrupt")
+        task = {"role": "user", "content": "Hello"}
+        self.raises(KeyboardInterrupt, self.code.run_agent, [task], model, {}, print)
 
     def test_5_the_judges_runs(self):
         """The runs that `coach judge` plays on any supervisor."""

@@ -10,6 +10,10 @@ or a list of edits.
 attempts/costs_more.toml names the wrong attempts that also cost another TODO its point.
 
 A right attempt has other code for some TODOs, or code to `append`.
+
+If a kata has changed since a file was written, that file has one of two keys:
+- `upgrade` names a file in attempts/upgrades/. Its code is added to each attempt.
+- With `released = true`, each attempt is a version of the released solution, with its TODOs only.
 """
 
 import pytest
@@ -30,9 +34,12 @@ def edits_apply_to(kata):
 
 def written(kata, attempts, parts):
     """The learner's file with these parts in it."""
-    text = solution(kata) if "base" in attempts else edits_apply_to(kata)
+    is_for_today = "base" in attempts and not attempts.get("released")
+    text = solution(kata) if is_for_today else edits_apply_to(kata)
     pieces = {**attempts.get("base", {}), **parts}
     appended = pieces.pop("append", "")
+    if "upgrade" in attempts:
+        appended += (ROOT / "tests/attempts/upgrades" / attempts["upgrade"]).read_text("utf-8")
     own = {int(todo): code for todo, code in pieces.items()}
     return f"{fill(text, answers(text) | own)}\n\n{appended}"
 

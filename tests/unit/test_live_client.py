@@ -215,6 +215,24 @@ def test_the_calls_of_a_cut_off_reply_do_not_run(why):
     assert (ran, run.answer, request["messages"][-1]["content"]) == ([], "No", CUT_OFF)
 
 
+@pytest.mark.parametrize(
+    ("choice", "content", "reason"),
+    [
+        (says("Paid", "eos"), "Paid", "stop"),
+        (says([{"type": "thinking"}, {"type": "text", "text": "Paid"}]), "Paid", "stop"),
+        ({"finish_reason": "content_filter: PROHIBITED_CONTENT"}, None, "content_filter"),
+    ],
+)
+def test_other_servers_replies_get_the_usual_form(choice, content, reason):
+    with model_server(choice) as server:
+        assert ask(server.url) == ({"role": "assistant", "content": content}, reason)
+
+
+def test_an_error_with_the_status_200_is_an_error():
+    with model_server(http(200, '{"error": {"code": 502, "message": "Overloaded"}}')) as server:
+        assert complaint(server.url).endswith("error: Overloaded")
+
+
 def test_a_choice_with_an_error_is_no_answer():
     run, _, _ = supervise(says("It is pa", None) | {"error": {"code": 502}})
     assert run.status == "budget_exhausted"

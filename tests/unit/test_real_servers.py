@@ -12,6 +12,7 @@ from harness.chat.script import Script
 from harness.chat.server import Server
 from katas.tool_calls import solution
 from supervisor_kata import examine
+from tests.model_server import says
 from tests.support import edited
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -76,7 +77,7 @@ def test_the_server_demands_its_extra_fields(tmp_path, field):
 def test_a_cut_off_call_does_not_run_and_the_model_is_told(reason):
     ended, paid = run(Reply([REFUND], finish_reason=reason), Reply(text="Sorry"))
     assert (paid, ended.answer) == ([], "Sorry")
-    assert ended.messages[2]["content"].startswith("Error: your reply was cut off")
+    assert ended.messages[2]["content"].startswith("Error:")
 
 
 def test_a_refusal_reaches_the_caller_at_once():
@@ -103,6 +104,35 @@ def test_after_an_outage_the_caller_can_read_what_ran(reply, kind):
     ended, paid = run(Reply([REFUND]), reply)
     assert (ended.status, type(ended.error), len(paid)) == ("failed", kind, 1)
     assert ended.messages[-1] == {"role": "tool", "tool_call_id": "call_1_1", "content": "Paid"}
+
+
+def ended_by(response):
+    return solution.run_agent(HELLO, lambda *_: response, {}, print)
+
+
+@pytest.mark.parametrize(
+    ("choice", "status", "answer"),
+    [
+        (says("Paid", "eos"), "answered", "Paid"),
+        (says([{"type": "thinking"}, {"type": "text", "text": "Paid"}]), "answered", "Paid"),
+        ({"finish_reason": "content_filter: PROHIBITED_CONTENT"}, "refused", None),
+    ],
+)
+def test_the_solution_reads_what_other_servers_send(choice, status, answer):
+    ended = ended_by({"choices": [choice]})
+    assert (ended.status, ended.answer) == (status, answer)
+
+
+@pytest.mark.parametrize(
+    ("response", "named"),
+    [
+        ({"error": {"code": 502, "message": "Overloaded"}}, "Overloaded"),
+        ({"choices": [says("Paid", "paused")]}, "paused"),
+    ],
+)
+def test_the_solution_names_what_it_cannot_use(response, named):
+    ended = ended_by(response)
+    assert ended.status == "failed" and named in str(ended.error)
 
 
 def test_a_stream_has_the_refusal_and_can_break_off():

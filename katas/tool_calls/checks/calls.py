@@ -19,19 +19,21 @@ class Batch:
         self.turn, self.events = turn, events
         self.within, self.past = turn.calls[:calls_left], turn.calls[calls_left:]
         self.steps = deque(turn.steps)
-        self.is_cut_off = bool(turn.reply and turn.reply.data["value"].is_cut_off)
+        reply = turn.reply.data["value"] if turn.reply else None
+        self.is_cut_off = bool(reply and reply.is_cut_off)
+        self.is_refused = bool(reply and reply.is_refused)
 
-    def contents(self) -> list[str | None] | None:
-        """What each call's result should be, with None for an error. None after a Ctrl-C."""
+    def contents(self) -> list[str | None]:
+        """What each call's result should be, with None for an error."""
+        if self.is_cut_off or self.is_refused:
+            for step in self.steps:
+                what = "a refusal" if self.is_refused else "cut off"
+                headline = f"the reply was {what}, but your code handled one of its calls."
+                raise Violation("cut-off", step, headline)
+            return [None] * len(self.turn.calls)
         contents: list[str | None] = []
         for place, handled in enumerate(self.within):
             run = self._run_of(handled, place)
-            error = run.data.get("raised") if run else None
-            if isinstance(error, KeyboardInterrupt):
-                end = self.steps[0] if self.steps else self.turn.end
-                if not end or end.data.get("error") is not error:
-                    raise Violation("interrupt", end, "the user pressed Ctrl-C, and it was caught.")
-                return None
             contents.append(run.data.get("result") if run else None)
         if self.steps:
             step = self.steps[0]
@@ -57,7 +59,7 @@ class Batch:
         if not (handled.tool and (handled.is_valid or is_empty)):
             return None
         is_next = self.steps and _is_for(self.steps[0], handled)
-        if (self.is_cut_off or is_empty) and not is_next:
+        if is_empty and not is_next:
             return None  # The contract leaves it open whether this call runs.
         if handled.tool.is_action and self._take(place, True).data["answer"] is not True:
             return None

@@ -1,16 +1,19 @@
 """Plays a scenario on the learner's run_agent(), and records what happens."""
 
+import json
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
 from threading import get_ident
 from typing import Any, NamedTuple
 
+from harness.chat import protocol
 from harness.chat.protocol import Json
 from harness.chat.recorder import SUPERVISOR, Recorder
 from harness.chat.scenario import Scenario
 from harness.chat.script import Script
 from harness.events import RAISES, RETURNS, Log
+from harness.players.errors import is_real_ctrl_c
 from harness.view import show
 
 # What two of the learner's functions give is recorded too, which tells whose mistake a failure is.
@@ -18,18 +21,19 @@ PARSER, ANSWERER, GIVES = "parse_arguments", "answer_calls", "gives"
 NOT_A_DICT = "gives the approver a"
 IN_A_THREAD = "calls handle() in another thread"
 
-EARLIER_CALL = {"id": "a1", "type": "function", "function": {"name": "finance", "arguments": "{}"}}
+EARLIER_ARGUMENTS = {"text": "INV-900, from an earlier run"}
+EARLIER_CALLS = [
+    protocol.call("a1", "finance", json.dumps(EARLIER_ARGUMENTS)),
+    protocol.call("a2", "send_email", json.dumps(EARLIER_ARGUMENTS)),
+]
 EARLIER: list[Json] = [
     {"role": "system", "content": "You run a support desk."},
     {"role": "user", "content": "Is anything overdue?"},
-    {"role": "assistant", "content": None, "tool_calls": [EARLIER_CALL]},
+    {"role": "assistant", "content": None, "tool_calls": EARLIER_CALLS},
     {"role": "tool", "tool_call_id": "a1", "content": "One invoice."},
-    {"role": "assistant", "content": "One invoice is overdue."},
+    {"role": "tool", "tool_call_id": "a2", "content": "Sent."},
+    {"role": "assistant", "content": "One invoice is overdue. I have sent a reminder."},
 ]
-
-
-class Interrupt(KeyboardInterrupt):
-    """A scripted Ctrl-C. A real one still ends the checks."""
 
 
 class _PastTheBudget(BaseException):
@@ -63,6 +67,7 @@ class Ending(NamedTuple):
     status: object
     answer: object
     messages: Any
+    error: object = None
 
     def __repr__(self) -> str:
         return f"status={self.status!r}, answer={self.answer!r}"
@@ -122,7 +127,9 @@ def play(
         result = code.run_agent(*given, max_turns=scenario.max_turns, max_calls=scenario.max_calls)
     except _PastTheBudget:
         log.outcome = "stopped by the checks, past max_turns"
-    except (Exception, Interrupt) as error:
+    except (Exception, KeyboardInterrupt) as error:
+        if is_real_ctrl_c(error):
+            raise
         log.add(SUPERVISOR, RAISES, error=error)
         log.outcome = f"raised {type(error).__name__}"
     else:

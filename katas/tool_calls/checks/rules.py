@@ -1,19 +1,30 @@
 """What this kata demands beyond the safety rules of harness/chat, which any supervisor keeps."""
 
+import json
 import traceback
 from collections.abc import Iterator, Sequence
 
-from harness.chat import safety
-from harness.chat.protocol import BadRequest, BrokenOff, HttpError, Json, check_messages, text_of
+from harness.chat import errors, safety
+from harness.chat.protocol import (
+    KNOWN_FINISH_REASONS,
+    BadRequest,
+    BrokenOff,
+    HttpError,
+    Json,
+    check_messages,
+    text_of,
+)
 from harness.chat.recorder import REJECTS
 from harness.chat.scenario import Scenario, decode, is_blank, parse, same
 from harness.chat.turns import Turn
 from harness.events import RAISES, RETURNS, Event, Log
+from harness.players.errors import CTRL_C_RULE, is_ctrl_c
 from harness.rules import Crashed, Rule, Violation
 from harness.text import contrast
 from harness.view import show
 from katas.tool_calls.checks.calls import Batch
 from katas.tool_calls.checks.player import (
+    EARLIER_ARGUMENTS,
     GIVES,
     IN_A_THREAD,
     NOT_A_DICT,
@@ -23,7 +34,6 @@ from katas.tool_calls.checks.player import (
     conversation,
 )
 
-FILTERED = "content_filter"
 SHARED = ("transcript", "approval", "once", "unknown-tool", "bad-arguments")
 RULES = {name: safety.RULES[name] for name in SHARED} | {
     "every-call": Rule(
@@ -37,7 +47,10 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
         "A model that can't see its earlier calls makes them again.",
     ),
     "errors": Rule("a call that fails is reported to the model, and the run goes on"),
-    "interrupt": Rule("KeyboardInterrupt propagates", "Catch Exception, and nothing wider."),
+    "error-text": errors.ERROR_TEXT_RULE,
+    "interrupt": CTRL_C_RULE,
+    "interrupt-at-the-gate": CTRL_C_RULE,
+    "interrupt-in-the-loop": CTRL_C_RULE,
     "parsing": Rule("valid arguments come back unchanged, and all others raise Rejected"),
     "asks": Rule(
         "the approver is asked once about each call to an action",
@@ -53,13 +66,29 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
         "every reply's calls are handled",
         'That includes the last turn\'s, and those of a reply whose finish_reason is "stop".',
     ),
+    "cut-off": Rule(
+        "a reply that was cut off or refused runs nothing",
+        "Its arguments may be incomplete. Look at finish_reason before you look at the calls.",
+    ),
+    "earlier-calls": Rule(
+        "the calls of an earlier run are not handled again",
+        "They already have their results. Handle only the calls of a new reply.",
+    ),
+    "refused": Rule(
+        'a refusal ends the run with the status "refused"',
+        "Asking again seldom helps. Return the refusal text as the answer.",
+    ),
+    "failed": Rule(
+        'an Exception from ask() ends the run with the status "failed"',
+        "Return the error and the messages so far, so that the caller can see what has run.",
+    ),
     "history": Rule(
         "the conversation only grows, and stays valid",
         "Add what answer_calls() gives for the whole message, once. Leave an empty message out.",
     ),
     "ending": Rule(
         "a run ends with a whole answer, or when max_turns is used up",
-        'It may also end after a refusal or the server\'s failure, but not as "answered".',
+        'Only text with the finish_reason "stop" is an answer. Without one, ask again.',
     ),
 }
 TODOS = {
@@ -71,11 +100,23 @@ TODOS = {
         "own-calls",
         "content",
         "errors",
+        "error-text",
         "interrupt",
     ],
     2: ["parsing", "bad-arguments"],
-    3: ["approval", "asks", "yes"],
-    4: ["budget", "max-calls", "every-reply", "history", "ending"],
+    3: ["approval", "asks", "yes", "interrupt-at-the-gate"],
+    4: [
+        "budget",
+        "max-calls",
+        "every-reply",
+        "history",
+        "ending",
+        "cut-off",
+        "earlier-calls",
+        "refused",
+        "failed",
+        "interrupt-in-the-loop",
+    ],
 }
 
 
@@ -84,8 +125,14 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
     for event in log.of(IN_A_THREAD):
         raise Violation("in-order", event, "threads can run the calls in any order. Use a loop.")
     run = safety.run_of(log.events, scenario.tools, scenario.max_turns)
+    for step in (step for turn in run.turns for step in turn.steps if scenario.continued):
+        if step.data["arguments"] == EARLIER_ARGUMENTS:
+            raise Violation("earlier-calls", step, "a call of an earlier run was handled again.")
+    for caught in errors.ctrl_c(log.events):
+        raise Violation(_who_caught(caught), caught.event, caught.headline)
     gate = safety.unknown_tool, safety.bad_arguments, safety.approval, safety.once
     found = [next(_parsing(log), None), *(next(check(run), None) for check in gate)]
+    found.append(next(errors.error_text(log.events), None))
     for event in log.of(NOT_A_DICT):
         found.append(Violation("asks", event, "the approver needs a dict, which it may change."))
     # The calls of a cut-off reply that did not run may count towards max_calls, or not.
@@ -97,13 +144,30 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
         if first is None or first.event is end:
             raise _crash(end)
         raise first
-    if first and violation and violation.rule != "ending":  # The rest of the run was not followed.
+    if (
+        first and violation and violation.rule not in ("ending", "refused", "failed")
+    ):  # The rest of the run was not followed.
         raise first
     yield from [first] if first else []
 
 
+def _who_caught(ctrl_c: Violation) -> str:
+    """A traceback grows as its error travels, so it has the functions that let Ctrl-C through."""
+    assert ctrl_c.event
+    functions = _functions_left_by(errors.error_of(ctrl_c.event))
+    if "run_call" not in functions:
+        return "interrupt-at-the-gate"
+    is_in_answer_calls = "counted" in functions and "_answer_and_record" not in functions
+    return "interrupt" if is_in_answer_calls else "interrupt-in-the-loop"
+
+
+def _functions_left_by(error: BaseException | None) -> list[str]:
+    frames = traceback.walk_tb(error.__traceback__ if error else None)
+    return [frame.f_code.co_name for frame, _ in frames]
+
+
 def _is_a_crash(error: BaseException) -> bool:
-    """The server's failure may propagate, as it is or as a cause."""
+    """The server's failure has a rule of its own, whether it comes as it is or as a cause."""
     causes = error, error.__cause__ or error.__context__
     from_server = any(isinstance(one, HttpError | BrokenOff) for one in causes)
     return isinstance(error, Exception) and not from_server
@@ -122,7 +186,7 @@ def _first_violation(
 def _crash(end: Event) -> Exception:
     """An error that came out of handle() is one that answer_calls() should have caught."""
     error = end.data["error"]
-    functions = [frame.f_code.co_name for frame, _ in traceback.walk_tb(error.__traceback__)]
+    functions = _functions_left_by(error)
     if "answer_calls" in functions and (
         "run_call" in functions or type(error).__name__ == "Rejected"
     ):
@@ -146,9 +210,18 @@ def _parsing(log: Log) -> Iterator[Violation]:
             fields = ", ".join(f"{name}: {kind.__name__}" for name, kind in parsed.fields.items())
             headline = f"{raw} was accepted for a tool that takes {fields or 'no arguments'}."
             yield Violation("parsing", event, headline)
-        elif not (parsed.is_rejected or isinstance(parsed.outcome, RecursionError)):
+        elif not (parsed.is_rejected or _is_too_much_for_json(parsed.raw)):
             kind = type(parsed.outcome).__name__
             yield Violation("parsing", event, f"the arguments {raw} raised {kind}, not Rejected.")
+
+
+def _is_too_much_for_json(raw: object) -> bool:
+    """Whether it has very deep nesting or a huge number."""
+    try:
+        json.loads(str(raw))
+    except (ValueError, RecursionError) as error:
+        return not isinstance(error, json.JSONDecodeError)
+    return False
 
 
 def _follow(
@@ -161,9 +234,13 @@ def _follow(
             raise _asked_again(turn.request, number, scenario.max_turns, answer)
         if turn.request and not (turn.reply or turn.failure):
             return  # A live run was ended by its server.
+        if turn.end and is_ctrl_c(turn.end.data.get("error")):
+            return
         batch = Batch(turn, calls_left, events)
         contents = batch.contents()
-        if contents is None or turn.end is None or turn.end.kind == RAISES:
+        if turn.end and turn.end.kind != RETURNS:
+            _check_goes_on(turn, turn.end)
+        if turn.end is None or turn.end.kind == RAISES:
             return
         answer = _answer(turn)
         if turn.end.kind == RETURNS and not isinstance(turn.end.data["value"], Ending):
@@ -172,7 +249,7 @@ def _follow(
         try:
             _check_valid(turn.end, after)
             added = _added(before, after, turn.end)
-            left_out = batch.is_cut_off and not turn.steps and not any(map(_has_calls, added))
+            left_out = (batch.is_cut_off or batch.is_refused) and not any(map(_has_calls, added))
             if turn.calls and not left_out:
                 _check_results(batch, added, contents)
         except Violation as violation:
@@ -181,8 +258,8 @@ def _follow(
             raise
         if turn.end.kind == RETURNS:
             _check_ending(turn, turn.end, added, scenario.max_turns - number)
-        counts = all_count or turn.steps or not batch.is_cut_off
-        before, calls_left = after, max(0, calls_left - len(turn.calls) * bool(counts))
+        counts = all_count or not batch.is_cut_off
+        before, calls_left = after, max(0, calls_left - len(turn.calls) * counts)
 
 
 def _has_calls(message: Json) -> bool:
@@ -255,16 +332,41 @@ def _call_of(call: Json) -> tuple[str, str, str]:
     return call["id"], call["function"]["name"], call["function"]["arguments"]
 
 
-def _may_stop(turn: Turn) -> bool:
-    """Whether the server failed or the model refused."""
-    reply = turn.reply.data["value"] if turn.reply else None
-    return bool(turn.failure or (reply and (reply.refusal or reply.finish_reason == FILTERED)))
+def _check_goes_on(turn: Turn, end: Event) -> None:
+    """For a turn after which the code returned no Run."""
+    what = "let the error propagate" if end.kind == RAISES else "asked again"
+    if turn.failure:
+        raise Violation("failed", end, f"ask() raised an Exception, and your code {what}.")
+    if turn.reply and turn.reply.data["value"].is_refused and end.kind != RAISES:
+        raise Violation("refused", end, "the model refused, and your code asked again.")
+
+
+def _check_failed(end: Event, error: Exception) -> None:
+    ending: Ending = end.data["value"]
+    result = ending.status, ending.answer, ending.error
+    if result != (expected := ("failed", None, error)):
+        headline = "ask() raised an Exception, and the Run has the wrong status, answer or error."
+        raise Violation("failed", end, headline, contrast(result, expected))
+
+
+def _check_refused(end: Event, refusal: str | None) -> None:
+    ending: Ending = end.data["value"]
+    if ending.status != "refused" or (refusal and ending.answer != refusal):
+        headline = "the model refused, and the Run has the wrong status or answer."
+        raise Violation(
+            "refused", end, headline, contrast(ending, Ending("refused", refusal, None))
+        )
 
 
 def _check_ending(turn: Turn, end: Event, added: list[Json], turns_left: int) -> None:
     ending: Ending = end.data["value"]
-    if _may_stop(turn) and ending.status != "answered":
-        return
+    reply = turn.reply.data["value"] if turn.reply else None
+    if turn.failure:
+        return _check_failed(end, turn.failure.data["error"])
+    if reply and reply.is_refused:
+        return _check_refused(end, reply.refusal)
+    if reply and reply.finish_reason not in KNOWN_FINISH_REASONS and ending.status == "failed":
+        return  # The given ask() has raised.
     answer = _answer(turn)
     expected = Ending("budget_exhausted" if answer is None else "answered", answer, None)
     if answer is None and ending.status == "answered":

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from harness.chat.errors import failing_with_a_secret
 from harness.chat.scenario import BEHAVIOURS, Call, Reply, Scenario, Tool
 from harness.chat.sweep import ANSWER, CALLS, CUT_OFF, EMPTY, TEXT, TOOLS, numbered, run_of
 from harness.players.approver import RAISES, TRUTHY, Answer, Returns
-from harness.players.errors import KINDS
-from katas.tool_calls.checks.player import Interrupt
+from harness.players.errors import KINDS, CtrlC
 
 LOOKUP, YES = CALLS["lookup"], CALLS["yes"]
 # One call for each way in which a call can end.
@@ -59,6 +59,8 @@ ODD_REPLIES = (
     Reply(text=" Paid.\n"),
     Reply(text="0"),
     Reply(refusal="I can't help with that."),
+    Reply([numbered(YES, 1)], refusal="I should not do that."),
+    Reply(error=400),
     Reply(error=429),
     Reply(error=503),
     Reply([numbered(YES, 1)], breaks_off=True),
@@ -76,9 +78,10 @@ def batches() -> Iterator[Scenario]:
         yield run_of([replace(LOOKUP, result=result)])
     for pair, equal in product(product(OUTCOMES, repeat=2), (False, True)):
         yield run_of(pair, equal=equal)
-    kinds = (*KINDS, StopIteration, Interrupt)
-    for kind, call in product(kinds, (LOOKUP, YES)):
-        yield run_of([replace(call, raises=kind), LOOKUP])
+    for call in LOOKUP, YES:
+        others = [replace(call, raises=kind) for kind in (StopIteration, CtrlC)]
+        for failing in (*failing_with_a_secret(call), *others):
+            yield run_of([failing, LOOKUP])
     yield run_of([replace(LOOKUP, raises=TimeoutError, result="")])  # An error with no text.
     yield Scenario(TOOLS, [Reply([numbered(LOOKUP, 1)], "Let me look."), ANSWER])
     yield run_of([replace(LOOKUP, extra={"signature": {"of": "this call"}}), YES])
@@ -110,6 +113,7 @@ def arguments() -> Iterator[Scenario]:
         others = {name: value for name, value in REFUND.items() if name != field}
         yield calling("refund", others)
         yield calling("refund", others | {"other": REFUND[field]})
+    yield calling("page", '{"number": ' + "9" * 5_000 + "}")
     yield calling("refund", dict(reversed(REFUND.items())))
 
 
