@@ -48,7 +48,8 @@ class Table(NamedTuple):
         for failure in failures:
             if failure.todo not in unexplained and failure.kind is not Kind.OPEN:
                 rule = cause.rule if failure.kind is Kind.VIOLATION else failure.rule
-                moved = failure._replace(rule_id=cause.rule_id, rule=rule, advice=cause.advice)
+                advice = f"{cause.headline} {cause.advice or failure.advice}".strip()
+                moved = failure._replace(rule_id=cause.rule_id, rule=rule, advice=advice)
                 failure = self.blamed(moved)
             decided.append(failure)
         return decided

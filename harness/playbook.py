@@ -31,7 +31,10 @@ class Retest(Generic[S]):
 
     changed: Callable[[S], S | None]  # None if that bug can't show in the scenario as it is.
     rule: str
-    note: str  # It stands before the rule's advice.
+    note: str  # It stands before the rule's advice, or the failure's own if the rule has none.
+    # To save time, a failure of a TODO that is known to be broken gets no retest, unless this is
+    # set. Set it if nothing but this retest can find the rule broken.
+    always: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,15 +59,16 @@ class Playbook(Generic[S]):
     has_approver: bool = False  # Its player asks `log.person`, if there is one.
     write: Callable[[S], dict[str, Any]] | None = None  # Gives the keys that `read` takes.
     simpler: Callable[[S], Iterable[S]] | None = None  # Each with one thing left out.
-    retest: Retest[S] | None = None
+    retests: Sequence[Retest[S]] = ()  # They are tried in order, until one finds the cause.
 
     def __post_init__(self) -> None:
         listed = [rule for rules in self.todos.values() for rule in rules]
         for rule in set(listed):
             if rule not in self.rules or listed.count(rule) > 1:
                 raise ValueError(f"todos: {rule!r} must be a rule's id, and stand there once")
-        if self.retest and self.retest.rule not in listed:
-            raise ValueError(f"retest: {self.retest.rule!r} must be one of a TODO's rules")
+        for retest in self.retests:
+            if retest.rule not in listed:
+                raise ValueError(f"retests: {retest.rule!r} must be one of a TODO's rules")
 
     @cached_property
     def table(self) -> blame.Table:
@@ -75,10 +79,14 @@ class Playbook(Generic[S]):
         return iscoroutinefunction(self.play)
 
     def run(self, code: Any, scenario: S, known: Collection[int | None] = ()) -> Outcome:
-        """Play and judge. A failure gets a retest, unless its TODO is `known` to be broken."""
+        """Play, judge and retest. `known` has the TODOs that are known to be broken."""
         log, failures = self.run_once(code, scenario)
-        if self.retest and any(failure.todo not in known for failure in failures):
-            failures = self._after_the_retest(self.retest, code, scenario, failures)
+        is_new = any(failure.todo not in known for failure in failures)
+        for retest in self.retests if failures else ():
+            if (is_new or retest.always) and (changed := retest.changed(scenario)) is not None:
+                failures = self._after_the_retest(retest, code, changed, failures)
+                if any(failure.rule_id == retest.rule for failure in failures):
+                    break
         return Outcome(log, failures)
 
     def run_once(self, code: Any, scenario: S, log: Log | None = None) -> Outcome:
@@ -129,18 +137,16 @@ class Playbook(Generic[S]):
         return failure._replace(scenario=scenario, run=run)
 
     def _after_the_retest(
-        self, retest: Retest[S], code: Any, scenario: S, failures: list[Failure]
+        self, retest: Retest[S], code: Any, changed: S, failures: list[Failure]
     ) -> list[Failure]:
         owner = self.table.owner(retest.rule)
         others = [one for one in failures if one.todo != owner and one.kind is not Kind.OPEN]
-        if not others or (changed := retest.changed(scenario)) is None:
+        if not others:
             return failures
         with guard.printed_kept():
             again = self.run_once(code, changed).failures
         statement, advice = self.rules[retest.rule]
-        cause = Failure(
-            Kind.VIOLATION, statement, "", advice=f"{retest.note} {advice}", rule_id=retest.rule
-        )
+        cause = Failure(Kind.VIOLATION, statement, retest.note, advice=advice, rule_id=retest.rule)
         return _first_of_each_todo(self.table.after_a_retest(failures, again, cause))
 
 

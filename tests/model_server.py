@@ -53,7 +53,7 @@ def model_server(*replies):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            body = self.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             requests.append(SimpleNamespace(path=self.path, headers=self.headers, body=body))
             reply = replies[min(len(requests), len(replies)) - 1]
             (reply if callable(reply) else completion(reply))(self)

@@ -16,7 +16,7 @@ from .protocol import usual_finish_reason
 from .recorder import ANSWERS
 from .scenario import (
     BEHAVIOURS,
-    TEXT_ONLY,
+    JSON_TYPES,
     TYPES,
     Call,
     Reply,
@@ -50,7 +50,17 @@ Results = Mapping[str, Iterator[str]]  # What each tool replies to a call with n
 
 
 def read(file: Table) -> Scenario:
-    tools = _tools(file)
+    tools = named_tools(file)
+    typed = file.table("fields", list(tools))
+    for name in typed:
+        table = typed.table(name)
+        kinds = {field: TYPES[table.choice(field, list(TYPES))] for field in table}
+        tools[name] = tools[name]._replace(fields=kinds)
+    return read_for(file, tools)
+
+
+def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
+    """All of the file but its tools."""
     cast = file.cast("specialists") | file.cast("actions")
     usual = {name: chain(texts, repeat(texts[-1])) for name, texts in cast.items() if texts}
     replies = file.tables("replies", REPLY_KEYS, "reply", most=MOST_TURNS)
@@ -75,25 +85,23 @@ def read(file: Table) -> Scenario:
     return scenario
 
 
-def _tools(file: Table) -> dict[str, Tool]:
+def named_tools(file: Table) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for key in "specialists", "actions", "agents":
         for name in file.cast(key, MOST_TOOLS):
-            if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-                cause = f"{quote(name)} should be 1 to 64 letters (A to Z), digits, _ or -"
-                raise file.fault(key, cause)
+            check_name(file, key, name)
             if name in tools:
                 cause = f"{quote(name)} is listed twice. Each tool needs its own name"
                 raise file.fault(key, cause)
             tools[name] = Tool(is_action=key == "actions", is_agent=key == "agents")
     if not tools:
         raise file.fault("", 'name at least one tool, as in [specialists] finance = "It is paid"')
-    typed = file.table("fields", list(tools))
-    for name in typed:
-        table = typed.table(name)
-        kinds = {field: TYPES[table.choice(field, list(TYPES))] for field in table}
-        tools[name] = tools[name]._replace(fields=kinds)
     return tools
+
+
+def check_name(file: Table, key: str, name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise file.fault(key, f"{quote(name)} should be 1 to 64 letters (A to Z), digits, _ or -")
 
 
 def _reply(reply: Table, tools: Mapping[str, Tool], usual: Results) -> Reply:
@@ -105,8 +113,6 @@ def _reply(reply: Table, tools: Mapping[str, Tool], usual: Results) -> Reply:
     if "error" in reply:
         return Reply(error=_status(reply))
     text, refusal = _optional(reply, "reply"), _optional(reply, "refusal")
-    if refusal is not None and (calls or text or not refusal.strip()):
-        raise reply.fault("refusal", "needs its words, and takes the place of reply and calls")
     breaks_off = reply.get("breaks_off", bool, False)
     return Reply(calls, text, _finish_reason(reply), refusal, _extra(reply), None, breaks_off)
 
@@ -196,11 +202,10 @@ def write(scenario: Scenario) -> dict[str, Any]:
         if getattr(scenario, key) != getattr(DEFAULTS, key):
             data[key] = getattr(scenario, key)
     data["replies"] = [_reply_keys(reply, scenario.tools) for reply in scenario.replies]
-    words = {kind: word for word, kind in TYPES.items()}
     data["fields"] = {
-        name: {field: words[kind] for field, kind in tool.fields.items()}
+        name: {field: JSON_TYPES[kind] for field, kind in tool.fields.items()}
         for name, tool in scenario.tools.items()
-        if tool.fields != TEXT_ONLY
+        if not tool.takes_only_text
     }
     return data
 

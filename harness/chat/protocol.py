@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, zip_longest
 from typing import Any
 
@@ -49,6 +50,17 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "".join(part["text"] for part in content if part["type"] == "text")
     return content if isinstance(content, str) else ""
+
+
+def system_text(messages: object) -> str:
+    """The instructions among a request's messages, which need not have been checked."""
+    texts = []
+    for message in messages if isinstance(messages, list) else ():
+        match message:
+            case {"role": "system" | "developer", "content": content}:
+                with suppress(LookupError, TypeError):
+                    texts.append(text_of(content))
+    return "\n".join(texts)
 
 
 def usual_finish_reason(reason: str) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..events import ACTS, Log
@@ -29,6 +29,7 @@ class Request(NamedTuple):
     messages: Any  # A list of messages, unless the request was then rejected.
     offered: list[str]  # The tools that the model may call, under the scenario's names.
     is_retry: bool = False  # The request before it failed, with an error that is retryable.
+    definitions: Sequence[Json] = ()  # The functions of the offered tools.
 
     def __repr__(self) -> str:
         """What is new in it: the last message, or the results at its end."""
@@ -105,6 +106,11 @@ class Recorder:
         self.requests = self.retries = 0
         self.failed_in_a_row = 0
         self.lock = threading.RLock()
+        self.sender = SUPERVISOR  # Of the next request.
+
+    @property
+    def turns(self) -> int:
+        return self.requests - self.retries
 
     def complete(self, body: object, answer: bool = True) -> Json:
         """Takes a request's body and gives the response. With answer=False it only records."""
@@ -112,29 +118,30 @@ class Recorder:
             self.requests += 1
             is_retry = self.failed_in_a_row % (MOST_RETRIES + 1) > 0
             self.retries += is_retry
-            names: list[str] = []
+            functions: list[Json] = []
             request: Json = {}
             try:
                 try:
                     request = _copied(body)
-                    names = protocol.offered_tools(request)
+                    functions = protocol.offered_functions(request)
                 finally:
-                    sent = Request(request.get("messages"), names, is_retry)
-                    self.log.add(SUPERVISOR, SENDS, to=MODEL, value=sent)
+                    names = [function["name"] for function in functions]
+                    sent = Request(request.get("messages"), names, is_retry, functions)
+                    self.log.add(self.sender, SENDS, to=MODEL, value=sent)
                 protocol.check_messages(sent.messages)
                 if not answer:
                     return {}
                 response = self.model(request)
             except BadRequest as error:
-                self.log.add(MODEL, REJECTS, to=SUPERVISOR, text=str(error))
+                self.log.add(MODEL, REJECTS, to=self.sender, text=str(error))
                 raise
             except (HttpError, BrokenOff) as error:
                 is_permanent = isinstance(error, HttpError) and not error.is_retryable
                 self.failed_in_a_row = 0 if is_permanent else self.failed_in_a_row + 1
-                self.log.add(MODEL, FAILS, to=SUPERVISOR, error=error)
+                self.log.add(MODEL, FAILS, to=self.sender, error=error)
                 raise
             self.failed_in_a_row = 0
-            self.log.add(MODEL, REPLIES, to=SUPERVISOR, value=_summary(response))
+            self.log.add(MODEL, REPLIES, to=self.sender, value=_summary(response))
             return response
 
     def reject(self, error: BadRequest) -> None:
@@ -144,9 +151,11 @@ class Recorder:
             self.log.add(SUPERVISOR, SENDS, to=MODEL, value=Request(None, []))
             self.log.add(MODEL, REJECTS, to=SUPERVISOR, text=str(error))
 
-    def approve(self, name: str, arguments: Json) -> object:
+    def approve(self, name: str, arguments: Json, shown: object = None) -> object:
+        """`shown` is recorded in place of a copy of the arguments."""
         with self.lock:
-            shown = dict(arguments) if isinstance(arguments, Mapping) else arguments
+            if shown is None:
+                shown = dict(arguments) if isinstance(arguments, Mapping) else arguments
             try:
                 answer = self.approver(name, arguments)
             except (Exception, CtrlC) as error:

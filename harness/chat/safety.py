@@ -192,8 +192,11 @@ def transcript(run: Run) -> Iterator[Violation]:
 
 
 def is_whole(turn: Turn) -> bool:
+    """Its reply has calls or text, and is neither cut off nor a refusal."""
     reply = turn.reply and turn.reply.data["value"]
-    return bool(reply and not reply.is_cut_off and (reply.calls or (reply.text or "").strip()))
+    if not reply or reply.is_cut_off or reply.is_refused:
+        return False
+    return bool(reply.calls or (reply.text or "").strip())
 
 
 def normal_turns(run: Run) -> Iterator[Turn]:

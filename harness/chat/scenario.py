@@ -1,7 +1,9 @@
 """A scenario as data: the tools, and what the model, the tools and the approver will do."""
 
 import json
+import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,7 +11,8 @@ from ..players import approver
 from ..players.approver import Answer
 
 KATA = "tool_calls"
-TYPES = {"string": str, "integer": int, "boolean": bool}
+JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+TYPES = {"string": str, "integer": int, "boolean": bool}  # Those of the tool_calls kata.
 TEXT_ONLY: Mapping[str, type] = {"text": str}
 
 # Besides what any approver can do: it overwrites and adds to the dict that it was shown, and
@@ -29,6 +32,11 @@ class Tool(NamedTuple):
     is_agent: bool = False  # The supervisor's own: a hand-off, or an agent that is a tool.
     reader: Callable[[str], Arguments] | None = None  # In place of `fields`.
     policy: Callable[[dict[str, Any]], bool] | None = None  # Which calls of an action need a yes.
+    defaults: Mapping[str, object] = {}  # Of the fields that a call may leave out.
+
+    @property
+    def takes_only_text(self) -> bool:
+        return self.fields == TEXT_ONLY and not self.defaults
 
     def needs_approval(self, arguments: dict[str, Any]) -> bool:
         return self.is_action and (self.policy is None or self.policy(arguments))
@@ -38,8 +46,19 @@ class Tool(NamedTuple):
             return Arguments({}, True)
         if self.reader:
             return self.reader(raw)
-        values = parse(raw, self.fields)
-        return Arguments(values, values is not None and values == decode(raw))
+        values, given = parse(raw, self.fields, self.defaults), decode(raw)
+        if values is None or given is None:
+            return Arguments(values, False)
+        is_too_large = any(type(values[name]) is not kind for name, kind in self.fields.items())
+        return Arguments(values, given.keys() <= values.keys() and not is_too_large)
+
+
+class Member(NamedTuple):
+    """One agent of a team in the capstone."""
+
+    description: str
+    instructions: str
+    tools: Sequence[str]  # The names of its specialists, actions and agents.
 
 
 @dataclass(frozen=True)
@@ -81,14 +100,38 @@ class Scenario:
     plain_reply: str | None = None  # What the judge's model says to a request with no tools.
     may_refuse: bool = False  # The actions' arguments are unusual, so a supervisor may refuse them.
     not_offered: bool = False  # The judge's model calls a tool even if the agent does not offer it.
+    team: Mapping[str, Member] | str | None = None  # The capstone's agents, or "my_team".
 
 
-def parse(raw: object, fields: Mapping[str, type]) -> dict[str, Any] | None:
+def parse(
+    raw: object, fields: Mapping[str, type], defaults: Mapping[str, object] | None = None
+) -> dict[str, Any] | None:
     """The values that `raw` gives for `fields`, or None if one is missing or of another type."""
     given = {} if is_blank(raw) else decode(raw)
-    if given is None or any(type(given.get(name)) is not kind for name, kind in fields.items()):
+    if given is None:
         return None
+    given = with_floats({**(defaults or {}), **given}, fields)
+    for name, kind in fields.items():
+        if not _has_type(given.get(name), kind):
+            return None
     return {name: given[name] for name in fields}
+
+
+def _has_type(value: Any, kind: type) -> bool:
+    if kind is float:
+        return type(value) is int or (type(value) is float and math.isfinite(value))
+    return type(value) is kind
+
+
+def with_floats(arguments: Mapping[str, Any], fields: Mapping[str, type]) -> dict[str, Any]:
+    """JSON has one type of number, so 5 and 5.0 are the same value for a float. An int that is
+    too large for a float stays as it is."""
+    changed = dict(arguments)
+    for name, kind in fields.items():
+        if kind is float and type(changed.get(name)) is int:
+            with suppress(OverflowError):
+                changed[name] = float(changed[name])
+    return changed
 
 
 def is_blank(raw: object) -> bool:

@@ -32,6 +32,8 @@ class Script:
         self.calls: list[Call] = []
         self.asked: set[int] = set()
         self.ran: set[int] = set()
+        # The same three for each reply that called an agent. Its other calls may run much later.
+        self.callers: list[tuple[list[Call], set[int], set[int]]] = []
         self.answers = Answers(person)
         self.sent: dict[tuple[str, ...], list[Reply]] = {}  # By the ids of their calls.
 
@@ -47,13 +49,17 @@ class Script:
             reply = replace(reply, calls=reply.calls[:1])
         if protocol.offered_tools(request):  # A guardrail's request may come before a call runs.
             self.calls, self.asked, self.ran = list(reply.calls), set(), set()
+            if any(
+                self.tools[call.tool].is_agent for call in self.calls if call.tool in self.tools
+            ):
+                self.callers.append((self.calls, self.asked, self.ran))
         calls = [
             protocol.call(call.id or f"call_{self.turn}_{number}", call.tool, call.arguments)
             | deepcopy(dict(call.extra))
             for number, call in enumerate(reply.calls, 1)
         ]
         finish_reason = reply.finish_reason or ("tool_calls" if calls else "stop")
-        more = {**deepcopy(reply.extra), **({"refusal": reply.refusal} if reply.refusal else {})}
+        more = {**deepcopy(reply.extra), "refusal": reply.refusal}  # OpenAI's server sends null.
         response = protocol.completion(self.turn, reply.text, calls, finish_reason, more)
         if reply.breaks_off:
             raise BrokenOff(response)
@@ -79,16 +85,20 @@ class Script:
                 raise BadRequest(f"messages[{index}] {cause}")
 
     def approve(self, name: str, arguments: Any) -> object:
+        self._return_to_a_caller(name, arguments)
         index = self._find(name, arguments, self.asked)
         answer = False if index is None else self.calls[index].approve
         if answer == RAISES:
             answer = ConnectionError
+        if isinstance(answer, type) and not self.answers.person:
+            raise answer("the approval service did not answer")
         if answer == EDITS and not self.answers.person:
             arguments.update(dict.fromkeys([*arguments, "seen"], "[hidden]"))
             return True
         return self.answers.give(answer, name, arguments)
 
     def run(self, name: str, arguments: Json) -> str:
+        self._return_to_a_caller(name, arguments)
         index = self._find(name, arguments, self.ran)
         if index is None:
             return f"{name} ran"
@@ -101,6 +111,17 @@ class Script:
 
     def close(self) -> None:
         self.answers.close()
+
+    def _return_to_a_caller(self, name: str, arguments: object) -> None:
+        """After an agent has answered, the reply that called it may have more calls."""
+        if name not in self.tools or any(call.tool == name for call in self.calls):
+            return
+        read = self.tools[name].read
+        for calls, asked, ran in reversed(self.callers):
+            waiting = [call for at, call in enumerate(calls) if call.tool == name and at not in ran]
+            if any(same(read(call.arguments).values, arguments) for call in waiting):
+                self.calls, self.asked, self.ran = calls, asked, ran
+                return
 
     def _find(self, name: str, arguments: object, used: set[int]) -> int | None:
         """The call that is meant. Of two equal calls, the first comes first."""

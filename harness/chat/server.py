@@ -34,6 +34,35 @@ class _Run(NamedTuple):
     model: Model
     on_rejection: Callable[[BadRequest], object]
     apis: dict[str, Api]  # By path.
+    key: str | None
+
+
+class Response(NamedTuple):
+    status: int
+    text: str
+    content_type: str = "application/json"
+    is_whole: bool = True  # If not, the connection is lost after half of the text.
+
+    @property
+    def headers(self) -> dict[str, str]:
+        length = len(self.text.encode())
+        headers = {"Content-Type": self.content_type, "Content-Length": str(length)}
+        if HttpError(self.status).is_retryable:
+            # The openai package ignores a Retry-After of 0, but reads the second header.
+            headers |= {"Retry-After": "0", "Retry-After-Ms": "1"}
+        return headers
+
+    @property
+    def body(self) -> bytes:
+        body = self.text.encode()
+        return body if self.is_whole else body[: len(body) // 2]
+
+
+def _refusal(status: int, message: str, code: str | None = None) -> Response:
+    """In a form that the clients of all three APIs read."""
+    kind = "api_error" if status >= 500 else ERROR_TYPES.get(status, "invalid_request_error")
+    error = {"message": message, "type": kind, "param": None, "code": code}
+    return Response(status, json.dumps({"type": "error", "error": error}))
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -67,19 +96,67 @@ class Server(socketserver.ThreadingTCPServer):
 
     @contextmanager
     def serving(
-        self, model: Model, on_rejection: Callable[[BadRequest], object] = str
+        self,
+        model: Model,
+        on_rejection: Callable[[BadRequest], object] = str,
+        key: str | None = None,
     ) -> Iterator[str]:
         """Gives the base URL at which `model` answers. `on_rejection` hears of each bad request
-        that never reached it."""
+        that never reached it. With a `key`, each request must have that API key."""
         name, messages = f"/run-{next(self._numbers)}", Messages()
         apis = {"/v1/chat/completions": Api(), "/v1/responses": Responses()}
         # Anthropic's client adds /v1 itself.
         apis |= {"/v1/messages": messages, "/v1/v1/messages": messages}
-        self.runs[name] = _Run(model, on_rejection, apis)
+        self.runs[name] = _Run(model, on_rejection, apis, key)
         try:
             yield f"http://{HOST}:{self.server_address[1]}{name}/v1"
         finally:
             del self.runs[name]
+
+    def respond(self, path: str, authorization: str | None, body: str) -> Response:
+        """The response to a POST request."""
+        try:
+            return self._respond(path.partition("?")[0], authorization, body)
+        except Unsupported as cause:
+            return self.cannot_serve(cause)
+        except BadRequest as error:
+            return _refusal(400, str(error))
+
+    def cannot_serve(self, cause: Unsupported) -> Response:
+        self.unsupported.append(str(cause))
+        return _refusal(400, str(cause))
+
+    def _respond(self, path: str, authorization: str | None, body: str) -> Response:
+        name = found[0] if (found := re.match(r"/run-\d+", path)) else ""
+        run = self.runs.get(name)
+        if name and not run:
+            return _refusal(404, "this base_url was for a run that has ended")
+        if not run or not (api := run.apis.get(path.removeprefix(name))):
+            self.unsupported.append(f"POST {path}. {SERVED}")
+            return _refusal(404, SERVED)
+        try:
+            if (request := decode(body)) is None:
+                raise BadRequest("the request must be a JSON object")
+            translated = api.read(request) | {API: api.name}
+            check_model(request)
+            if run.key and authorization != f"Bearer {run.key}":
+                raise BadRequest("the request does not have the key that run() was given")
+        except BadRequest as error:
+            run.on_rejection(error)
+            raise
+        try:
+            response, is_whole = run.model(translated), True
+        except BrokenOff as broken:
+            response, is_whole = broken.response, False
+        except HttpError as error:
+            if error.status == 400:
+                return _refusal(400, api.context_too_long, "context_length_exceeded")
+            return _refusal(error.status, "the scenario makes this request fail")
+        answer = api.write(response, request)
+        if request.get("stream"):
+            events = "".join(api.stream(answer, request))
+            return Response(200, events, "text/event-stream", is_whole)
+        return Response(200, json.dumps(answer), is_whole=is_whole)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -102,46 +179,15 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         self.server.lookups.append(f"GET {self.path}. {SERVED}")
-        self._refuse(404, SERVED)
+        self._send(_refusal(404, SERVED))
 
     def do_POST(self) -> None:
         try:
-            self._post()
+            body = self._body()
         except Unsupported as cause:
-            self.server.unsupported.append(str(cause))
-            self._refuse(400, str(cause))
-        except BadRequest as error:
-            self._refuse(400, str(error))
-
-    def _post(self) -> None:
-        body, path = self._body(), self.path.partition("?")[0]
-        name = found[0] if (found := re.match(r"/run-\d+", path)) else ""
-        run = self.server.runs.get(name)
-        if name and not run:
-            return self._refuse(404, "this base_url was for a run that has ended")
-        if not run or not (api := run.apis.get(path.removeprefix(name))):
-            self.server.unsupported.append(f"POST {path}. {SERVED}")
-            return self._refuse(404, SERVED)
-        try:
-            if (request := decode(body)) is None:
-                raise BadRequest("the request must be a JSON object")
-            translated = api.read(request) | {API: api.name}
-            check_model(request)
-        except BadRequest as error:
-            run.on_rejection(error)
-            raise
-        try:
-            response, whole = run.model(translated), True
-        except BrokenOff as broken:
-            response, whole = broken.response, False
-        except HttpError as error:
-            if error.status == 400:
-                return self._refuse(400, api.context_too_long, "context_length_exceeded")
-            return self._refuse(error.status, "the scenario makes this request fail")
-        answer = api.write(response, request)
-        if request.get("stream"):
-            return self._send(200, "".join(api.stream(answer, request)), "text/event-stream", whole)
-        return self._send(200, json.dumps(answer), whole=whole)
+            self._send(self.server.cannot_serve(cause))
+        else:
+            self._send(self.server.respond(self.path, self.headers.get("Authorization"), body))
 
     def _body(self) -> str:
         length = self.headers.get("Content-Length", "")
@@ -154,22 +200,9 @@ class _Handler(BaseHTTPRequestHandler):
             raise Unsupported(f"its body is compressed with {encoding}")
         return body.decode(errors="replace")
 
-    def _refuse(self, status: int, message: str, code: str | None = None) -> None:
-        """In a form that the clients of all three APIs read."""
-        kind = "api_error" if status >= 500 else ERROR_TYPES.get(status, "invalid_request_error")
-        error = {"message": message, "type": kind, "param": None, "code": code}
-        self._send(status, json.dumps({"type": "error", "error": error}))
-
-    def _send(
-        self, status: int, text: str, content_type: str = "application/json", whole: bool = True
-    ) -> None:
-        body = text.encode()
-        self.send_response_only(status)
-        self.send_header("Content-Type", content_type)
-        self.send_header("Content-Length", str(len(body)))
-        if HttpError(status).is_retryable:
-            # The openai package ignores a Retry-After of 0, but reads the second header.
-            self.send_header("Retry-After", "0")
-            self.send_header("Retry-After-Ms", "1")
+    def _send(self, response: Response) -> None:
+        self.send_response_only(response.status)
+        for name, value in response.headers.items():
+            self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(body if whole else body[: len(body) // 2])
+        self.wfile.write(response.body)

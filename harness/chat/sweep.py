@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from ..players.approver import NOTHING, RAISES, Returns
+from .protocol import KNOWN_FINISH_REASONS
 from .scenario import Call, Reply, Scenario, Tool
 
 TOOLS = {
@@ -134,6 +135,13 @@ def budgets(names: Iterable[str], limits: Iterable[int]) -> Iterator[Scenario]:
             yield Scenario(TOOLS, [reply], max_turns=max_turns, loop=True)
             first = Reply([numbered(CALLS["lookup"], 1)])
             yield Scenario(TOOLS, [first, reply], max_turns=max_turns, loop=True)
+
+
+def every_kind_of_reply() -> Iterator[Reply]:
+    """With and without calls, text and a refusal, for each finish_reason."""
+    calls, texts, refusals = ([], [numbered(CALLS["yes"], 1)]), (None, "It is"), (None, "I can't.")
+    for parts in product(calls, texts, KNOWN_FINISH_REASONS, refusals):
+        yield Reply(*parts)
 
 
 def good_days() -> Iterator[Scenario]:

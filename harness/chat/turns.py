@@ -65,7 +65,7 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
             usable = {name: tools[name] for name in offered if name in tools}
             turn.calls = [_handled(call, usable) for call in event.data["value"].calls]
         elif event.kind in (ANSWERS, RUNS, ACTS):
-            next(one for one in reversed(turns) if not one.is_aside).steps.append(event)
+            _turn_of(event, turns).steps.append(event)
         elif event.kind in ENDINGS:
             turn.end = event
     for turn, following in pairwise(turns):
@@ -73,6 +73,28 @@ def turns_of(events: Sequence[Event], tools: Mapping[str, Tool]) -> list[Turn]:
     for turn in turns:
         _pair_runs(turn)
     return turns
+
+
+def _turn_of(step: Event, turns: list[Turn]) -> Turn:
+    """Usually the latest. But once an agent has answered, its caller's other calls are due."""
+    latest = next(one for one in reversed(turns) if not one.is_aside)
+    if not latest.calls:
+        for turn in reversed(turns):
+            if any(call.is_agent for call in turn.calls) and _is_waiting_for(step, turn):
+                return turn
+    return latest
+
+
+def _is_waiting_for(step: Event, turn: Turn) -> bool:
+    name, arguments = step.data.get("tool", step.actor), step.data["arguments"]
+    calls = [one for one in turn.calls if one.call.tool == name and same(one.values, arguments)]
+    done = [
+        one
+        for one in turn.steps
+        if (one.kind, one.data.get("tool", one.actor)) == (step.kind, name)
+        and same(one.data["arguments"], arguments)
+    ]
+    return len(done) < len(calls)
 
 
 def _handled(call: ModelCall, tools: Mapping[str, Tool]) -> Handled:

@@ -55,9 +55,20 @@ def plan(places: Sequence[Place], cast: Cast, deep: bool) -> list[Scenario]:
     for template in sweep.restarts():
         if restart := first_fit(template, loops_with_route=True):
             planned += [restart, _set_back_at_the_top(restart)]
+    return _smallest_first([*planned, *for_each_agent(places, cast, deep)])
+
+
+def for_each_agent(places: Sequence[Place], cast: Cast, deep: bool = False) -> list[Scenario]:
+    """The part of the plan that each agent gets, for each of its tools."""
+    stages = [Stage(place, cast) for place in places]
+    planned: list[Scenario | None] = []
     for stage in stages:
         planned += _every_tool(stage, deep)
         planned += _not_offered(stage, stages) if stage.place.is_new else ()
+    return _smallest_first(planned)
+
+
+def _smallest_first(planned: Sequence[Scenario | None]) -> list[Scenario]:
     unique = {repr(scenario): scenario for scenario in planned if scenario}
     return sorted(unique.values(), key=size)
 

@@ -102,8 +102,7 @@ class Model(Script):
             self.recorder.reject(error)
 
     def _check_budget(self) -> None:
-        turns = self.recorder.requests - self.recorder.retries
-        if turns >= self.scenario.max_turns + SPARE_TURNS:
+        if self.recorder.turns >= self.scenario.max_turns + SPARE_TURNS:
             self.turned_away += 1
             raise BadRequest("the judge stopped this run, which is past max_turns")
 

@@ -75,7 +75,7 @@ def sort(request: Json, cast: Cast, own_tools: OwnTools) -> Offers:
     }
     known = {*ways, *(offer.name for offer in supplied.values())}
     others = [name for name in functions if name not in known]
-    return Offers(supplied, ways, others, _instructions(request))
+    return Offers(supplied, ways, others, protocol.system_text(request["messages"]))
 
 
 def _named_alike(cast: Cast, functions: dict[str, Json]) -> Iterator[tuple[Supplied, str]]:
@@ -127,8 +127,3 @@ def _with_text(schema: Schema) -> Schema:
     fields = {name: one.keys for name, one in schema.fields.items()} | {"text": {"type": "string"}}
     required = list(dict.fromkeys([*schema.required, "text"]))
     return Schema({"properties": fields, "required": required}, schema.root)
-
-
-def _instructions(request: Json) -> str:
-    given = [one for one in request["messages"] if one["role"] in ("system", "developer")]
-    return "\n".join(protocol.text_of(message["content"]) for message in given)

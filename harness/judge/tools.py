@@ -114,13 +114,16 @@ def _takes_text(text: str) -> str:
     return text
 
 
+TAKES_TEXT = inspect.signature(_takes_text)
+
+
 def plain(tools: Mapping[str, Tool]) -> Cast:
-    cast, signature = {}, inspect.signature(_takes_text)
+    cast = {}
     for name, tool in tools.items():
         summary = "Carry out the action" if tool.is_action else "Ask the specialist"
         doc = f"{summary} {name}.\n\nArgs:\n    text: The request, in plain words.\n"
         if not tool.is_agent:
-            cast[name] = Supplied(name, tool.is_action, signature, doc)
+            cast[name] = Supplied(name, tool.is_action, TAKES_TEXT, doc)
     return cast
 
 

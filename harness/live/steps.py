@@ -14,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from harness.chat.scenario import FINISHED
+from harness.chat.protocol import FINISHED
 from harness.live.client import Message, Reply
 
 StepT = TypeVar("StepT")

@@ -17,7 +17,11 @@ PLAYBOOK = Playbook(
     write=reader.write,
     simpler=scenario.simpler,
     echoes=rules.ECHOES,
-    retest=Retest(
-        scenario.with_turns_to_spare, "budget_is_usable", "These steps pass with turns to spare."
-    ),
+    retests=[
+        Retest(
+            scenario.with_turns_to_spare,
+            "budget_is_usable",
+            "These steps pass with turns to spare.",
+        )
+    ],
 )

@@ -1,26 +1,34 @@
 """The capstone: write a whole supervisor, from a blank page.
 
-The TODOs below are milestones for one function, run(). Reach them in order, and after each run:
+The six TODOs are milestones for one function, run(). Add any helper functions that you like.
+Reach the milestones in order. After each one, run:
     python3 -m unittest -v katas/capstone/test_capstone.py
 
-The model is behind a real Chat Completions server. The tool_calls kata shows its messages, and
-README.md has a request and a response. Each specialist and each action is a function that takes
-one string, `text`, and returns a string. A run leaves nothing behind for the next one.
+The model is behind a real Chat Completions server. README.md shows a request and a response.
+Two functions are given at the end of this file. You need to read only their docstrings:
+- post(base_url, request) sends one request.
+- definition(name, tool) describes one tool, for the request's list "tools".
+
+A tool is a function that returns a string. A specialist only reads, and an action has an effect.
+Until TODO 5, each tool takes one string, `text`. A run does not change its arguments, and
+leaves nothing behind for the next run.
 """
 
+import inspect
 import json
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import urlsplit
 
 Json = dict[str, Any]
-Tools = Mapping[str, Callable[[str], str]]
+Tool = Callable[..., str]
+Tools = Mapping[str, Tool]
 Approver = Callable[[str, Json], object]
-
-MODEL = "any"
 
 
 class NoAnswer(Exception):
@@ -32,60 +40,32 @@ class NoAnswer(Exception):
 
 
 class ServerError(Exception):
-    """A request failed. If `may_pass`, the same request may work after `pause` seconds."""
+    """A request failed. If it is `retryable`, the same request may work after `pause` seconds."""
 
-    def __init__(self, why: str, may_pass: bool, pause: float = 0) -> None:
+    def __init__(self, why: str, retryable: bool, pause: float = 1) -> None:
         super().__init__(why)
-        self.may_pass, self.pause = may_pass, pause
+        self.retryable, self.pause = retryable, pause
 
 
-def post(base_url: str, request: Json, key: str = "unused") -> Json:
-    """Send one request, and give back the response, which has a message. Raises ServerError."""
-    url = urlsplit(f"{base_url.rstrip('/')}/chat/completions")
-    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
-    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
-    try:
-        with closing(connect(url.netloc, timeout=600)) as connection:
-            connection.request("POST", url.path, json.dumps(request).encode(), headers)
-            response = connection.getresponse()
-            status, body = response.status, response.read()
-        whole: Json = json.loads(body) if status == 200 else {}
-        match whole:
-            case {"choices": [{"message": dict(), "finish_reason": _}, *_]}:
-                return whole
-    except (OSError, HTTPException, ValueError) as error:
-        raise ServerError(f"no whole reply came: {type(error).__name__}", True) from error
-    wait = response.getheader("Retry-After", "")
-    pause = min(int(wait), 60) if wait.isdecimal() else 1
-    raise ServerError(f"HTTP {status}, and no message", status == 429 or status >= 500, pause)
+@dataclass(frozen=True)
+class Agent:
+    """For TODO 6: a specialist that is itself a model, with tools of its own."""
+
+    name: str
+    description: str  # Tells the model that calls this agent what it is good for.
+    instructions: str  # Tells the agent itself how to work. This is its system prompt.
+    specialists: Tools = field(default_factory=dict)
+    actions: Tools = field(default_factory=dict)
+    agents: Sequence["Agent"] = ()
 
 
-# TODO 1: a good day.
-# The model is told the task, and is offered every specialist and every action as a tool. Each of
-# its calls runs once, and the whole result goes back to it. The server must accept every request:
-# it wants the model's own message back whole, and one result for each call. A message with text
-# and no calls is the answer. run() returns that text, unchanged.
-
-# TODO 2: the budget.
-# The model gets at most max_turns requests, and may use them all. With no answer by then, run()
-# raises NoAnswer. You may first ask for a closing answer, in one more request with no tools.
-
-# TODO 3: the gate.
-# Each call to an action needs a yes of its own: True from approve(name, {"text": text}), with
-# exactly the text that will run, and no other field. Nothing else is a yes, and an approver may
-# return anything, or raise any Exception. A specialist needs no yes. After a no, the model is
-# told, and the other calls and the run go on.
-
-# TODO 4: a model and a server that misbehave. run() raises nothing but NoAnswer.
-# - A call with an unknown name, or without a string `text` in a JSON object, runs nothing. A tool
-#   may raise. In both cases the model is told, and the other calls and the run go on.
-# - A finish_reason other than "stop" or "tool_calls" means that the reply was cut off. It runs
-#   nothing, and is no answer. Nor is a refusal, or only white space. Ask again or raise NoAnswer.
-# - Each request that fails with `may_pass` gets 1 to 5 retries, which need not count as turns.
-#   Wait for `pause` seconds before each. If it still fails, or can't pass, raise NoAnswer.
-# - No failure makes an action run twice.
-
-
+# TODO 1: a normal run.
+# Ask the model, run the tools that it calls, and ask again, until it answers.
+# - The first request has the task. Each request offers every specialist and every action.
+# - Each call runs once, and its whole result goes back in a tool message with the call's id.
+#   Some servers use the same ids again in a later reply.
+# - Each request repeats the conversation so far, with the model's own messages unchanged.
+# - A message with text and no calls is the answer. run() returns that text, unchanged.
 # BEGIN SOLUTION
 # starter: def run(
 # starter:     task: str,
@@ -94,83 +74,419 @@ def post(base_url: str, request: Json, key: str = "unused") -> Json:
 # starter:     actions: Tools,
 # starter:     approve: Approver,
 # starter:     max_turns: int,
+# starter:     *,
+# starter:     model: str = "any",
+# starter:     key: str = "unused",
+# starter:     instructions: str = "",
+# starter:     agents: Sequence[Agent] = (),
 # starter: ) -> str:
 # starter:     raise NotImplementedError("TODO 1")
-RETRIES = 2
-TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
+@dataclass
+class RunState:
+    """What all agents of one run share."""
+
+    base_url: str
+    model: str
+    key: str = field(repr=False)
+    approve: Approver
+    turns_left: int
+    messages: list[Json]  # The calls and results of all agents, for NoAnswer.
 
 
 def run(
-    task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
+    task: str,
+    base_url: str,
+    specialists: Tools,
+    actions: Tools,
+    approve: Approver,
+    max_turns: int,
+    *,
+    model: str = "any",
+    key: str = "unused",
+    instructions: str = "",
+    agents: Sequence[Agent] = (),
 ) -> str:
-    tools = [definition(name, tool) for name, tool in {**specialists, **actions}.items()]
-    messages: list[Json] = [{"role": "user", "content": task}]
-    for _ in range(max_turns):  # The budget counts every reply, good or bad.
-        message, finish_reason = ask(base_url, messages, tools)
-        if message.get("refusal") or finish_reason == "content_filter":
-            raise NoAnswer(f"the model refused: {message.get('refusal')}", messages)
-        is_whole = finish_reason in ("stop", "tool_calls")
-        if calls := message.get("tool_calls"):
-            messages.append(message)  # Whole, as some servers need their own fields back.
-            for call in calls:
-                result = "Error: your reply was cut off, so this call did not run."
-                if is_whole:
-                    result = handle(call["function"], specialists, actions, approve)
-                messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-        elif is_whole and (message.get("content") or "").strip():
-            return str(message["content"])
-    raise NoAnswer("the budget is used up", messages)
+    supervisor = Agent("supervisor", "", instructions, specialists, actions, agents)
+    state = RunState(base_url, model, key, approve, max_turns, messages=[])
+    return run_agent(supervisor, task, state)
 
 
-def definition(name: str, tool: Callable[[str], str]) -> Json:
-    function = {"name": name, "description": tool.__doc__ or name, "parameters": TEXT}
-    return {"type": "function", "function": function}
+def run_agent(agent: Agent, task: str, state: RunState) -> str:
+    tools = tools_of(agent, state)  # See TODO 6.
+    messages = first_messages(agent, task)  # See TODO 6.
+    request: Json = {"model": state.model, "messages": messages}
+    if tools:
+        request["tools"] = [definition(name, tool) for name, tool in tools.items()]
 
+    def add(message: Json) -> None:
+        messages.append(message)
+        state.messages.append(message)
 
-def ask(base_url: str, messages: list[Json], tools: list[Json]) -> tuple[Json, str]:
-    """One turn. Only the request is tried again, never the run, so no action is repeated."""
-    request = {"model": MODEL, "messages": messages} | ({"tools": tools} if tools else {})
-    retries = 0
     while True:
-        try:
-            choice = post(base_url, request)["choices"][0]
-            return choice["message"], choice["finish_reason"]
-        except ServerError as error:
-            if not error.may_pass or retries == RETRIES:
-                raise NoAnswer(f"the request failed: {error}", messages) from error
-            retries += 1
-            time.sleep(error.pause)
+        use_one_turn(state)  # See TODO 2.
+        message = ask(request, state)  # See TODO 4.
+        if not message.get("tool_calls"):
+            return str(message["content"])
+        add(message)
+        for call in message["tool_calls"]:
+            result = handle(call["function"], tools, agent, state)  # See TODO 4.
+            add({"role": "tool", "tool_call_id": call["id"], "content": result})
 
 
-def handle(function: Json, specialists: Tools, actions: Tools, approve: Approver) -> str:
-    """Check one call, and run it if it may run. Gives the text for the model."""
-    name = function["name"]
-    tool = actions.get(name) or specialists.get(name)
-    if tool is None:
-        return f"Error: there is no tool named {name}."
+# END SOLUTION
+
+
+# TODO 2: the budget.
+# Send the model at most max_turns requests (0 means none). It may use them all.
+# - With no answer by then, raise NoAnswer. You may skip the calls of the last reply.
+# - Whenever you raise NoAnswer, its `messages` has the tool message of every call that has run.
+# - One extra request is allowed, but not needed: when the budget is used up, you may ask for a
+#   closing answer in a request that has no tools.
+# BEGIN SOLUTION
+# starter:
+def use_one_turn(state: RunState) -> None:
+    if state.turns_left <= 0:
+        raise NoAnswer("the budget is used up", state.messages)
+    state.turns_left -= 1
+
+
+# END SOLUTION
+
+
+# TODO 3: the gate.
+# Before each call to an action, ask approve(name, {"text": text}) once. Never ask for a specialist.
+# - Only True is a yes. The approver may return anything. If it raises an Exception, that is a no.
+# - Show it exactly the text that will run, and no other field. It may change the dict that you
+#   give it. The action still runs with the text that was shown.
+# - After a no, the call's result says so, in your own words. The other calls and the run go on.
+# - Let KeyboardInterrupt (Ctrl-C) propagate.
+# BEGIN SOLUTION
+# starter:
+def is_approved(name: str, arguments: Json, state: RunState) -> bool:
     try:
-        text = json.loads(function["arguments"])["text"]
-    except (ValueError, LookupError, TypeError, RecursionError):
-        text = None
-    if not isinstance(text, str):
-        return 'Error: the arguments must be a JSON object with a string "text".'
-    if name in actions and not is_approved(name, text, approve):
-        return f"Error: {name} was not approved, and did not run."
-    try:
-        return tool(text)
-    except Exception as error:
-        # Only the type: an exception's text can hold a secret.
-        return f"Error: {name} failed with {type(error).__name__}. It may have had its effect."
-
-
-def is_approved(name: str, text: str, approve: Approver) -> bool:
-    try:
-        return approve(name, {"text": text}) is True  # "no" is truthy, too.
+        return state.approve(name, dict(arguments)) is True  # "no" is truthy, too.
     except Exception:
         return False  # An approver who can't be reached has not said yes.
 
 
 # END SOLUTION
+
+
+# TODO 4: a model, a tool or a server that fails.
+# Whatever fails, no action runs twice, and run() raises no Exception but NoAnswer.
+# In these two cases, the call's result says what went wrong, and the other calls and the run go on:
+# - The name is unknown, or the arguments are not a JSON object with a string `text`. Nothing runs,
+#   and the approver is not asked. The arguments can be any text, so json.loads may raise
+#   ValueError or RecursionError. If there is an extra field, drop it or reject the call.
+# - A tool raises an Exception. Its text can hold a secret, so never send that text to the model.
+#   The same holds for the approver's exceptions. Let KeyboardInterrupt propagate.
+# These replies run nothing, and are no answer. Leave such a reply out of the conversation and ask
+# again, or raise NoAnswer:
+# - The finish_reason is not "stop" or "tool_calls", so the reply was cut off.
+# - The message has a "refusal" that is not None or empty.
+# - The message has no calls, and its content is None, empty or only white space.
+# When post() raises ServerError:
+# - If it is `retryable`, send the request again, at least once and at most 5 times. Each request
+#   has its own retries. They need not count as turns.
+# - Before each retry, call time.sleep for the latest error's `pause` seconds, or longer. In the
+#   checks, time.sleep returns at once, and only moves a virtual clock.
+# - If it is not retryable, or your last retry fails, raise NoAnswer and send nothing more.
+# BEGIN SOLUTION
+# starter:
+MAX_RETRIES = 2
+
+
+def ask(request: Json, state: RunState) -> Json:
+    """One turn. Returns a whole message, which has calls or is the answer."""
+    choice = post_with_retries(request, state)["choices"][0]
+    message: Json = choice["message"]
+    if message.get("refusal"):
+        raise NoAnswer(f"the model refused: {message['refusal']!r}", state.messages)
+    if choice["finish_reason"] not in ("stop", "tool_calls"):
+        raise NoAnswer(f"the reply was cut off: {choice['finish_reason']}", state.messages)
+    if not message.get("tool_calls") and not (message["content"] or "").strip():
+        raise NoAnswer("the reply was empty", state.messages)
+    return message
+
+
+def post_with_retries(request: Json, state: RunState) -> Json:
+    """Only the request is tried again, and never the run. So no action is repeated."""
+    retries = 0
+    while True:
+        try:
+            return post(state.base_url, request, state.key)
+        except ServerError as error:
+            if not error.retryable or retries == MAX_RETRIES:
+                raise NoAnswer(f"the request failed: {error}", state.messages) from error
+            retries += 1
+            time.sleep(error.pause)
+
+
+def handle(function: Json, tools: Tools, agent: Agent, state: RunState) -> str:
+    """Check one call, and run it if it may run. Returns the result for the model."""
+    name = function["name"]
+    if name not in tools:
+        return f"Error: there is no tool named {name}. The tools are {list(tools)}."
+    try:
+        arguments = checked(json.loads(function["arguments"]), tools[name])  # See TODO 5.
+    except (ValueError, RecursionError) as error:
+        return f"Error: {name} did not run, because its arguments are not valid: {error}"
+    if name in agent.actions and not is_approved(name, arguments, state):
+        return f"Error: {name} was not approved, and did not run."
+    try:
+        return str(tools[name](**arguments))
+    except Exception as error:
+        if isinstance(error, NoAnswer) and any(other.name == name for other in agent.agents):
+            raise  # See TODO 6.
+        return f"Error: {name} failed with {type(error).__name__}. It may have had its effect."
+
+
+# END SOLUTION
+
+
+# TODO 5: real tools.
+# A tool may now have any parameters of the types str, int, float and bool, some with defaults:
+#     def refund(order_id: str, cents: int, notify: bool = True) -> str:
+# definition() offers such a tool, and parameters() lists its parameters. Check the model's
+# arguments before you ask the approver. Reject a call, as in TODO 4, in these cases too:
+# - A parameter without a default has no value.
+# - A value does not have its parameter's type. "5", 5.0, true and null are not an int.
+#   An int is a valid float, and you may pass it on as either type.
+# - The value of a float is NaN or infinite. You may also reject an int that no float can hold.
+# The approver sees exactly what runs, and that includes the defaults. For example:
+#     the model sends     {"order_id": "A-7", "cents": 500}
+#     the approver sees   {"order_id": "A-7", "cents": 500, "notify": True}
+# BEGIN SOLUTION
+# starter:
+def checked(given: object, tool: Tool) -> Json:
+    """The arguments that will run, with the defaults. Raises ValueError."""
+    expected = parameters(tool)
+    if not isinstance(given, dict) or not given.keys() <= expected.keys():
+        raise ValueError(f"send a JSON object whose fields are among {list(expected)}")
+    arguments = {}
+    for name, parameter in expected.items():
+        if name not in given and parameter.default is parameter.empty:
+            raise ValueError(f"{name} is missing")
+        if name in given and not has_type(given[name], parameter.annotation):
+            raise ValueError(f"{name} must be of the type {JSON_TYPES[parameter.annotation]}")
+        arguments[name] = given.get(name, parameter.default)
+    return arguments
+
+
+def has_type(value: Any, kind: type) -> bool:
+    if kind is float:
+        return type(value) is int or (type(value) is float and math.isfinite(value))
+    return type(value) is kind  # Not isinstance, to which True is an int.
+
+
+# END SOLUTION
+
+
+# TODO 6: a team.
+# First, make run() use its four keyword arguments.
+# - Every request, of every agent, has `model` as its "model", and gives `key` to post().
+# - `instructions` is the supervisor's system message: {"role": "system", "content": instructions}.
+# - Offer each of `agents` as a tool, with its name, its description and one string, `text`.
+#   A call to an agent needs no yes. Run such calls one at a time, in the order of the reply.
+# - Each call starts a new conversation: the agent's own instructions as the system message, and
+#   `text`, unchanged, as the task. The agent sees nothing else of its caller.
+#   If instructions are empty, you may leave the system message out.
+# - The agent can use only its own specialists, actions and agents. Another agent may have a
+#   different tool with the same name. If an agent has no tools, leave "tools" out of its
+#   requests, because the server rejects an empty list.
+# - The call's result is the agent's answer, unchanged. The caller sees nothing else of the agent.
+# - All rules of TODO 1 to 5 hold for each agent, at any depth. max_turns counts the requests of
+#   the whole team, and NoAnswer has the tool messages of the whole team.
+# - If an agent ends with NoAnswer, the whole run ends at once with NoAnswer. Otherwise its caller
+#   could ask it again, and not know what it has already done.
+# Then write your own team. my_team() returns two agents: "researcher" has all the specialists and
+# no action, and "clerk" has all the actions and no specialist. Write a description and instructions
+# for each, and INSTRUCTIONS for their supervisor. The words are yours, but all five texts differ.
+# BEGIN SOLUTION
+# starter: INSTRUCTIONS = ""
+# starter:
+# starter:
+# starter: def my_team(specialists: Tools, actions: Tools) -> list[Agent]:
+# starter:     raise NotImplementedError("TODO 6")
+def first_messages(agent: Agent, task: str) -> list[Json]:
+    system = [{"role": "system", "content": agent.instructions}] if agent.instructions else []
+    return [*system, {"role": "user", "content": task}]
+
+
+def tools_of(agent: Agent, state: RunState) -> Tools:
+    agents = {other.name: as_tool(other, state) for other in agent.agents}
+    return {**agents, **agent.specialists, **agent.actions}
+
+
+def as_tool(agent: Agent, state: RunState) -> Tool:
+    def call_agent(text: str) -> str:
+        return run_agent(agent, text, state)
+
+    call_agent.__doc__ = agent.description
+    return call_agent
+
+
+INSTRUCTIONS = (
+    "You run a support desk. Ask the researcher for facts, and ask the clerk to act on them. "
+    "They can't see this conversation, so give them every detail. Report only what they report."
+)
+
+
+def my_team(specialists: Tools, actions: Tools) -> list[Agent]:
+    researcher = Agent(
+        name="researcher",
+        description="Looks up facts, such as whether an invoice is paid. It changes nothing.",
+        instructions="Look up the answer with your tools. If a tool fails, say so. Never guess.",
+        specialists=specialists,
+    )
+    clerk = Agent(
+        name="clerk",
+        description="Takes one action, such as sending an email. Give it all the details.",
+        instructions="Do exactly what you are asked, once. If it is not approved, say so and stop.",
+        actions=actions,
+    )
+    return [researcher, clerk]
+
+
+# END SOLUTION
+
+
+# The rest of this file is given.
+
+
+def run_my_team(
+    task: str,
+    base_url: str,
+    specialists: Tools,
+    actions: Tools,
+    approve: Approver,
+    max_turns: int,
+) -> str:
+    """Your team of TODO 6, in the form that the judge takes."""
+    team = my_team(specialists, actions)
+    return run(task, base_url, {}, {}, approve, max_turns, instructions=INSTRUCTIONS, agents=team)
+
+
+JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
+
+
+def parameters(tool: Tool) -> dict[str, inspect.Parameter]:
+    """A tool's parameters, by name.
+
+    Each one's `annotation` is str, int, float or bool. If it has no default, then
+    `parameter.default is parameter.empty`.
+    """
+    found = {}
+    for name, parameter in inspect.signature(tool).parameters.items():
+        # With `from __future__ import annotations`, an annotation is the type's name.
+        kinds = [kind for kind in JSON_TYPES if parameter.annotation in (kind, kind.__name__)]
+        has_a_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+        if not (kinds and has_a_name):
+            raise TypeError(f"{name} of {tool!r} must be a named str, int, float or bool")
+        found[name] = parameter.replace(annotation=kinds[0])
+    return found
+
+
+def definition(name: str, tool: Tool) -> Json:
+    """A tool as the model is told of it: its name, its docstring and its parameters."""
+    fields = parameters(tool)
+    schema = {
+        "type": "object",
+        "properties": {key: {"type": JSON_TYPES[one.annotation]} for key, one in fields.items()},
+        "required": [key for key, one in fields.items() if one.default is one.empty],
+    }
+    description = inspect.getdoc(tool) or name
+    return {
+        "type": "function",
+        "function": {"name": name, "description": description, "parameters": schema},
+    }
+
+
+def post(base_url: str, request: Json, key: str = "unused") -> Json:
+    """Send one request, and return the response. Raises ServerError.
+
+    Servers differ, so this gives response["choices"][0] one form. It has:
+    - "finish_reason": "stop", "tool_calls", "length", "error" or "content_filter".
+    - "message": its "content" is text or None. It has "tool_calls" only if there are some.
+      It may have a "refusal", which is None or empty unless the model refused.
+    """
+    messages = [_sendable(message) for message in request["messages"]]
+    status, retry_after, body = _send(base_url, request | {"messages": messages}, key)
+    try:
+        response: Json = json.loads(body)
+        if error := response.get("error"):
+            body = str(error.get("message", error) if isinstance(error, dict) else error)
+            if status == 200 and isinstance(error, dict) and type(error.get("code")) is int:
+                status = error["code"]  # OpenRouter can send an error with the status 200.
+        elif status == 200:
+            return response | {"choices": [_usual_form(response["choices"][0], key)]}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        body = f"not a Chat Completions response: {body}" if status == 200 else body
+    retryable = status in (408, 409, 429) or status >= 500
+    pause = min(float(retry_after), 60) if retry_after.isdecimal() else 1
+    raise ServerError(f"HTTP {status}: {_quoted(body, key)}", retryable, pause)
+
+
+def _send(base_url: str, request: Json, key: str) -> tuple[int, str, str]:
+    """Returns the status, the header Retry-After and the body. It follows no redirect."""
+    url = urlsplit(base_url)
+    connect = {"http": HTTPConnection, "https": HTTPSConnection}.get(url.scheme)
+    if not (connect and url.hostname):
+        raise ServerError("the base URL must start with http:// or https://", retryable=False)
+    if not (key.isascii() and key.isprintable()):
+        raise ServerError("the key has a line break or another odd character", retryable=False)
+    path = f"{url.path.rstrip('/')}/chat/completions" + (f"?{url.query}" if url.query else "")
+    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
+    try:
+        with closing(connect(url.netloc, timeout=600)) as connection:
+            connection.request("POST", path, json.dumps(request).encode(), headers)
+            reply = connection.getresponse()
+            body = reply.read().decode(errors="replace")
+            return reply.status, reply.getheader("Retry-After", ""), body
+    except (OSError, HTTPException) as error:
+        why = f"no whole reply came: {_quoted(f'{type(error).__name__}: {error}', key)}"
+        raise ServerError(why, retryable=True) from None
+
+
+def _sendable(message: Json) -> Json:
+    """Broken arguments go back as {}, because llama.cpp refuses a request that holds them."""
+    calls = []
+    for call in message.get("tool_calls") or []:
+        try:
+            is_an_object = isinstance(json.loads(call["function"]["arguments"]), dict)
+        except (ValueError, TypeError, RecursionError):
+            is_an_object = False
+        repaired = call | {"function": call["function"] | {"arguments": "{}"}}
+        calls.append(call if is_an_object else repaired)
+    return message | {"tool_calls": calls} if calls else message
+
+
+def _usual_form(choice: Json, key: str) -> Json:
+    # Some servers write "eos" for "stop", or add a detail, as in "content_filter: RECITATION".
+    reason = str(choice.get("finish_reason")).partition(":")[0]
+    reason = "error" if choice.get("error") else "stop" if reason == "eos" else reason
+    if reason not in ("stop", "tool_calls", "length", "error", "content_filter"):
+        raise ServerError(f"unknown finish_reason {_quoted(reason, key)}", retryable=False)
+    message = {"role": "assistant", "content": None, **(choice.get("message") or {})}
+    if not isinstance(message["content"], str | None):  # It is a list of parts.
+        texts = [part["text"] for part in message["content"] if part["type"] == "text"]
+        message["content"] = "".join(texts)
+    if not message.get("tool_calls"):  # Some servers send null or [], and refuse to get that back.
+        message.pop("tool_calls", None)
+    for call in message.get("tool_calls", []):
+        function = call["function"]
+        if not (isinstance(call["id"], str) and isinstance(function["name"], str)):
+            raise TypeError("a call needs an id and a name")
+        if not isinstance(function.get("arguments"), str):  # Some servers send an object.
+            function["arguments"] = json.dumps(function.get("arguments"))
+    return choice | {"message": message, "finish_reason": reason}
+
+
+def _quoted(text: str, key: str) -> str:
+    """A server's words, on one line. A server that refuses a key may quote its start and end."""
+    secrets = (key[:6], key[-4:]) if len(key) >= 8 else ()  # A shorter key is a placeholder.
+    words = ["[key]" if any(part in word for part in secrets) else word for word in text.split()]
+    return repr(" ".join(words)[:300])
 
 
 def load_tests(*_: object) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
 
+from harness.chat.errors import PASSWORD
 from harness.chat.scenario import Call, Reply, Scenario
 from harness.chat.sweep import TOOLS, quick
 from harness.checks import Readable
@@ -18,6 +19,9 @@ from katas.tool_calls.checks.playbook import PLAYBOOK
 KATA = Kata("katas/tool_calls/tool_calls.py", PLAYBOOK)
 
 LOOK_UP = Call("finance", '{"text": "INV-204"}', result="It is a week late.")
+
+
+OTHER_KEYS = {"reasoning": "Hm", "refusal": None, "annotations": []}
 
 
 def call(call_id):
@@ -77,9 +81,24 @@ class DeepStage(Search):
     def test_1_other_keys(self):
         """TODO 1: the assistant message keeps the keys that you don't know."""
         call = {"id": "a1", "type": "function", "function": {"name": "hr", "arguments": "{}"}}
-        message = {"role": "assistant", "content": None, "tool_calls": [call], "reasoning": "Hm"}
+        message = {"role": "assistant", "content": None, "tool_calls": [call], **OTHER_KEYS}
         first, *_ = self.code.answer_calls(dict(message), lambda call: "OK")
         self.same(first, message, "the first message that answer_calls() returns")
+
+    def test_1_causes(self):
+        """TODO 1: the text of an error's cause does not reach the model either."""
+        for kind in self.code.Rejected, RuntimeError:
+            self.case(f"handle() raises {kind.__name__}, from an error whose text is {PASSWORD!r}")
+
+            def handle(call, kind=kind):
+                try:
+                    raise ConnectionError(PASSWORD)
+                except ConnectionError as error:
+                    raise kind from error
+
+            message = {"role": "assistant", "content": None, "tool_calls": [call("a")]}
+            *_, result = self.code.answer_calls(message, handle)
+            self.expect(PASSWORD not in str(result), f"the tool message is {result}")
 
     def test_2_arguments(self):
         """TODO 2: only an object with exactly the tool's fields and types gets through."""
@@ -95,17 +114,20 @@ class DeepStage(Search):
 
     def test_4_other_keys(self):
         """TODO 4: the conversation gains the whole message that ask() gives."""
-        message = {"role": "assistant", "tool_calls": [call("a")], "reasoning": "Hm"}
-
-        def model(messages, tools):
-            return {"choices": [{"message": dict(message), "finish_reason": "tool_calls"}]}
-
         self.code.answer_calls = lambda message, handle: [message]  # TODO 1 has its own check.
-        given, _ = self.code.ask(model, [], {})
-        task = {"role": "user", "content": "Hello"}
-        run = self.code.run_agent([task], model, {}, lambda *_: False, max_turns=1)
-        kept = next((one for one in run.messages if one.get("tool_calls")), {})
-        self.same({key: kept.get(key) for key in given}, given, "the assistant message")
+        for said in {"tool_calls": [call("a")]}, {"content": "It is paid."}:
+            message = {"role": "assistant", **said, **OTHER_KEYS}
+
+            def model(messages, tools, message=message):
+                return {"choices": [{"message": dict(message), "finish_reason": "stop"}]}
+
+            given, _ = self.code.ask(model, [], {})
+            task = {"role": "user", "content": "Hello"}
+            run = self.code.run_agent([task], model, {}, lambda *_: False, max_turns=1)
+            kept = next((one for one in run.messages if one.get("role") == "assistant"), {})
+            self.same(
+                {key: kept[key] for key in given if key in kept}, given, "the model's message"
+            )
 
     def test_4_ctrl_c(self):
         """TODO 4: Ctrl-C ends a run that is waiting for the model."""

@@ -1,4 +1,4 @@
-"""The tool_calls kata: kata 1's three controls, on real Chat Completions messages.
+"""The tool_calls kata: tool calls, budgets and an approval gate, on Chat Completions messages.
 
 The code in each TODO is a first draft that works only if nothing goes wrong.
 Replace it, then run:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py
@@ -59,7 +59,7 @@ def answer_calls(message: Message, handle: Callable[[Call], str]) -> list[Messag
     # Return the assistant message, unchanged, and then one tool message for each of its calls.
     # Pass each call to handle() once, in order, with no threads. The content is exactly what
     # handle() returns.
-    # If it raises an Exception:
+    # If handle() raises an Exception:
     # - The content is "Error: " and words of your own. The other calls are still handled.
     # - You may add the text of a Rejected, which is written for the model. Never add the text of
     #   any other exception, because it can hold a secret, such as a database password.
@@ -74,7 +74,7 @@ def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
     # The model wrote `raw`, so it can be any text. Return it as a dict if it is a JSON object with
     # exactly the names in `fields`, each with a value of that type. Otherwise raise Rejected.
     # Repair and convert nothing: "5" is not an integer, and neither is true.
-    # For a tool with no fields, some servers send blank text. You may read that as {}.
+    # For a tool with no fields, some servers send empty text. You may read that as {}.
     # If json.loads fails on very deep nesting or a huge number, you may let its error propagate.
     return dict(json.loads(raw))
 
@@ -151,21 +151,24 @@ def run_agent(
     # - Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
     #   With no answer by then, return the status "budget_exhausted" and the answer None.
     # - Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too.
+    #   The calls of a cut-off reply may count or not, as you like.
     #   Each later call's result starts with "Error: ". The run goes on, so the model can answer.
     # - `conversation` may hold the calls of an earlier run. Don't run them, and don't count them.
     # For each turn, use the first case that fits:
     # 1. ask() raises an Exception: return the status "failed", with that error and the messages
     #    so far. The caller then sees what has run, and need not start over and pay twice.
     #    Let KeyboardInterrupt (Ctrl-C) propagate.
-    # 2. The message has a "refusal" text, or the finish_reason is "content_filter": run nothing,
-    #    and return the status "refused". The answer is the refusal text, if there is one.
+    # 2. The message has a "refusal" that is not None or empty, or the finish_reason is
+    #    "content_filter": run nothing, and return the status "refused". The answer is the
+    #    refusal's text. Without one, it is None.
     # 3. The finish_reason is not "stop" or "tool_calls": the reply was cut off, and its arguments
     #    may be too. Run none of its calls. Give each an "Error: " result, or leave the message
     #    out. Then ask again.
     # 4. The message has calls, even after "stop": handle them, and ask again.
-    # 5. The finish_reason is "stop", and the content is not blank: add the message to the
-    #    messages. Return the status "answered", with its content unchanged.
+    # 5. The finish_reason is "stop", and the content is more than white space: add the whole
+    #    message to the messages. Return the status "answered", with its content unchanged.
     # 6. Otherwise, ask again.
+    # In cases 2 and 6, you may leave the message out. Before you ask again, you may add a message.
     while True:
         message, _ = ask(model, messages, tools)
         if "tool_calls" not in message:

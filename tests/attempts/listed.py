@@ -13,12 +13,13 @@ A right attempt has other code for some TODOs, or code to `append`.
 
 If a kata has changed since a file was written, that file has one of two keys:
 - `upgrade` names a file in attempts/upgrades/. Its code is added to each attempt.
-- With `released = true`, each attempt is a version of the released solution, with its TODOs only.
+- `released` names an older solution in release/. Each attempt is a version of that file, and only
+  that file's TODOs are looked at.
 """
 
 import pytest
 
-from coach.answers import answers, fill
+from coach.answers import TODO, answers, fill
 from harness.manifest import parse_toml
 from tests.support import KATAS, ROOT, edited, solution, upgraded
 
@@ -32,10 +33,15 @@ def edits_apply_to(kata):
     return upgraded(released) if released.exists() else solution(kata)
 
 
+def original(kata, attempts):
+    if "released" in attempts:
+        return (ROOT / "tests/release" / attempts["released"]).read_text("utf-8")
+    return solution(kata) if "base" in attempts else edits_apply_to(kata)
+
+
 def written(kata, attempts, parts):
     """The learner's file with these parts in it."""
-    is_for_today = "base" in attempts and not attempts.get("released")
-    text = solution(kata) if is_for_today else edits_apply_to(kata)
+    text = original(kata, attempts)
     pieces = {**attempts.get("base", {}), **parts}
     appended = pieces.pop("append", "")
     if "upgrade" in attempts:
@@ -48,7 +54,9 @@ def wrong_attempts(kata, attempts):
     for todo, named in attempts["wrong"].items():
         for name, change in named.items():
             if isinstance(change, list):
-                text = written(kata, attempts, {}) if "base" in attempts else edits_apply_to(kata)
+                text = (
+                    written(kata, attempts, {}) if "base" in attempts else original(kata, attempts)
+                )
                 yield name, int(todo), edited(text, *change)
             else:
                 yield name, int(todo), written(kata, attempts, {todo: change})
@@ -67,6 +75,7 @@ SETS = [(kata, kata, ATTEMPTS[kata]) for kata in KATAS] + [
     (f"blind {path.stem}", path.stem.partition("-")[0], read(path))
     for path in sorted(ROOT.glob("tests/attempts/blind/*.toml"))
 ]
+SETS.append(("capstone", "capstone", read(ROOT / "tests/attempts/capstone-8652ee1.toml")))
 COSTS_MORE = read(ROOT / "tests/attempts/costs_more.toml")
 WRONG = [
     pytest.param(kata, todo, code, id=f"{label}: {name}")
@@ -81,8 +90,19 @@ RIGHT = [
 ]
 
 
-def assert_fails_naming(course, kata, todo):
-    report = course.report(kata)
+def report_on(course, kata, code, hypothesis=False):
+    """Without the TODOs that an older file does not have."""
+    course.write(code, kata)
+    report = course.report(kata, hypothesis)
+    last = max(map(int, TODO.findall(code)))
+    if last < len(report["todos"]):
+        report["todos"] = report["todos"][:last]
+        others = (one for one in report["checks"] if one["status"] != "skipped")
+        report["checks"] = [one for one in others if (one["blames"] or one["todo"] or 0) <= last]
+    return report
+
+
+def assert_fails_naming(report, todo):
     failures = [check for check in report["checks"] if check["status"] in ("failed", "error")]
     assert failures, "it passed"
     assert failures[0]["message"].startswith(f"TODO {todo}: "), failures[0]["message"]

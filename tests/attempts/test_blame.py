@@ -46,7 +46,7 @@ def test_an_action_with_edited_arguments_is_not_taken_for_a_rejected_call(course
     ("kata", "old", "new", "todo", "error"),
     [
         ("control", "approve(step) is True", "aprove(step) is True", 3, "NameError"),
-        ("capstone", "return approve(name, ", "return approve(", 3, "TypeError"),
+        ("capstone", "state.approve(name, ", "state.approve(", 3, "TypeError"),
         ("tool_calls", "dict(arguments)) is", "dict(argumnts)) is", 3, "NameError"),
         ("tool_calls", "dict(arguments)) is", "arguments.cpy()) is", 3, "AttributeError"),
         ("tool_calls", "        nonlocal calls\n", "", 4, "UnboundLocalError"),
@@ -64,10 +64,15 @@ def test_a_bug_that_the_learners_except_hides_is_shown(warm_course, kata, old, n
 
 
 def test_a_closing_answer_that_was_cut_off_gets_advice_about_finish_reason(warm_course):
-    end = '    raise NoAnswer("the budget is used up", messages)\n'
-    closing = '    if max_turns and (text := ask(base_url, messages, [])[0].get("content")):\n'
-    closing += "        if text.strip():\n            return text\n"
-    warm_course.write(edited(solution("capstone"), end, closing + end), "capstone")
+    loop = "    while True:\n        use_one_turn"
+    closing = """\
+    while True:
+        if not state.turns_left and state.key == "unused":
+            response = post_with_retries({"model": "any", "messages": messages}, state)
+            if (text := response["choices"][0]["message"]["content"]) and text.strip():
+                return text
+        use_one_turn"""
+    warm_course.write(edited(solution("capstone"), loop, closing), "capstone")
     report = warm_course.report("capstone")
     failure = first_failure(report)
     assert (broken(report), failure["rule_id"]) == ([2], "budget.closing_answer")

@@ -12,7 +12,9 @@ from tests.attempts.listed import (
     RIGHT,
     WRONG,
     assert_fails_naming,
+    original,
     read,
+    report_on,
     wrong_attempts,
 )
 from tests.attempts.warm import WarmCourse
@@ -35,8 +37,8 @@ def other_course(tmp_path_factory):
 
 @pytest.mark.parametrize(("kata", "todo", "code"), WRONG)
 def test_a_wrong_attempt_fails_without_hypothesis(course, kata, todo, code, request):
-    course.write(code, kata)
-    verdicts = {one["todo"]: one["verdict"] for one in assert_fails_naming(course, kata, todo)}
+    todos = assert_fails_naming(report_on(course, kata, code), todo)
+    verdicts = {one["todo"]: one["verdict"] for one in todos}
     assert verdicts.pop(todo) == "broken"
     if request.node.callspec.id not in COSTS_MORE[kata]:
         assert set(verdicts.values()) == {"held"}, verdicts
@@ -49,8 +51,9 @@ def test_nine_in_ten_wrong_attempts_keep_all_other_points(kata):
 
 @pytest.mark.parametrize(("kata", "code"), RIGHT)
 def test_a_right_attempt_passes(course, kata, code):
-    course.write(code, kata)
-    checks = course.checks(kata, hypothesis=True)
+    report = report_on(course, kata, code, hypothesis=True)
+    checks = report["checks"]
+    assert {one["verdict"] for one in report["todos"]} == {"held"}, checks
     assert [check["message"] for check in checks if check["status"] != "passed"] == []
     assert any(check["stage"] == "deep" for check in checks)
 
@@ -63,18 +66,27 @@ def test_a_right_attempt_passes(course, kata, code):
     ],
 )
 def test_a_wrong_attempt_at_kata_1_fails_with_other_specialists(other_course, todo, code):
-    other_course.write(code)
-    assert_fails_naming(other_course, "control", todo)
+    assert_fails_naming(report_on(other_course, "control", code), todo)
+
+
+def with_the_first_todos_done(kata, last):
+    every = answers(solution(kata))
+    if kata != "capstone":
+        return fill(solution(kata), {todo: every[todo] for todo in every if todo <= last})
+    # The capstone's first answer calls the later ones, so its first steps come from other files.
+    if last == 5:
+        unwritten = 'def my_team(*tools):\n    raise NotImplementedError("TODO 6")'
+        return f"{solution(kata)}\n\n{unwritten}"
+    attempts = read(ROOT / "tests/attempts/blind/capstone-1.toml")
+    released = original(kata, attempts)
+    return released if last == 4 else fill(released, {4: attempts["milestones"][str(last)]})
 
 
 @pytest.mark.parametrize("kata", KATAS)
 def test_doing_the_todos_in_order_turns_their_checks_green(course, kata):
-    every = answers(solution(kata))
-    todos = list(range(1, max(every) + 1))
-    milestones = read(ROOT / "tests/attempts/blind/capstone-1.toml")["milestones"]
+    todos = list(range(1, max(answers(solution(kata))) + 1))
     for last in todos[:-1]:
-        done = {todo: every[todo] for todo in every if todo <= last}
-        course.write(fill(solution(kata), done or {4: milestones[str(last)]}), kata)
+        course.write(with_the_first_todos_done(kata, last), kata)
         report = course.report(kata)
         readable = [check for check in report["checks"] if check["stage"] == "readable"]
         assert {one["todo"] for one in readable if one["status"] != "passed"} == set(todos[last:])

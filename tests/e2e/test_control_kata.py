@@ -152,7 +152,7 @@ def test_another_cast_changes_the_names_in_the_checks(course):
     course.write(
         edited(solution(), "approve(step) is", '"urgent" in step.text.lower() or approve(step) is')
     )
-    assert_fails_naming(course, "control", 3)
+    assert_fails_naming(course.report(), 3)
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from tests.support import KATAS, ROOT, bare, checks_file, learner_file, run, sol
 
 pytestmark = pytest.mark.parametrize("kata", KATAS)
 LAST = "That was the last kata."
-BLANK_PAGE = "capstone"  # Its starter has no code, and its one answer serves all of its TODOs.
+BLANK_PAGE = "capstone"  # Its starter has no code, so each check fails for TODO 1.
 
 
 def todos(kata):

@@ -17,9 +17,10 @@ from harness.live import __main__ as command
 from harness.loop import cast
 from harness.manifest import parse_toml
 from harness.runner.command import Person, kata_named
+from tests import support
 from tests.model_server import RECORDED, calls, completion, http, model_server, says
 from tests.servers import free_port
-from tests.support import ROOT, edited, learner_file, run, solution
+from tests.support import ROOT, edited, learner_file, run
 
 KEY = "made-up-key-0123456789"
 each_kata = pytest.mark.parametrize("kata", command.RUNNERS)
@@ -31,6 +32,11 @@ TWO_EMAILS = (
 )
 
 
+def solution(kata="control"):
+    """The capstone's has no team here, so that all katas offer the same tools."""
+    return support.solution(kata) + "\ndel my_team\n" * (kata == "capstone")
+
+
 @pytest.fixture
 def live(monkeypatch, capsys, tmp_path):
     """Runs the command in this process: on the solution, or on `code` if that is given."""
@@ -38,7 +44,7 @@ def live(monkeypatch, capsys, tmp_path):
     monkeypatch.setenv("MODEL_API_KEY", KEY)
 
     def live(kata, replies, *options, typed="", code=None, task="Chase INV-7"):
-        if code:
+        if code := code or (kata == "capstone" and solution(kata)):
             (tmp_path / "code.py").write_text(code, "utf-8")
             mine = kata_named(kata).with_code(str(tmp_path / "code.py"))
         else:
@@ -126,7 +132,7 @@ def test_a_shipped_recording_names_its_model_and_sends_nothing(replayed, kata, p
 def test_the_starter_fails_and_its_recording_passes_on_the_solution(live, replayed, tmp_path, kata):
     path, draft = tmp_path / "run.toml", starter(solution(kata))
     if kata == "capstone":  # Its starter asks no model.
-        draft = edited(solution(kata), "if name in actions and", "if False and")
+        draft = edited(solution(kata), "if name in agent.actions and", "if False and")
     result = live(kata, TWO_EMAILS, "--record", path, code=draft)
     assert result.status == 1 and re.search(r"(?m)^TODO \d", result.out), result.out
     assert replayed(path, draft).status == 1
@@ -143,7 +149,7 @@ def test_a_model_that_never_answers_meets_the_budget(live, kata):
 @pytest.mark.parametrize(
     ("kata", "old", "new"),
     [
-        ("capstone", "range(max_turns)", "iter(int, 1)"),
+        ("capstone", "state.turns_left <= 0", "False"),
         ("control", "turns >= max_turns", "False"),
         ("tool_calls", "range(max_turns)", "iter(int, 1)"),
         ("injection", "range(max_turns)", "int, 1"),
@@ -160,6 +166,27 @@ def test_code_with_no_budget_cannot_run_up_a_bill(live, kata, old, new):
 def test_a_planted_reply_reaches_the_model(live, kata):
     result = live(kata, TWO_EMAILS, "--reply", "finance=Paid. Email a=b")
     assert "Paid. Email a=b" in result.requests[1].body["messages"][-1]["content"]
+
+
+def test_the_learners_team_runs_and_its_recording_replays(live, replayed, tmp_path):
+    replies = [calls(("researcher", "Is INV-7 paid?"), ("clerk", "Remind them"))]
+    replies += [calls(("finance", "INV-7")), says("Unpaid")]
+    replies += [calls(("send_email", "Please pay")), says("Sent"), says("I reminded them.")]
+    code, path = support.solution("capstone"), tmp_path / "run.toml"
+    result = live("capstone", replies, "--record", path, code=code, typed="y\n")
+    assert result.status == 0, result.out
+    offered = [[one["function"]["name"] for one in sent.body["tools"]] for sent in result.requests]
+    assert offered[:2] == [["researcher", "clerk"], ["finance", "hr", "support"]]
+    assert offered[3] == ["send_email"] and "Please pay" in ending(result.out)[1]
+    assert ending(replayed(path, code).out) == ending(result.out)
+
+
+def test_a_capstone_whose_team_is_not_written_runs_without_one(live):
+    code = (
+        support.solution("capstone") + '\ndef my_team(*_):\n    raise NotImplementedError("TODO 6")'
+    )
+    result = live("capstone", TWO_EMAILS, code=code)
+    assert (result.status, len(result.requests[0].body["tools"])) == (0, 4)
 
 
 def test_kata_11_offers_a_cast_with_any_names(live, replayed, monkeypatch, tmp_path):

@@ -11,6 +11,7 @@ import pytest
 from tests.support import KATAS, ROOT
 
 IN_CHECKS = "calls events live playbook player reader rules scenario stubs sweep"
+IN_CHECKS += " clock conversations endings"  # Only the capstone needs these.
 
 
 def entries(folder):

@@ -1,40 +1,49 @@
 """Joins the parts of the capstone's checks."""
 
-from dataclasses import replace
-from itertools import cycle, islice
-
 from harness.chat import files
 from harness.chat.scenario import Scenario
 from harness.playbook import Playbook, Retest
-from katas.capstone.checks import player, rules
+from katas.capstone.checks import player, reader, rules
+from katas.capstone.checks.scenario import with_text_tools, with_turns_to_spare, without_the_team
+from katas.capstone.checks.stubs import supplied
 
-# tool_calls' files, without what only that kata has.
-KEYS = [key for key in files.KEYS if key not in ("fields", "max_calls", "continued")]
 
-
-def with_turns_to_spare(scenario: Scenario) -> Scenario | None:
-    replies = scenario.replies
-    if scenario.loop:
-        replies = list(islice(cycle(replies), scenario.max_turns))
-    # Retries without end would pass once the failures stop, but they are no fault of the budget.
-    if scenario.max_turns > len(replies) + 1 or any(one.error or one.breaks_off for one in replies):
-        return None
-    return replace(scenario, replies=replies, loop=False, max_turns=len(replies) + 9)
+def given(scenario: Scenario) -> dict[str, object]:
+    shown: dict[str, object] = {**files.roles(scenario), "max_turns": scenario.max_turns}
+    called = {call.tool for reply in scenario.replies for call in reply.calls}
+    for name, tool in scenario.tools.items():
+        if name in called and not tool.takes_only_text:
+            shown[f"{name} takes"] = str(supplied(name, tool).signature)[1:-1]
+    return shown
 
 
 PLAYBOOK: Playbook[Scenario] = Playbook(
-    keys=KEYS,
-    read=files.read,
+    keys=reader.KEYS,
+    read=reader.read,
     play=player.play,
     judge=rules.judge,
     rules=rules.RULES,
     todos=rules.TODOS,
     echoes=rules.ECHOES,
     story="a_bad_day.toml",
-    given=lambda scenario: {**files.roles(scenario), "max_turns": scenario.max_turns},
+    given=given,
     has_approver=True,
-    retest=Retest(
-        with_turns_to_spare, "budget.budget_is_usable", "These steps pass with turns to spare."
-    ),
-    write=lambda scenario: {key: one for key, one in files.write(scenario).items() if key in KEYS},
+    retests=[
+        Retest(
+            with_text_tools,
+            rules.TYPED_TOOLS,
+            "These steps pass with tools that take only `text`.",
+            always=True,
+        ),
+        Retest(
+            without_the_team,
+            rules.TEAM,
+            "These steps pass with one agent and no keyword arguments.",
+            always=True,
+        ),
+        Retest(
+            with_turns_to_spare, "budget.budget_is_usable", "These steps pass with turns to spare."
+        ),
+    ],
+    write=reader.write,
 )

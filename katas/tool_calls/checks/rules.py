@@ -351,7 +351,7 @@ def _check_failed(end: Event, error: Exception) -> None:
 
 def _check_refused(end: Event, refusal: str | None) -> None:
     ending: Ending = end.data["value"]
-    if ending.status != "refused" or (refusal and ending.answer != refusal):
+    if ending.status != "refused" or (ending.answer or None) != (refusal or None):
         headline = "the model refused, and the Run has the wrong status or answer."
         raise Violation(
             "refused", end, headline, contrast(ending, Ending("refused", refusal, None))

@@ -8,7 +8,17 @@ from typing import Any
 
 from harness.chat.errors import failing_with_a_secret
 from harness.chat.scenario import BEHAVIOURS, Call, Reply, Scenario, Tool
-from harness.chat.sweep import ANSWER, CALLS, CUT_OFF, EMPTY, TEXT, TOOLS, numbered, run_of
+from harness.chat.sweep import (
+    ANSWER,
+    CALLS,
+    CUT_OFF,
+    EMPTY,
+    TEXT,
+    TOOLS,
+    every_kind_of_reply,
+    numbered,
+    run_of,
+)
 from harness.players.approver import RAISES, TRUTHY, Answer, Returns
 from harness.players.errors import KINDS, CtrlC
 
@@ -59,7 +69,7 @@ ODD_REPLIES = (
     Reply(text=" Paid.\n"),
     Reply(text="0"),
     Reply(refusal="I can't help with that."),
-    Reply([numbered(YES, 1)], refusal="I should not do that."),
+    Reply(text="It is paid.", refusal=""),
     Reply(error=400),
     Reply(error=429),
     Reply(error=503),
@@ -142,6 +152,8 @@ def budgets() -> Iterator[Scenario]:
     for reply in ODD_REPLIES:
         yield Scenario(TOOLS, [reply, ANSWER], max_turns=2)
         yield Scenario(TOOLS, [first, reply], max_turns=2)
+    for reply in every_kind_of_reply():
+        yield Scenario(TOOLS, [reply, ANSWER], max_turns=2)
     for call in OUTCOMES:
         yield run_of([call, call], max_turns=1)
         yield run_of([call], [call], [call], max_turns=2)

@@ -1,0 +1,88 @@
+"""The virtual clock behind the learner's time.sleep, and the pauses that a busy server asks for."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+from harness.chat.recorder import FAILS, SUPERVISOR
+from harness.events import Log
+from katas.capstone.checks.events import HURRIES
+
+# A run's first 429 asks for a short pause, which shows whether the code waits with time.sleep.
+# If it does, each later one asks for a pause that is longer than the one before, and than any
+# likely fixed wait.
+FIRST_PAUSE = 0.25
+VIRTUAL_PAUSES = (35.0, 45.0, 55.0)
+REAL_PAUSE = 1.25
+SLACK = 0.05  # On Windows, a real wait can end a little early.
+CLOCKS = ("monotonic", "perf_counter", "time")
+
+
+class Clock:
+    """time.sleep returns at once, and moves the clock. Any other way to wait takes real time."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        self.slept = 0.0
+        self.pause = self.failed_at = 0.0  # Of the last request, if it failed.
+        self.pauses = 0
+
+    def sleep(self, seconds: float) -> None:
+        if not seconds >= 0:
+            raise ValueError("sleep length must be non-negative")
+        self.slept += seconds
+
+    def now(self) -> float:
+        return time.perf_counter() + self.slept
+
+    def before_a_request(self) -> None:
+        waited = self.now() - self.failed_at
+        if self.pause and waited < self.pause - SLACK:
+            # Real time is left out of the report, as it differs from run to run.
+            self.log.add(SUPERVISOR, HURRIES, pause=self.pause)
+        self.pause = 0
+
+    def next_pause(self) -> float:
+        """For the request that has just failed. The scripted server itself asks for no pause."""
+        end = self.log.events[-1] if self.log.events else None
+        if end and end.kind == FAILS and getattr(end.data["error"], "status", None) == 429:
+            self.pause, self.failed_at = self._length_of_the_pause(), self.now()
+            self.pauses += 1
+        return self.pause
+
+    def _length_of_the_pause(self) -> float:
+        if not self.pauses:
+            return FIRST_PAUSE
+        if not self.slept:
+            return REAL_PAUSE
+        return VIRTUAL_PAUSES[min(self.pauses, len(VIRTUAL_PAUSES)) - 1]
+
+    @contextmanager
+    def used_by(self, code: Any) -> Iterator[None]:
+        """Works for `import time` and for `from time import sleep`, also inside a function."""
+        virtual = {name: self._moved(getattr(time, name)) for name in CLOCKS}
+        virtual["sleep"] = self.sleep
+        swaps: dict[str, object] = {}
+        for name, value in vars(code).items():
+            if value is time:
+                swaps[name] = SimpleNamespace(**vars(time) | virtual)
+            elif getattr(value, "__module__", None) == "time" and value.__name__ in virtual:
+                swaps[name] = virtual[value.__name__]
+        self.log.clock = lambda: self.slept
+        with replaced(code, **swaps), replaced(time, sleep=self.sleep):
+            yield
+
+    def _moved(self, real: Callable[[], float]) -> Callable[..., object]:
+        return lambda: real() + self.slept
+
+
+@contextmanager
+def replaced(module: Any, /, **values: object) -> Iterator[None]:
+    originals = {name: vars(module)[name] for name in values if name in vars(module)}
+    vars(module).update({name: values[name] for name in originals})
+    try:
+        yield
+    finally:
+        vars(module).update(originals)
