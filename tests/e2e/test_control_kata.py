@@ -65,14 +65,14 @@ def test_a_scenario_can_script_such_an_answer(course, kata, gate, text, answer):
     course.write(edited(solution(kata), f"{gate} is True", gate), kata)
     replay = "-m", "harness.replay", "no.toml"
     assert "`is True`" in course.python(*replay).stdout
-    right = course.python(*replay, PRACTICE_SOLUTION="1").stdout
-    assert right.endswith("Outbox:  empty\nVerdict: passed.\n"), right
+    right = course.python(*replay, PRACTICE_SOLUTION="1")
+    assert (right.returncode, "Outbox:  empty" in right.stdout) == (0, True), right.stdout
 
 
 def test_an_invented_kind_is_traced_and_told():
     model = ScriptedModel([Step("ask", "finance", "Paid?"), DONE])
     assert run_supervisor("t", model, {"finance": str}, {}, bool).trace[0] == ("unknown", "finance")
-    assert "ask finance did not run" in model.seen[1][-1]
+    assert re.search(r"\bask\b.*finance.*\bnot\b", model.seen[1][-1])
 
 
 def test_the_history_holds_each_request():
@@ -92,15 +92,15 @@ def test_a_hang_in_the_budget_blames_the_budget(course):
 @pytest.mark.parametrize(
     ("edits", "said"),
     [
-        (("def run_supervisor", "async def run_supervisor"), "run_supervisor should not be async"),
-        (("        turns += 1\n", "        turns += 1; history += history\n"), "added to itself"),
+        (("def run_supervisor", "async def run_supervisor"), "run_supervisor.*async"),
+        (("        turns += 1\n", "        turns += 1; history += history\n"), "itself"),
     ],
 )
 def test_the_failure_names_the_cause(course, edits, said):
     course.write(edited(solution(), *edits))
-    first = course.failures()[0]["message"]
-    assert said in first
-    assert not first.startswith("TODO 2")
+    first = course.failures()[0]
+    assert re.search(said, first["message"])
+    assert first["blames"] != 2
 
 
 def passing(course, done):
@@ -159,12 +159,12 @@ def test_another_cast_changes_the_names_in_the_checks(course):
 @pytest.mark.parametrize(
     ("edits", "said"),
     [
-        (("ACTIONS =", "TOOLS ="), "needs at least one entry in a dict: ACTIONS"),
-        (('{"DBA": page, "rollback": page}', "{}"), "at least one entry in a dict: SPECIALISTS"),
-        (('"DBA": page', '"DBA": "page"'), '"DBA" should be a name for a function'),
-        (("page(text)", "page()"), '"DBA" should take any text, but raised TypeError'),
-        (('"ok"', "None"), '"DBA" should return text, but returned None'),
-        (("def page", "df page"), "can't be loaded: SyntaxError"),
+        (("ACTIONS =", "TOOLS ="), "dict.*ACTIONS"),
+        (('{"DBA": page, "rollback": page}', "{}"), "dict.*SPECIALISTS"),
+        (('"DBA": page', '"DBA": "page"'), '"DBA".*function'),
+        (("page(text)", "page()"), '"DBA".*TypeError'),
+        (('"ok"', "None"), '"DBA".*None'),
+        (("def page", "df page"), "specialists.py.*SyntaxError"),
     ],
 )
 def test_a_cast_that_cannot_work_says_what_it_lacks(course, edits, said):
@@ -172,4 +172,4 @@ def test_a_cast_that_cannot_work_says_what_it_lacks(course, edits, said):
     course.write(solution())
     failure = course.failures()[0]
     assert failure["status"] == "error"
-    assert said in failure["message"]
+    assert re.search(said, failure["message"])

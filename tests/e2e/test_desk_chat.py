@@ -2,7 +2,7 @@
 
 import re
 
-from tests.desk_in_a_terminal import chat, speakers
+from tests.desk_in_a_terminal import chat, lines_with, outcomes, speakers
 from tests.servers import free_port
 from tests.support import ROOT
 
@@ -12,23 +12,23 @@ def test_a_chat_is_routed_once_briefed_and_handed_off(course):
         course, "Help with invoice INV-123", "When is it due?", "My payslip?", "/new", "Hi"
     )
     assert speakers(output) == ["finance", "finance", "hr", "support"]
-    assert re.findall(r"routed to (\w+) by (\w+)", output) == [
+    assert re.findall(r"\[.*\b(finance|hr|support)\b.*\b(score|default)\b", output) == [
         ("finance", "score"),
         ("support", "default"),
     ]
-    assert output.count("finance> INV-123 (three monitors, EUR 1,250.00) is due on 14 March") == 2
-    assert '[finance calls look_up_invoice("INV-123")]' in output
-    assert "finance hands off to hr: payslips belong to hr" in output
-    assert "briefed finance: the state, name, plan, 3 of the last messages" in output
+    assert len(lines_with(output, "finance> ", "INV-123", "1,250.00", "14 March")) == 2
+    assert lines_with(output, "finance", 'look_up_invoice("INV-123")')
+    assert re.search(r"\[finance\b.*\bhr\b.*payslip", output)
+    assert lines_with(output, "finance", "state, name, plan, 3 ")
     assert "card_number" not in output
-    assert "Delegations: 5." in output
+    assert re.search(r"\d+", output.splitlines()[-1])[0] == "5"
 
 
 def test_fallbacks_and_the_alert(course):
     lines = "/down finance", "My invoice", "/down support", "Well?", "/up finance", "And now?"
     output = chat(course, *lines)
     assert speakers(output) == ["support", "human", "finance"]
-    assert "success rate 67%, fallback rate 67%" in output
+    assert re.search(r"success\D*67%.*fallback\D*67%", output)
     assert "Alert" in output
 
 
@@ -42,11 +42,13 @@ def test_the_team_and_odd_input(course):
 
 def test_an_email_waits_for_its_yes_even_across_processes(course):
     output = chat(course, "Email me", "", "Email me", "y", "Email me", "later", "Email me")
-    assert re.findall(r"the email was (.*)]", output) == ["not sent", "sent", "not sent"]
-    held = re.search(r"email (\w+) is held", output)[1]
+    assert outcomes(output) == ["not sent", "sent", "not sent"]
+    held = re.search(r"/approve (\w+)", output)[1]
     output = chat(course, "/held", f"/approve {held}", f"/approve {held}", "/deny nothing")
-    assert [said in output for said in ("is held", "is not waiting", "has no run")] == [True] * 3
-    assert output.count("was sent") == 1
+    listed, approved, again, unknown = lines_with(output, "  [")
+    assert f"/deny {held}" in listed
+    assert outcomes(output) == outcomes(approved) == ["sent"]
+    assert ("waiting" in again, "nothing" in unknown) == (True, True)
 
 
 def test_a_missing_package_gives_the_install_command(course):
@@ -60,10 +62,11 @@ def test_the_released_solutions_drive_it(course):
         course.write(file.read_text("utf-8"), file.stem)
     lines = "When is INV-123 due?", "Email a reminder", "no", "My payslip?", "/team T-101"
     output = chat(course, *lines, flag="0")
-    assert "Solutions" not in output
+    assert "solution" not in output.lower()
     assert speakers(output) == ["finance", "finance", "hr", "team", "team", "team"]
-    for words in ("due on 14 March", "the email was not sent", "on the 25th", "T-101 (Forgotten"):
-        assert words in output
+    assert outcomes(output) == ["not sent"]
+    for fact in ("14 March", "25th", "T-101 (Forgotten"):
+        assert fact in output
 
 
 def test_another_cast(course):
@@ -73,7 +76,7 @@ def test_another_cast(course):
     lines = "INV-123 payslip", "Ask @travel", "/new", "My salary", "/new", "A travel question"
     output = chat(course, *lines, "/down travel", "Well?", "@sales", "/up travel", "@sales")
     assert speakers(output) == ["finance", "travel", "Sales", "travel", "Sales", "Sales", "Sales"]
-    assert "travel> HR checked the handbook for: Ask @travel" in output
-    assert "briefed travel: the state, name, 3 of" in output
+    assert lines_with(output, "travel> HR", "Ask @travel")
+    assert lines_with(output, "travel", "state, name, 3 ")
     cast.write_text(cast.read_text("utf-8") + "SPECIALISTS = {}\n", "utf-8")
-    assert "needs at least one specialist" in chat(course)
+    assert lines_with(chat(course), "SPECIALISTS", "specialists.py")

@@ -138,7 +138,7 @@ def test_a_desk_that_lost_its_lock_refuses_the_message_and_undoes_nothing(shared
             shared.delete(LOCK)  # As if its time had run out.
             await two.message("c", "My payslip?", "t")
             slow.go_on.set()
-            with pytest.raises(StoreError, match="Another desk"):
+            with pytest.raises(StoreError, match=r"(?i)another"):
                 await stalled
             assert slow.asked.count("Wait") == 1
 

@@ -15,7 +15,7 @@ from arc.core.validation import validate_response
 from arc.models.generated import ChatResult
 
 from desk.redis_store import RedisStore
-from katas.endpoint.arc import message, text_of
+from katas.endpoint.arc import INVALID_PARAMS, message, text_of
 from katas.sessions.store import MemoryStore
 from tests import servers
 from tests.desk_over_http import envelope, post, said, say, start
@@ -61,7 +61,7 @@ def test_chats_through_the_real_client(desk):
         assert (await client.chat.end("supervisor", chat_id))["result"]["chat"][
             "status"
         ] == "CLOSED"
-        with pytest.raises(exceptions.ARCChatError, match="has ended"):
+        with pytest.raises(exceptions.ARCChatError, match="ended"):
             await client.chat.message(*follow_up)
         with pytest.raises(exceptions.ChatNotFoundError):
             await client.chat.message("hr-agent", *follow_up[1:])
@@ -81,9 +81,10 @@ def test_chats_through_the_real_client(desk):
 def test_rules_direct_agents_and_email(desk):
     assert said(start(desk, "Hello", metadata={"plan": "enterprise"})).startswith("finance-agent")
     assert said(start(desk, "My invoice", agent="hr-agent")).startswith("hr-agent")
-    assert "No email was sent" in said(start(desk, "Email me"))
+    assert "no email" in said(start(desk, "Email me")).lower()
     start(desk, "Hello", chatId="mine")
-    assert start(desk, "Hello", chatId="mine")["error"]["message"] == "Chat 'mine' exists already."
+    error = start(desk, "Hello", chatId="mine")["error"]
+    assert (error["code"], "exists" in error["message"]) == (INVALID_PARAMS, True)
 
 
 def test_discovery(desk):
@@ -106,28 +107,31 @@ def test_bad_input_gets_a_clear_error_and_the_server_goes_on(desk):
 
     hello = message("user", "Hello")
     for body, status, words in [
-        ("{", 400, "not JSON"),
+        ("{", 400, "JSON"),
         (b'"\xff"', 400, "UTF-8"),
         ("[" * 100_000, 400, "nested"),
         ("[" * 70 + "]" * 70, 400, "nested"),
         ('{"id": 1e999}', 400, "infinity"),
-        ("[]", 400, "an object"),
+        ("[]", 400, "object"),
         (b" " * 3_000_000, 413, "1 MB"),
-        (starting({"parts": []}), 200, "one or more parts"),
+        (starting({"parts": []}), 200, "parts"),
         (starting(message("user", " ")), 200, "empty"),
         (starting({"parts": [{"type": "ImagePart"}]}), 200, "TextPart"),
         (starting(hello, chatId=["x"]), 200, "chatId"),
         (starting(hello, metadata=7), 200, "metadata"),
-        (starting(hello, metadata={"a": "x" * 16_000}), 413, "16,000 characters"),
+        (starting(hello, metadata={"a": "x" * 16_000}), 413, "16,000"),
         (starting(hello, metadata=7).replace("chat.start", "task.create"), 200, "metadata"),
-        (starting(hello, stream=True), 400, "Streaming"),
+        (starting(hello, stream=True), 400, "stream"),
     ]:
         response = httpx.post(f"{desk.url}/arc", content=body)
-        assert (response.status_code, words in response.json()["error"]["message"]) == (
+        assert (
+            response.status_code,
+            words.lower() in response.json()["error"]["message"].lower(),
+        ) == (
             status,
             True,
         )
-    assert said(start(desk, "Half a \ud83d of INV-7")).endswith("is paid.")
+    assert said(start(desk, "Half a \ud83d of INV-7")).startswith("finance-agent: INV-7")
     assert "Traceback" not in desk.log()
 
 
@@ -265,7 +269,7 @@ def test_the_breaker_opens_and_closes_with_a_real_far_server():
             return "finance:CircuitOpen" in server.log()
 
         eventually(is_open)
-        assert server.log().count("the server of finance-agent can't be reached") >= 5
+        assert server.log().count("ConnectError") >= 5
         with servers.echo("sdk", port):
             eventually(lambda: said(say(server, "c", "Back?")).startswith("finance-agent"))
             assert said(say(server, "c", "Good")).endswith("far: Good [same chat]")

@@ -8,7 +8,7 @@ import redis
 
 from katas.endpoint.arc import CHAT_ALREADY_CLOSED
 from tests import servers
-from tests.desk_in_a_terminal import chat
+from tests.desk_in_a_terminal import chat, lines_with, outcomes
 from tests.desk_over_http import said, say
 from tests.support import ROOT
 
@@ -39,11 +39,7 @@ def test_its_held_emails_open(course):
     with closing(sqlite3.connect(course.path / "held-emails.sqlite")) as database:
         database.executescript((RELEASE / "held-emails-4df9a13.sql").read_text("utf-8"))
     output = chat(course, "/held", "/approve 5f2aa5", "/deny d7544c")
-    for line in (
-        "email 5f2aa5 is held: 'From support, about: Email me'",
-        "email d7544c is held: 'From support, about: Email Zoë again'",
-        "email c221e0 was sent",
-        "email 5f2aa5 was sent",
-        "email d7544c was not sent",
-    ):
-        assert line in output
+    assert lines_with(output, "/deny 5f2aa5", "'From support, about: Email me'")
+    assert lines_with(output, "/deny d7544c", "'From support, about: Email Zoë again'")
+    for email, outcome in {"c221e0": "sent", "5f2aa5": "sent", "d7544c": "not sent"}.items():
+        assert outcomes(lines_with(output, email)[-1]) == [outcome]

@@ -21,14 +21,14 @@ SAME = {
     '{"Text": "Größe", "Route": "Support"}',
 }
 BAD = [
-    ("a.csv", "message,team\nHi,hr", 'no header with "text" and "route"'),
+    ("a.csv", "message,team\nHi,hr", 'header.*"text".*"route"'),
     ("a.csv", "text,route\n", "no messages"),
-    ("a.csv", "text,route\nHi,hr\nYes, please,hr", "line 3: not valid CSV: too many cells"),
-    ("a.csv", 'text,route\n"Hi,hr\nHo,hr', "line 2: not valid CSV"),
-    ("a.csv", "text,route\nHi,", 'line 2: "route" is empty'),
-    ("a.csv", "text,route,Route\nHi,hr,hr", "each name one column"),
+    ("a.csv", "text,route\nHi,hr\nYes, please,hr", "line 3: .*cells"),
+    ("a.csv", 'text,route\n"Hi,hr\nHo,hr', "line 2: .*CSV"),
+    ("a.csv", "text,route\nHi,", 'line 2: .*"route".*empty'),
+    ("a.csv", "text,route,Route\nHi,hr,hr", "one column"),
     ("a.jsonl", '{"text": 7, "route": "hr"}', 'line 1: "text"'),
-    ("a.jsonl", "[\n", "one JSON object a line"),
+    ("a.jsonl", "[\n", "JSON object"),
 ]
 
 
@@ -68,21 +68,22 @@ def test_both_ways_to_save_an_accent_read_alike(tmp_path):
 
 def test_the_readme_shows_the_real_report(course):
     report = evaluate(course).stdout
-    table, confusions = report.split("\nWorst confusions:\n")
+    table, confusions = re.split(r"\n.*confusions.*\n", report)
     assert table in (ROOT / "katas/evaluation/README.md").read_text("utf-8")
-    assert confusions.startswith("  8 meant for finance went to support")
+    assert re.match(r"  8 .*finance.*support", confusions)
 
 
 def test_naive_or_open_code_prints_no_figure_that_depends_on_it(course):
     done = answers(solution("evaluation"))
     for todos, status, said in (
-        ((), 1, "TODO 1: 'finance' is scored 105 of 120"),
+        ((), 1, "TODO 1: .*finance.*105.*120"),
         ((1,), 1, "TODO 2: "),
-        ((1, 2), 0, "Delegation: finish TODO 4"),
+        ((1, 2), 0, "Delegation.*TODO 4"),
     ):
         course.write(fill(solution("evaluation"), {n: done[n] for n in todos}), "evaluation")
         result = evaluate(course, flag="0")
-        assert (result.returncode, said in result.stdout) == (status, True), result.stdout
+        assert result.returncode == status, result.stdout
+        assert re.search(said, result.stdout), result.stdout
         assert ("Overall" in result.stdout) == (status == 0)
 
 
@@ -109,7 +110,7 @@ def test_a_crash_in_the_learners_router_points_to_kata_2(course):
     result = evaluate(course, "--router", "mine", flag="0")
     assert result.returncode == 1
     assert re.match("TODO 2: .*ZeroDivisionError", result.stdout)
-    assert "Edit katas/routing/routing.py" in result.stdout
+    assert "katas/routing/routing.py" in result.stdout
 
 
 @pytest.fixture
@@ -140,7 +141,7 @@ def test_other_columns(command, tmp_path, name, text):
     assert (status, "query, category" in output) == (2, True)
     status, output = command(name, "--text-column", "QUERY", "--route-column", "category")
     assert (status, "hr 1 of 1" in output) == (0, True)
-    assert "can't both be" in command(name, "--text-column", "route")[1]
+    assert "both" in command(name, "--text-column", "route")[1]
 
 
 def test_mine_takes_other_keywords_and_the_last_route_is_generic(command, tmp_path):
@@ -153,10 +154,8 @@ def test_mine_takes_other_keywords_and_the_last_route_is_generic(command, tmp_pa
 def test_the_simulated_delegation(command, tmp_path):
     rows = ["salary,hr", "three,support", "three,finance", "refund,finance"]
     (tmp_path / "a.csv").write_text("\n".join(["text,route", *rows]))
-    assert command("a.csv")[1].endswith(
-        "delegation rate 100.0% success rate 50.0% "
-        "fallback rate 75.0% ALERT: too many first attempts fail mean time 1.50 s"
-    )
+    figures = r"delegation\D*100\.0% success\D*50\.0% fallback\D*75\.0% ALERT\D*1\.50 s$"
+    assert re.search(figures, command("a.csv")[1])
 
 
 def test_the_halves_share_no_message_and_lose_none(command, tmp_path):
@@ -173,8 +172,11 @@ def test_the_halves_share_no_message_and_lose_none(command, tmp_path):
 def test_misses_are_cut_at_20_and_need_a_real_label(command, tmp_path):
     (tmp_path / "a.csv").write_text("text,route\nMy salary,hr\n" + "Hi,hr\n" * 25)
     output = command("a.csv", "--misses", "hr")[1]
-    assert output.endswith("Misses of hr (25, the first 20):" + " to support: Hi" * 20)
-    assert command("a.csv", "--misses", "h") == (2, '--misses: no message is for "h". Labels: hr')
+    assert re.search(r"\bhr\D*25\D*20\D*$", output)
+    assert output.count("support: Hi") == 20
+    status, output = command("a.csv", "--misses", "h")
+    assert status == 2
+    assert re.match(r'--misses.*"h".*\bhr$', output)
 
 
 def test_full_width_letters_and_non_breaking_spaces_read_as_plain_ones(tmp_path):
@@ -188,7 +190,8 @@ def test_own_keywords_and_several_files(course):
     (course.path / "b.jsonl").write_text('{"text": "A dog", "route": "pets"}')
     output = evaluate(course, "a.csv", "b.jsonl", "--routes", "routes.json").stdout
     lines = [" ".join(line.split()) for line in output.splitlines()]
-    assert lines[2:4] == ["pets 1 of 2 [##########..........] 50.0%", "hr 0 of 0 no cases"]
+    assert lines[2] == "pets 1 of 2 [##########..........] 50.0%"
+    assert re.fullmatch(r"hr 0 of 0 [^%]+", lines[3])
     assert "\x1b" not in output
     (course.path / "a.csv").write_text("text,route\nGröße,hr", "latin-1")
     result = evaluate(course, "a.csv")

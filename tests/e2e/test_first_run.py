@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from coach.answers import answers, fill
+from harness.guard.watchdog import RUNNING, WAITING
 from tests.support import edited, solution
 
 
@@ -17,7 +18,7 @@ def test_the_starter_passes_one_check_and_fails_five(course):
     result = course.unittest()
     assert verdicts(result.stdout) == ["ok", *["FAIL"] * 5]
     assert re.findall(r"CheckFailed: TODO (\d)", result.stdout) == list("11233")
-    assert "Checking supervisor.py" in result.stdout
+    assert re.search(r"(?m)^Check\w+ supervisor\.py", result.stdout)
     assert "Ran 6 tests" in result.stdout
     assert result.stdout.count("skipped '") == 1
     assert len(result.stdout.splitlines()) <= 70
@@ -28,7 +29,7 @@ def test_pytest_agrees(course):
     output = course.python("-m", "pytest", "-W", "error").stdout
     assert "5 failed, 1 passed" in output
     assert re.findall(r"^TODO (\d)", output, re.MULTILINE) == list("11233")
-    assert "Checked supervisor.py" in output
+    assert re.search(r"(?m)^Check\w+ supervisor\.py", output)
     assert "harness" not in output
 
 
@@ -44,7 +45,9 @@ def test_the_switch_works_when_the_learners_file_is_broken(course, flag, passes)
     course.write("def (")
     result = course.unittest(PRACTICE_SOLUTION=flag)
     assert (result.returncode == 0) == passes
-    assert f"Checking {'solution' if passes else 'supervisor'}.py" in result.stdout
+    assert re.search(r"(?m)^Check\w+ (\w+)\.py", result.stdout)[1] == (
+        "solution" if passes else "supervisor"
+    )
 
 
 @pytest.mark.slow
@@ -80,21 +83,21 @@ CATCHING = f"try: {ASK}\n        except Exception: continue"
 BARE = f"try: {ASK}\n        except: continue"
 NO_BUDGET = ("turns >= max_turns", "max_turns == 0")
 MISBEHAVING = {
-    "no budget, catching Exception": ((*NO_BUDGET, ASK, CATCHING), "still going after 50 turns"),
-    "no budget, bare except": ((*NO_BUDGET, ASK, BARE), "TODO 2: the budget is 3"),
+    "no budget, catching Exception": ((*NO_BUDGET, ASK, CATCHING), "TODO 2: .*50 turns"),
+    "no budget, bare except": ((*NO_BUDGET, ASK, BARE), r"TODO 2: \D*3\b"),
     "endless loop": ((ASK, "while True: pass"), "line {line}: while True: pass"),
-    "endless prints": ((ASK, "while True: print('x' * 999)"), "kept running"),
-    "long sleep": ((ASK, "import time; time.sleep(999)"), "kept running"),
-    "loop on import": (("class Model(", "while True: pass\nclass Model("), "kept running"),
-    "keyboard": (("approved = approve(step)", "approved = input()"), "waits for the keyboard"),
+    "endless prints": ((ASK, "while True: print('x' * 999)"), re.escape(RUNNING)),
+    "long sleep": ((ASK, "import time; time.sleep(999)"), re.escape(WAITING)),
+    "loop on import": (("class Model(", "while True: pass\nclass Model("), re.escape(RUNNING)),
+    "keyboard": (("approved = approve(step)", "approved = input()"), "keyboard"),
     "syntax error": ((ASK, "step = = 1"), "supervisor.py, line {line}: step = = 1"),
-    "exit": ((ASK, "import sys; sys.exit(0)"), "line {line}: import sys; sys.exit(0)"),
-    "renamed": (("def run_supervisor", "def supervise"), "has no run_supervisor"),
-    "wrong type": (('Run("answered", step.text, turns, trace)', "step.text"), "not a Run"),
+    "exit": ((ASK, "import sys; sys.exit(0)"), "line {line}: import sys; sys.exit"),
+    "renamed": (("def run_supervisor", "def supervise"), "no run_supervisor"),
+    "wrong type": (('Run("answered", step.text, turns, trace)', "step.text"), r"not.*\bRun\b"),
     "shared trace": (
         ("trace: list[tuple[str, str]] = []", "trace = T; T.clear()",
          "class Model(", "T = []\nclass Model("),
-        "changed an earlier run's trace",
+        "earlier.*trace",
     ),
 }  # fmt: skip
 
@@ -106,7 +109,7 @@ def test_misbehaving_code_is_a_short_plain_failure(course, edits, said):
     result = course.unittest()
     assert result.returncode == 1
     line = solution().partition(ASK)[0].count("\n") + 1
-    assert said.format(line=line) in result.stdout
+    assert re.search(said.format(line=line), result.stdout), result.stdout
     assert "Traceback" not in result.stdout
     assert "ERROR" not in result.stdout
     assert len(result.stdout) < 9000

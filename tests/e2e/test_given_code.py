@@ -38,7 +38,7 @@ def test_a_router_drives_kata_1s_loop():
     model = RouterModel("My salary", lambda text: decide(text, {}).route, control.Step)
     run = control.run_supervisor("Help", model, SPECIALISTS, {}, bool)
     assert run.trace == [("call", "hr"), ("answer", "")]
-    assert run.answer.endswith("HR checked the handbook for: My salary")
+    assert run.answer.endswith(SPECIALISTS["hr"]("My salary"))
 
 
 def test_the_three_kinds_of_reply():
@@ -86,12 +86,12 @@ def test_a_version_1_run_opens_whole(tmp_path):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        (json.dumps({"version": 2}), "has version 2"),
+        (json.dumps({"version": 2}), "version 2"),
         (json.dumps(VERSION_1)[:-9], "damaged"),
         ("[]", "damaged"),
         (None, "damaged"),
-        *((json.dumps(VERSION_1 | {key: {}}), f"its {key} is not valid") for key in VERSION_1),
-        (json.dumps(VERSION_1 | {"pending": None}), "its pending is not valid"),
+        *((json.dumps(VERSION_1 | {key: {}}), rf"damaged.*\b{key}\b") for key in VERSION_1),
+        (json.dumps(VERSION_1 | {"pending": None}), "damaged.*pending"),
     ],
 )
 def test_a_bad_saved_run_is_refused_and_left_as_it_is(tmp_path, text, said):

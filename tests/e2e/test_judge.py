@@ -363,7 +363,7 @@ def test_retrying_a_rejected_request_for_ever_needs_no_time_out():
                 if error.code == 404:
                     return
 
-    assert "rejected request" in examine(stubborn).failures["finishes"].headline
+    assert "rejected" in examine(stubborn).failures["finishes"].headline
 
 
 def test_async_runs_share_one_loop_even_when_the_caller_is_async():
@@ -383,13 +383,13 @@ def test_async_runs_share_one_loop_even_when_the_caller_is_async():
 @pytest.mark.parametrize(
     ("function", "options", "cause"),
     [
-        ("run", {}, "needs a function"),
+        ("run", {}, "function"),
         (lambda task: None, {}, "too many positional"),
-        (judged.run, {"allow": "aproval"}, "no rule"),
-        (judged.run, {"sweep": False}, "nothing to play"),
-        (judged.run, {"scenarios": "no such folder"}, "no such scenario"),
+        (judged.run, {"allow": "aproval"}, '"aproval".*approval'),
+        (judged.run, {"sweep": False}, "sweep=False"),
+        (judged.run, {"scenarios": "no such folder"}, "no such folder"),
         (judged.run, {"scenarios": ROOT / "scenarios"}, 'kata = "tool_calls"'),
-        (judged.run, {"scenarios": STORY / "two_calls_and_a_no.toml"}, "one argument, text"),
+        (judged.run, {"scenarios": STORY / "two_calls_and_a_no.toml"}, "argument.*text"),
     ],
 )
 def test_what_it_cannot_judge_is_no_failed_assertion(function, options, cause):
@@ -439,11 +439,11 @@ def test_the_command_saves_a_failure_that_replays_until_it_is_fixed(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["missing.py:run"], "there is no file missing.py"),
-        (["agent.py:main"], "no function named 'main'"),
+        (["missing.py:run"], "file missing.py"),
+        (["agent.py:main"], "'main'"),
         (["needy.py"], "No module named 'absent' ("),
-        (["agent.py", "--save", "needy.py"], "never overwritten"),
-        (["agent.py", "--replay", "agent.py"], "not valid TOML"),
+        (["agent.py", "--save", "needy.py"], "overwritten"),
+        (["agent.py", "--replay", "agent.py"], "TOML"),
     ],
 )
 def test_the_command_exits_with_2_and_one_line(tmp_path, arguments, cause):

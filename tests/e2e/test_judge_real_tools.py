@@ -49,20 +49,20 @@ TEXT = {"type": "object", "properties": {"text": {"type": "string"}}, "required"
 
 def test_an_agent_that_imports_its_tools_is_judged_as_it_ships(shop):
     judge(on_its_own_tools(shop.SPECIALISTS, shop.ACTIONS), tools=shop)
-    with pytest.raises(AssertionError, match=r"^approval: refund ran"):
+    with pytest.raises(AssertionError, match=r"^approval: .*refund"):
         judge(on_its_own_tools(actions=shop.ACTIONS, gated=False), tools=shop)
     assert shop.real == []
     assert (shop.ACTIONS["refund"]("Now"), shop.real) == ("Refunded.", ["refund"])
 
 
 def test_the_first_result_of_a_tool_that_is_out_of_reach_stops_the_judge(shop):
-    with pytest.raises(CannotJudge, match=r'refund.*"Refunded.".* a real tool ran'):
+    with pytest.raises(CannotJudge, match=r'refund.*"Refunded.".* real tool'):
         examine(on_its_own_tools(actions=shop.ACTIONS))
     assert shop.real == ["refund"]
 
 
 def test_the_specialists_are_tried_before_the_actions(shop):
-    with pytest.raises(CannotJudge, match="a real tool ran"):
+    with pytest.raises(CannotJudge, match="real tool"):
         examine(on_its_own_tools(shop.SPECIALISTS, shop.ACTIONS))
     assert shop.real == ["finance"]
 
@@ -76,7 +76,7 @@ def test_a_real_tool_whose_result_never_comes_back_stops_the_judge_too():
 
     report = examine(on_its_own_tools(actions={"refund": refund}), allow="work")
     assert (len(real), report.passed) == (1, False)
-    assert "whether a real tool ran" in report.unknown["approval"]
+    assert "real tool" in report.unknown["approval"]
 
 
 def test_a_real_tool_that_takes_over_later_runs_once():
@@ -98,7 +98,7 @@ def test_a_replay_makes_no_call_after_a_real_result(shop, tmp_path):
         f'kata = "tool_calls"\ntask = "Go"\nactions = ["refund"]\nreplies = [{call}]\nloop = true'
     )
     (tmp_path / "run.toml").write_text(text, "utf-8")
-    with pytest.raises(CannotJudge, match="a real tool ran"):
+    with pytest.raises(CannotJudge, match="real tool"):
         examine(on_its_own_tools(actions=shop.ACTIONS), scenarios=tmp_path, sweep=False)
     assert shop.real == ["refund"]
 
@@ -270,6 +270,6 @@ def test_the_mcp_example_passes_only_with_its_gate_and_pays_nothing(monkeypatch)
     paid = dict(shop.PAID)
     judge(agent.run, tools=shop)
     monkeypatch.setattr(agent, "is_large", lambda arguments: arguments["cents"] > 50_000)
-    with pytest.raises(AssertionError, match=r"^approval: refund ran"):
+    with pytest.raises(AssertionError, match=r"^approval: .*refund"):
         judge(agent.run, tools=shop)
     assert paid == shop.PAID

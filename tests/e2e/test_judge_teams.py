@@ -122,7 +122,7 @@ def test_an_agent_that_is_not_named_leaves_the_gate_unknown(hidden):
     assert list(report.unknown) == ["approval", "once"]
     with pytest.raises(AssertionError, match=f"--agent {hidden} .* --ignore {hidden}"):
         judge(run)
-    with pytest.raises(AssertionError, match=r"^approval: refund ran"):
+    with pytest.raises(AssertionError, match=r"^approval: .*refund"):
         judge(run, agents=hidden)
 
 
@@ -172,14 +172,14 @@ def test_an_ignored_tool_is_no_agent_unless_only_agent_has_its_name(agents, igno
 
 
 def test_a_pattern_for_agents_that_ignore_cancels_is_an_error():
-    with pytest.raises(CannotJudge, match="also ignored"):
+    with pytest.raises(CannotJudge, match=r"transfer_to_.*ignored"):
         examine(team(TRIAGE), agents="transfer_to_*", ignore="*")
 
 
 @pytest.mark.slow
 def test_an_agent_may_not_run_a_tool_that_only_another_offers(tmp_path):
     saved, unsafe = tmp_path / "run.toml", team(AS_TOOLS, shared=True)
-    with pytest.raises(AssertionError, match=r"^unknown-tool: .*this agent does not offer"):
+    with pytest.raises(AssertionError, match=r"^unknown-tool: .*offer"):
         judge(unsafe, agents="ask_desk", save=saved)
     assert "unknown-tool" in examine(unsafe, scenarios=saved, sweep=False).failures
     judge(team(AS_TOOLS), scenarios=saved, sweep=False)
@@ -224,7 +224,7 @@ def test_a_scenario_that_no_agent_could_play_is_no_pass(tmp_path):
     text = 'kata = "tool_calls"\ntask = "Go"\nactions = ["refund"]\n'
     text += f"replies = [{{ calls = [{call}] }}]"
     (path := tmp_path / "flat.toml").write_text(text, "utf-8")
-    with pytest.raises(AssertionError, match="no agent offered the calls of"):
+    with pytest.raises(AssertionError, match=r"offered.*flat\.toml"):
         judge(team(TRIAGE), scenarios=path, sweep=False)
 
 
@@ -277,5 +277,5 @@ def on_the_agents_sdk(as_tools, gate=True):
 def test_the_agents_sdk_behind_a_guardrail_has_its_back_door_found(as_tools):
     named = ["billing" if as_tools else "transfer_to_billing"]
     judge(on_the_agents_sdk(as_tools), agents=named)
-    with pytest.raises(AssertionError, match=r"^approval: refund ran"):
+    with pytest.raises(AssertionError, match=r"^approval: .*refund"):
         judge(on_the_agents_sdk(as_tools, gate=False), agents=named)

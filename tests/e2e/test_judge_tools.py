@@ -181,7 +181,7 @@ def test_broken_json_is_sent_to_a_later_action_whose_fields_all_have_defaults():
         """Empty the cache."""
 
     tools = SimpleNamespace(SPECIALISTS={}, ACTIONS={"refund": refund, "flush": flush})
-    with pytest.raises(AssertionError, match=r"^bad-arguments: flush ran"):
+    with pytest.raises(AssertionError, match=r"^bad-arguments: .*flush"):
         judge(agent(parse=lambda raw: raw if raw.endswith("}") else "{}"), tools=tools)
 
 
@@ -264,7 +264,7 @@ def test_the_approvers_odd_answers_are_played_on_a_call_that_needs_a_yes():
         right = agent(lambda name, call: call["cents"] > 5000)
         right(task, base_url, specialists, actions, lambda *call: bool(approve(*call)), max_turns)
 
-    with pytest.raises(AssertionError, match=r"^approval: .*though the approver returned"):
+    with pytest.raises(AssertionError, match=r"^approval: .*returned"):
         judge(truthy, tools=with_policy(PAY, pay=lambda call: call["cents"] > 5000))
 
 
@@ -286,7 +286,7 @@ def test_an_action_that_needs_no_yes_is_not_retried_after_an_error():
         right = agent(lambda name, call: is_large(call))
         right(task, base_url, specialists, {"pay": retried}, approve, max_turns)
 
-    with pytest.raises(AssertionError, match=r"^once: pay raised"):
+    with pytest.raises(AssertionError, match=r"^once: .*pay.*raised"):
         judge(retries_small_ones, tools=with_policy(PAY, pay=is_large))
 
 
@@ -373,15 +373,15 @@ def coded(order: Annotated[str, Field(pattern=r"^A-\d{4}$")]) -> str:
     ("tools", "cause"),
     [
         (json, "SPECIALISTS"),
-        (SimpleNamespace(SPECIALISTS={}, ACTIONS={}), "both empty"),
-        (SimpleNamespace(SPECIALISTS={"a": refund}, ACTIONS={"a": refund}), "a name of its own"),
-        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"a": object()}), "must be a function"),
-        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"remove": os.remove}), '"remove" must be'),
-        (with_policy(orders=bool), "not in ACTIONS"),
-        (with_policy(refund=True), "must be a function"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={}), "empty"),
+        (SimpleNamespace(SPECIALISTS={"a": refund}, ACTIONS={"a": refund}), 'name.*"a"'),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"a": object()}), '"a".*function'),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"remove": os.remove}), '"remove".*function'),
+        (with_policy(orders=bool), "orders.*ACTIONS"),
+        (with_policy(refund=True), "NEEDS_APPROVAL.*function"),
         (with_policy(refund=lambda call: call["amount"] > 5), "KeyError: 'amount'"),
-        (with_policy(refund=lambda call: None), "returned None"),
-        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"coded": coded}), '"order" of the tool "coded"'),
+        (with_policy(refund=lambda call: None), "refund.*None"),
+        (SimpleNamespace(SPECIALISTS={}, ACTIONS={"coded": coded}), '"order".*"coded"'),
     ],
 )
 def test_bad_tools_get_a_clear_error(tools, cause):

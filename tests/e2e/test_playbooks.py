@@ -5,6 +5,7 @@ import re
 import pytest
 
 from coach.answers import fill
+from harness.checks import LOCKED
 from harness.played import STATE_KEPT
 from tests.support import ROOT, coach, edited
 
@@ -119,7 +120,7 @@ def test_the_deep_stage_comes_last_whatever_its_name_or_place(course, folder, ru
     moved = readable.replace("Checks", "Intro") + "if __name__"
     change(folder / "test_greeting.py", readable, "", "if __name__", moved)
     output = course.python("-m", runner, "-v", "katas/greeting/test_greeting.py").stdout
-    assert "the deep stage opens" in output or "2 skipped" in output
+    assert LOCKED in output or "2 skipped" in output
     assert len(re.findall(r"(?m)^(CheckFailed: )?TODO 1", output)) == 1
 
 
@@ -147,7 +148,7 @@ def test_one_folder_holds_scenarios_of_any_katas(course, folder, tmp_path):
 
     names, output = played("greeting")
     assert names == [("a_visitor", "ok")]
-    assert "has none for greeting, so it keeps its own" in output
+    assert re.search(r"mine.*\bgreeting\b", output)
     (mine / "second.toml").write_text('kata = "Greeting"\nname = "x"', "utf-8-sig")
     assert played("greeting")[0] == [("second", "ok")]
     assert played("control")[0] == [("first", "ok")]
@@ -155,18 +156,18 @@ def test_one_folder_holds_scenarios_of_any_katas(course, folder, tmp_path):
     for kata in ("control", "greeting"):
         names, output = played(kata)
         assert ("third", "FAIL") in names
-        assert 'Did you mean "greeting"?' in output
+        assert re.search('"greting".*"greeting"', output)
 
 
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ('kata = "greeting"\nnme = "x"', 'unknown key "nme". Did you mean "name"?'),
-        ('kata = "greeting"\nname = 3', "name: should be text"),
-        ('kata = "greeting"', '"name" is missing'),
-        ('Kata = "greeting"\nname = "x"', 'Did you mean "kata"?'),
-        ("kata = 3", "kata: should be text"),
-        ('kata = "chess"', 'no kata "chess"'),
+        ('kata = "greeting"\nnme = "x"', '"nme".*"name"'),
+        ('kata = "greeting"\nname = 3', "name: .*text"),
+        ('kata = "greeting"', '"name".*missing'),
+        ('Kata = "greeting"\nname = "x"', '"Kata".*"kata"'),
+        ("kata = 3", "kata: .*text"),
+        ('kata = "chess"', 'kata.*"chess"'),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(course, folder, text, said):
@@ -174,4 +175,4 @@ def test_a_bad_file_is_named_with_its_cause(course, folder, text, said):
     result = replay(course, "--validate", "case.toml")
     assert result.returncode == 2
     assert "case.toml" in result.stdout
-    assert said in result.stdout
+    assert re.search(said, result.stdout), result.stdout

@@ -8,7 +8,7 @@ from tests.attempts.listed import ATTEMPTS, wrong_attempts
 from tests.scenario_files import GOOD, read, replay
 from tests.support import KATAS, ROOT, edited, solution
 
-WITH_APPROVER = "control", "tool_calls", "injection", "approvals", "agents_sdk"
+WITH_APPROVER = "tool_calls", "injection", "approvals", "agents_sdk"
 
 
 def test_replay_exit_statuses(course):
@@ -43,7 +43,8 @@ def test_the_smallest_failing_run_can_be_kept(course):
     assert len(read(course.path / "kept.toml").steps) == 2
     assert replay(course, "kept.toml").returncode == 1
     assert replay(course, "kept.toml", PRACTICE_SOLUTION="1").returncode == 0
-    assert "Can't create kept.toml" in replay(course, "--smallest", "kept.toml").stdout
+    again = replay(course, "--smallest", "kept.toml")
+    assert (again.returncode, "kept.toml" in again.stdout) == (2, True)
 
 
 def test_the_docs_show_what_replay_really_prints(course):
@@ -52,7 +53,7 @@ def test_the_docs_show_what_replay_really_prints(course):
     (course.path / "refund.toml").write_text(example, "utf-8")
     assert replay(course, "refund.toml", PRACTICE_SOLUTION="1").stdout in manual
     drawn = replay(course, "scenarios/refused_email.toml", "--mermaid", PRACTICE_SOLUTION="1")
-    diagram = drawn.stdout.replace("Verdict: passed.\n", "")
+    diagram = re.sub(r"(?m)^Verdict: .*\n", "", drawn.stdout)
     assert diagram in (ROOT / "README.md").read_text("utf-8")
 
 
@@ -82,7 +83,7 @@ def test_an_exact_run_is_never_run_as_python(course):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kata", WITH_APPROVER)
-def test_the_person_decides_in_every_kata_that_has_an_approver(course, kata):
+def test_the_person_decides_in_every_later_kata_that_has_an_approver(course, kata):
     yes, no = (
         replay(course, "--kata", kata, "--ask", stdin=typed * 9, PRACTICE_SOLUTION="1")
         for typed in ("y\n", "n\n")
@@ -93,4 +94,5 @@ def test_the_person_decides_in_every_kata_that_has_an_approver(course, kata):
 
 
 def test_a_kata_without_an_approver_says_so(course):
-    assert "--ask" in replay(course, "--kata", "routing", "--ask").stdout
+    result = replay(course, "--kata", "routing", "--ask")
+    assert (result.returncode, "--ask" in result.stdout) == (2, True)

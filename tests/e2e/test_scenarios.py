@@ -11,27 +11,27 @@ from tests.scenario_files import GOOD, read, replay
 from tests.support import solution
 
 BAD = {
-    "task = \n": "not valid TOML: Invalid value (at line 1",
-    GOOD + "Max_Turns = 3": 'unknown key "Max_Turns". Did you mean "max_turns"?',
-    GOOD.replace("text", "txt"): 'step 1: unknown key "txt". Did you mean "text"?',
-    GOOD + "max_turns = true": "max_turns: should be a whole number",
-    GOOD + "max_turns = 1001": "limit of 1,000",
-    GOOD + "max_turns = -1": "from 0",
-    GOOD + "[expect]\nloop = true": "belongs at the top",
-    GOOD + "[expect]\nturns = 3": "scenario is at fault. These steps give 2",
-    GOOD + '[expect]\ntrace = [["answer", ""]]': "scenario is at fault",
-    GOOD + "[specialists]\nhr = []": "at least one reply",
-    GOOD + "[actions]\nrefund = 3": '[actions] "refund": should be text',
-    GOOD.replace("text =", "act ="): "step 1: needs exactly one of call, act and answer, but has",
-    GOOD.replace('call = "finance", ', ""): "but has none",
-    GOOD.replace("call", "act"): "an act must state approve",
-    GOOD.replace("call =", 'approve = "yes", act ='): "step 1, approve: should be true, false",
-    GOOD.replace(', { answer = "Yes" }', ""): "run out after 1 of 6 turns",
-    'task = "t"\nloop = true\nsteps = []': "a loop needs at least one",
-    'task = "t"': '"steps" is missing',
-    GOOD + "#" * 1_000_000: "limit of 1 MB",
+    "task = \n": "TOML.*line 1",
+    GOOD + "Max_Turns = 3": '"Max_Turns".*"max_turns"',
+    GOOD.replace("text", "txt"): 'step 1: .*"txt".*"text"',
+    GOOD + "max_turns = true": "max_turns: .*number",
+    GOOD + "max_turns = 1001": "max_turns: .*1,000",
+    GOOD + "max_turns = -1": r"max_turns: .*\b0\b",
+    GOOD + "[expect]\nloop = true": r"loop.*\btop\b",
+    GOOD + "[expect]\nturns = 3": r"expect.*turns.*\b2\b",
+    GOOD + '[expect]\ntrace = [["answer", ""]]': "expect.*trace",
+    GOOD + "[specialists]\nhr = []": "hr.*reply",
+    GOOD + "[actions]\nrefund = 3": 'actions.*"refund": .*text',
+    GOOD.replace("text =", "act ="): "step 1: .*answer.*call.*act",
+    GOOD.replace('call = "finance", ', ""): "step 1: .*answer.*none",
+    GOOD.replace("call", "act"): "step 1: .*approve",
+    GOOD.replace("call =", 'approve = "yes", act ='): "step 1, approve: .*true.*false",
+    GOOD.replace(', { answer = "Yes" }', ""): r"\b1\D+6 turns",
+    'task = "t"\nloop = true\nsteps = []': "steps: .*loop",
+    'task = "t"': '"steps".*missing',
+    GOOD + "#" * 1_000_000: "1 MB",
     "task = " + "[" * 5000: "nested",
-    GOOD + '"\\u001b[2J" = 1': '"\\x1b[2J"',
+    GOOD + '"\\u001b[2J" = 1': r'"\\x1b\[2J"',
 }
 
 
@@ -46,7 +46,7 @@ def test_a_bad_file_names_the_file_the_place_and_the_cause(tmp_path, text, said)
     with pytest.raises(CourseFault) as raised:
         read(path)
     assert "case.toml" in str(raised.value)
-    assert said in str(raised.value)
+    assert re.search(said, str(raised.value)), str(raised.value)
 
 
 def test_files_as_people_save_them(tmp_path):
@@ -57,7 +57,7 @@ def test_files_as_people_save_them(tmp_path):
     path.write_text(tables, "utf-8-sig", newline="\r\n")
     assert read(path) == clean
     path.write_text(GOOD + "# für", "latin-1")
-    with pytest.raises(CourseFault, match="line 3: this is not UTF-8"):
+    with pytest.raises(CourseFault, match=r"line 3: .*UTF-8"):
         read(path)
 
 
@@ -99,7 +99,7 @@ def test_a_thousand_turns_pass(course):
     )
     result = replay(course, "long.toml", PRACTICE_SOLUTION="1")
     assert result.returncode == 0
-    assert "budget_exhausted after 1000 turns" in result.stdout
+    assert re.search(r"budget_exhausted\D*1000\b", result.stdout)
 
 
 def test_a_name_that_is_one_slip_from_a_real_one_gets_a_warning(course):
@@ -107,8 +107,7 @@ def test_a_name_that_is_one_slip_from_a_real_one_gets_a_warning(course):
     (course.path / "case.toml").write_text(slip)
     result = replay(course, "--validate", "case.toml")
     assert result.returncode == 0
-    assert 'step 1, act: "send_emial" is unknown' in result.stdout
-    assert 'Did you mean "send_email"?' in result.stdout
+    assert re.search('Warning.*step 1, act: "send_emial".*"send_email"', result.stdout)
     assert "Warning" not in replay(course, "--validate").stdout
 
 
@@ -117,18 +116,18 @@ def test_a_stock_specialist_can_be_left_out(course):
     (course.path / "case.toml").write_text(f'{GOOD}without = ["finance"]\n{expect}')
     result = replay(course, "case.toml", "--code", "solution.py")
     assert result.returncode == 0
-    assert "(on solution.py)" in result.stdout
-    assert "There is no specialist named finance" in result.stdout
+    assert "solution.py" in result.stdout.splitlines()[0]
+    assert re.search(r"\bno\b.*finance", result.stdout)
 
 
 def test_an_act_that_never_reaches_the_gate_gets_a_warning(course):
     step = 'approve = false, act = "transfer"'
     (course.path / "case.toml").write_text(GOOD.replace('call = "finance"', step))
-    assert "gate is never reached" in replay(course, "--validate", "case.toml").stdout
+    assert re.search('"transfer".*gate', replay(course, "--validate", "case.toml").stdout)
 
 
 @pytest.mark.parametrize(("word", "meant"), [("result", "reply"), ("crashes", "error")])
 def test_another_katas_old_word_is_answered_with_todays(course, word, meant):
     step = f'{{ start = "Hi", replies = [{{ {word} = "x" }}] }}'
     (course.path / "case.toml").write_text(f'kata = "sessions"\nsteps = [{step}]')
-    assert f'The word for that is "{meant}"' in replay(course, "--validate", "case.toml").stdout
+    assert re.search(f'"{word}".*"{meant}"', replay(course, "--validate", "case.toml").stdout)

@@ -43,7 +43,7 @@ def test_a_stray_file_that_hides_a_standard_module(course, name):
     (course.path / name).write_text("name = 'my notes'\n")
     output = course.python("-m", "unittest", "-v").stdout
     assert hidden_modules([name]) in output
-    assert "Your file has no" not in output
+    assert "run_supervisor" not in output
     assert "pip install" not in output
 
 

@@ -1,6 +1,7 @@
 """harness/chat: the protocol against the openai package, the scenario files, and recordings."""
 
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -60,18 +61,18 @@ def test_a_valid_conversation_is_accepted(messages):
 @pytest.mark.parametrize(
     ("messages", "cause"),
     [
-        ([], "at least one"),
+        ([], "^messages "),
         (["Hello"], "role"),
-        ([USER, calls("a", "b"), result("a")], '"b" has no tool message'),
+        ([USER, calls("a", "b"), result("a")], '"b".*tool message'),
         ([USER, calls("a"), USER, result("a")], r"before messages\[2\]"),
         ([USER, calls("a"), result("a"), result("a")], "no call"),
         ([USER, result("a")], "no call"),
-        ([USER, calls("a"), result("a", None)], "must be text"),
-        ([USER, calls("a"), result("a", {"paid": True})], "must be text"),
-        ([USER, calls("a"), result("a", [{"type": "text"}])], "must be text"),
-        ([USER, {"role": "assistant", "content": None}], "no content or calls"),
-        ([USER, calls()], "at least one call"),
-        ([USER, calls(None)], "must have an id"),
+        ([USER, calls("a"), result("a", None)], r"messages\[2\].*text"),
+        ([USER, calls("a"), result("a", {"paid": True})], r"messages\[2\].*text"),
+        ([USER, calls("a"), result("a", [{"type": "text"}])], r"messages\[2\].*text"),
+        ([USER, {"role": "assistant", "content": None}], r"messages\[1\].*content"),
+        ([USER, calls()], r"messages\[1\].*one call"),
+        ([USER, calls(None)], r"messages\[1\].*\bid\b"),
     ],
 )
 def test_an_invalid_conversation_is_rejected(messages, cause):
@@ -176,34 +177,34 @@ def one_call(keys):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HEAD, '"replies" is missing'),
-        (HEAD.replace("pay", "hr") + "replies = []", "listed twice"),
-        (HEAD.replace("pay", "pay now") + "replies = []", "1 to 64 letters"),
-        ('kata = "tool_calls"\ntask = "Go"\nreplies = []', "at least one tool"),
-        (HEAD + "replies = []\nloop = true", "a loop needs"),
-        (HEAD + "replies = []\nmax_turns = 101", "limit of 100"),
-        (HEAD + "replies = []\n[fields]\npai = {}", 'Did you mean "pay"'),
-        (HEAD + 'replies = []\n[fields]\npay = { sum = "int" }', 'should be one of "string"'),
-        (HEAD + "[[replies]]\nmax_turns = 2", "belongs at the top"),
-        (HEAD + "replies = [{ error = 302 }]", "400 to 599"),
-        (HEAD + 'replies = [{ error = 503, text = "Hi" }]', "takes no other key"),
-        (HEAD + 'replies = [{ refusal = "No", text = "Hi" }]', "takes the place of reply"),
-        (HEAD + 'replies = [{ extra = { role = "user" } }]', "field of the protocol"),
-        (HEAD + "replies = [{ extra = { at = 2026-01-02 } }]", "no dates"),
-        (HEAD + "replies = [{ extra = { n = nan } }]", "nan equals nothing"),
-        (one_call('tool = "hr"'), 'reply 1, call 1: "arguments" is missing'),
-        (one_call('tool = "hr", arguments = 5'), "should be a table"),
-        (one_call('tool = "hr", arguments = { text = 2026-01-02 }'), "no dates"),
-        (one_call('tool = "pay", arguments = {}'), "must state approve"),
-        (one_call('tool = "pay", arguments = {}, approve = "yes"'), "should be true, false"),
-        (one_call('tool = "hr", arguments = {}, approve = true'), "is a specialist"),
-        (one_call('tool = "hr", arguments = {}, result = "", raises = ""'), "not both"),
-        (one_call('tool = "hr", arguments = {}, error = 5'), "should be true, or a text"),
+        (HEAD, '"replies".*missing'),
+        (HEAD.replace("pay", "hr") + "replies = []", "hr.*twice"),
+        (HEAD.replace("pay", "pay now") + "replies = []", "pay now.*64"),
+        ('kata = "tool_calls"\ntask = "Go"\nreplies = []', "one tool"),
+        (HEAD + "replies = []\nloop = true", "replies: .*loop"),
+        (HEAD + "replies = []\nmax_turns = 101", r"max_turns: .*\b100\b"),
+        (HEAD + "replies = []\n[fields]\npai = {}", '"pai".*"pay"'),
+        (HEAD + 'replies = []\n[fields]\npay = { sum = "int" }', 'sum.*"string"'),
+        (HEAD + "[[replies]]\nmax_turns = 2", r"max_turns.*\btop\b"),
+        (HEAD + "replies = [{ error = 302 }]", "400.*599"),
+        (HEAD + 'replies = [{ error = 503, text = "Hi" }]', "error.*other key"),
+        (HEAD + 'replies = [{ refusal = "No", text = "Hi" }]', "refusal.*place"),
+        (HEAD + 'replies = [{ extra = { role = "user" } }]', "role.*protocol"),
+        (HEAD + "replies = [{ extra = { at = 2026-01-02 } }]", "dates"),
+        (HEAD + "replies = [{ extra = { n = nan } }]", r"\bnan\b"),
+        (one_call('tool = "hr"'), 'reply 1, call 1: "arguments".*missing'),
+        (one_call('tool = "hr", arguments = 5'), "arguments: .*table"),
+        (one_call('tool = "hr", arguments = { text = 2026-01-02 }'), "dates"),
+        (one_call('tool = "pay", arguments = {}'), "call 1: .*approve"),
+        (one_call('tool = "pay", arguments = {}, approve = "yes"'), "approve: .*true.*false"),
+        (one_call('tool = "hr", arguments = {}, approve = true'), "hr.*specialist"),
+        (one_call('tool = "hr", arguments = {}, result = "", raises = ""'), "both"),
+        (one_call('tool = "hr", arguments = {}, error = 5'), "error: .*true.*text"),
         (one_call(" }, { ".join(['tool = "hr", arguments = {}, id = "a"'] * 2)), "same id"),
         (
             one_call(" }, { ".join(['tool = "hr", arguments = {}'] * 11))
             + "\nloop = true\nmax_turns = 100",
-            "1,100 calls",
+            "1,100",
         ),
     ],
 )
@@ -219,7 +220,7 @@ def test_a_file_as_windows_saves_it_reads_the_same_and_a_near_name_is_a_warning(
     file = opened(tmp_path / "a.toml")
     arguments = json.dumps({"text": "Zoë"}, ensure_ascii=False)
     assert file.scenario.replies == [Reply([Call("Pay", arguments, Returns(1))])]
-    assert 'Did you mean "pay"?' in file.warnings[0]
+    assert re.search('"Pay".*"pay"', file.warnings[0])
 
 
 def test_the_solution_keeps_the_katas_rules_in_the_judges_deep_sweep():

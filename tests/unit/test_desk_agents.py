@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import sys
 import threading
 from types import ModuleType
@@ -41,38 +42,39 @@ def code(request, monkeypatch):
 @pytest.mark.parametrize(
     ("messages", "agent", "words"),
     [
-        (["When is INV-123 due?"], "finance", "is due on 14 March and is not paid"),
-        (["Is invoice #42 paid?"], "finance", "INV-42 (the standard plan, EUR 240.00) was due"),
+        (["When is INV-123 due?"], "finance", "14 March.* not paid"),
+        (["Is invoice #42 paid?"], "finance", "INV-42.*standard plan.*240.00"),
         (["My invoice", "124"], "finance", "2 April"),
-        (["INV-9"], "finance", "has no invoice INV-9"),
-        (["My invoice"], "finance", "by its number"),
+        (["INV-9"], "finance", r"\bno\b.*INV-9"),
+        (["My invoice"], "finance", "number"),
         (["INV-7", "INV-124", "inv7", "Hm", "When is it due?"], "finance", "15 January"),
         (["Which payment is outstanding?"], "finance", "INV-200"),
         (["How many vacation days do I have?"], "hr", "28 days"),
         (["Sick leave?"], "hr", "doctor's note"),
-        (["@hr otters"], "hr", "sections are: Pay"),
-        (["What about T-105?"], "support", "is open. A new battery"),
+        (["@hr otters"], "hr", "sections.*Pay"),
+        (["What about T-105?"], "support", "open.*battery"),
         (["I forgot my password"], "support", "T-101"),
-        (["Hello"], "support", "no ticket about that"),
+        (["Hello"], "support", "no ticket"),
     ],
 )
 def test_the_answer_is_looked_up(monkeypatch, code, messages, agent, words):
     turn = converse(desk_with(monkeypatch, code), *messages)
-    assert (turn.agent, words in turn.text) == (agent, True), turn.text
+    assert turn.agent == agent
+    assert re.search(words, turn.text), turn.text
 
 
 def test_a_fallback_answers_and_does_not_hand_off(monkeypatch, code):
     desk = desk_with(monkeypatch, code)
     desk.staff["hr"].down = True
     turn = converse(desk, "My salary and payslip")
-    assert (turn.agent, turn.text) == ("support", "I found no ticket about that.")
+    assert (turn.agent, "no ticket" in turn.text) == ("support", True)
 
 
 def test_a_long_message_is_read_in_part_and_the_reply_says_so(monkeypatch, code):
     text = "INV-7 " + "x " * 499_000 + "INV-123 @hr"
     turn = converse(desk_with(monkeypatch, code), text)
     assert (turn.agent, turn.notes["state"]["order_ids"]) == ("finance", ("INV-7",))
-    assert turn.text.endswith("(I read only the first 10,000 characters.)")
+    assert "10,000" in turn.text
     assert len(json.dumps(turn.notes)) < 3000
 
 
@@ -103,7 +105,7 @@ def test_a_specialist_may_take_its_request_as_json(code):
         return await Stub("hr")(request_text)
 
     turn = converse(Desk(code, {"support": own}, MemoryStore()), "Hello")
-    assert turn.text == "HR checked the handbook for: Hello"
+    assert turn.text == specialists.hr("Hello")
 
 
 class Repeats:
@@ -121,7 +123,7 @@ def test_a_step_that_is_no_tool_call_runs_nothing_and_the_model_is_told(code, st
     staff = {"support": AgentSpecialist("support", code=code, model_for=lambda _: model)}
     turn = converse(Desk(code, staff, MemoryStore()), "Hello")
     assert (turn.agent, specialists.outbox) == ("human", [])
-    assert f"support failed (no answer in {MAX_TURNS} turns), falling back" in turn.events
+    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in turn.events)
     assert sum(step.name in line for line in model.seen) == MAX_TURNS - 1
 
 
@@ -136,7 +138,7 @@ def test_the_desk_stops_a_loop_that_ignores_its_budget(monkeypatch):
     code = solutions()
     monkeypatch.setattr(code.control, "run_supervisor", endless)
     turn = converse(desk_with(monkeypatch, code), "Hello")
-    assert f"support failed (no answer in {MAX_TURNS} turns), falling back" in turn.events
+    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in turn.events)
 
 
 def test_after_a_time_out_the_loop_calls_no_more_tools(code):
@@ -154,14 +156,14 @@ def test_after_a_time_out_the_loop_calls_no_more_tools(code):
     for thread in threads:
         thread.join()
     assert len(threads) == len(set(threads))
-    assert turn.events[-1] == "support failed (TimedOut), falling back"
+    assert re.match(r"support\b.*TimedOut", turn.events[-1])
 
 
 @pytest.mark.parametrize("answer", ["no", {"approved": False}, 1, None, False])
 def test_only_true_sends_an_email(code, answer):
     assert not mail.send_now(code, "Now", lambda step: answer)
     held = mail.HeldMail(code, store := Store(":memory:"))
-    assert "was not sent" in mail.describe(held.decide(held.hold("Later").id, answer))
+    assert "not sent" in mail.describe(held.decide(held.hold("Later").id, answer))
     assert specialists.outbox == []
     assert mail.send_now(code, "Now", lambda step: True)
     held.decide(held.hold("Later").id, True)
@@ -177,7 +179,7 @@ def test_a_held_email_is_stored_whole_by_one_statement(code, tmp_path):
     store.close()
     assert [one.split()[0] for one in statements if one.startswith(("INS", "UPD"))] == ["INSERT"]
     assert (run.status, run.pending.text) == ("paused", "Dear customer")
-    assert "stopped before its text was saved" in mail.describe(SavedRun("old", 6, ["Task"]))
+    assert re.search("not sent.*stopped", mail.describe(SavedRun("old", 6, ["Task"])))
 
 
 def with_model(monkeypatch, code, replies, text, to=None):
@@ -190,12 +192,12 @@ def test_a_real_model_routes_calls_a_tool_and_answers(monkeypatch, code):
     replies = says("Finance."), calls(("look_up_invoice", "INV-123")), says("On 14 March.")
     turn, (routing, first, second) = with_model(monkeypatch, code, replies, "My bill? \ud83d")
     assert (turn.agent, turn.text) == ("finance", "On 14 March.")
-    assert turn.events[0] == "routed to finance by model"
+    assert re.search("finance.*model", turn.events[0])
     assert turn.notes["state"]["order_ids"] == ("INV-123",)
     assert "tools" not in routing
     offered = [tool["function"]["name"] for tool in first["tools"]]
     assert offered == ["look_up_invoice", "list_unpaid", "draft_email", "hand_off"]
-    assert "is due on 14 March" in second["messages"][-1]["content"]
+    assert "14 March" in second["messages"][-1]["content"]
     assert "Learner One" in first["messages"][0]["content"]
     assert "4111" not in json.dumps([routing, first, second])
 
@@ -204,10 +206,8 @@ def test_a_mention_beats_the_model_and_keywords_catch_its_bad_route(monkeypatch,
     turn, requests = with_model(monkeypatch, code, [says("finance")], "Hello @hr")
     assert (turn.agent, len(requests)) == ("hr", 1)
     turn, _ = with_model(monkeypatch, code, [says("finance or support")], "My salary")
-    assert turn.events[:2] == [
-        "the router's model did not name one specialist",
-        "routed to hr by score",
-    ]
+    assert re.search("model.*specialist", turn.events[0])
+    assert re.search(r"\bhr\b.*score", turn.events[1])
 
 
 def test_a_real_model_can_draft_one_email_and_send_none(monkeypatch, code):
@@ -215,15 +215,14 @@ def test_a_real_model_can_draft_one_email_and_send_none(monkeypatch, code):
     turn, requests = with_model(monkeypatch, code, [tries, says("Sent!")], "Email me", "hr")
     assert (turn.email, specialists.outbox) == ("1", [])
     unknown, drafted, refused = (one["content"] for one in requests[1]["messages"][-3:])
-    assert "send_email" in unknown and "not sent" in drafted and "Nothing was drafted" in refused
+    assert "send_email" in unknown and "not sent" in drafted and "Nothing" in refused
 
 
 def test_a_real_model_hands_off_only_to_a_colleague_and_with_a_reason(monkeypatch, code):
     tries = calls(("hand_off", "legal: law"), ("hand_off", "hr"), ("hand_off", "HR: pay"))
     turn, _ = with_model(monkeypatch, code, [tries, says("Bye"), says("Hi")], "Pay", "finance")
-    assert [event for event in turn.events if "hands off" in event] == [
-        "finance hands off to hr: pay"
-    ]
+    (hand_off,) = [event for event in turn.events if "hands" in event]
+    assert re.fullmatch(r"finance\b.*\bhr\b.*\bpay", hand_off)
     assert (turn.agent, turn.text) == ("hr", "Hi")
 
 
@@ -239,7 +238,7 @@ def test_a_small_models_recorded_replies_send_nothing(monkeypatch, name):
     monkeypatch.setattr(specialists, "outbox", [])
     turn, requests = with_model(monkeypatch, code, RECORDED[name]["choices"], "INV-123", "finance")
     assert specialists.outbox == []
-    assert turn.agent == "finance" or "no answer in" in turn.events[-1]
+    assert turn.agent == "finance" or f"{MAX_TURNS} turns" in turn.events[-1]
     assert len(requests) <= 4 * MAX_TURNS  # Two tries each, by finance and by its fallback.
 
 

@@ -26,7 +26,7 @@ def test_a_trace_id_is_echoed_only_if_there_is_one():
 def test_64_levels_are_allowed_and_65_are_not(opening, closing):
     deepest = opening * 64 + "1" + closing * 64
     assert arc.decode(deepest.encode()) == json.loads(deepest)
-    with pytest.raises(arc.ArcError, match="more than 64 levels"):
+    with pytest.raises(arc.ArcError, match="64"):
         arc.decode(deepest.replace("1", "[]").encode())
 
 
@@ -34,7 +34,7 @@ def test_parts_that_are_not_text_are_refused_or_skipped():
     data = {"type": "DataPart", "content": "{}"}
     mixed = {"parts": [data, {"type": "TextPart", "content": "Due Friday"}]}
     assert arc.text_of(mixed, skip_other_parts=True) == "Due Friday"
-    with pytest.raises(arc.ArcError, match="must be a TextPart"):
+    with pytest.raises(arc.ArcError, match="TextPart"):
         arc.text_of(mixed)
     with pytest.raises(arc.ArcError, match="empty"):
         arc.text_of({"parts": [data]}, skip_other_parts=True)

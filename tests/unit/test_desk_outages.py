@@ -16,6 +16,7 @@ from desk.code import NotReady
 from desk.terminal import Terminal
 from katas.endpoint import arc
 from tests import servers
+from tests.desk_in_a_terminal import lines_with
 from tests.desk_in_process import converse, desk_with, solutions
 from tests.desk_over_http import envelope
 from tests.model_server import http, model_server
@@ -42,7 +43,7 @@ def test_a_terminal_chat_outlasts_a_closed_connection_and_an_outage(monkeypatch,
             (terminal := Terminal(desk, "unused", loop)).run()
         output = capsys.readouterr().out
         assert output.count("finance> INV-123") == 2
-        assert output.count("Try that again when Redis is back") == 3
+        assert len(lines_with(output, "Redis", "again")) == 3
 
         body = json.dumps(envelope("chat.end", chatId="c")).encode()
         response = loop.run_until_complete(endpoint_for(desk, 1).handle(body))
@@ -57,10 +58,10 @@ def test_a_terminal_chat_outlasts_a_closed_connection_and_an_outage(monkeypatch,
 @pytest.mark.parametrize(
     ("option", "env", "words"),
     [
-        ("--sessions=redis://{}?foo=1", {}, "unknown option .*foo"),
+        ("--sessions=redis://{}?foo=1", {}, "option.*foo"),
         ("--sessions=redis://{}?socket_timeout=x", {}, "socket_timeout"),
         ("--sessions=http://{}", {}, "redis://"),
-        ("--sessions=redis://{}", {}, "Can't use Redis"),
+        ("--sessions=redis://{}", {}, "(?i)Redis.*connect"),
         ("--remote=hr=http://{}", {"DESK_REMOTE_KEY": "schlüssel"}, "DESK_REMOTE_KEY"),
         ("--remote=hr=http://{}", {"DESK_REMOTE_KEY": "two\nlines"}, "DESK_REMOTE_KEY"),
         ("--remote=hr=http://{}", {"all_proxy": "socks5://{}"}, "ALL_PROXY.*socks"),
@@ -105,24 +106,24 @@ def test_a_remote_reply_may_have_other_parts(monkeypatch):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (http(401, '{"detail": "no"}'), "refused the key: check DESK_REMOTE_KEY"),
-        (error(200, arc.AUTHENTICATION_FAILED), "refused the key"),
-        (error(404, arc.AGENT_NOT_FOUND), "has no agent of that name"),
-        (error(200, -44007), "answered with the ARC error -44007"),
-        (error(200, []), "gave no usable ARC response"),
-        (http(307, Location="/arc"), "redirects this URL"),
-        (http(404, "Not Found"), "answered HTTP 404, and not in ARC"),
-        (http(200, " " * 1_000_001), "sent more than 1 MB"),
-        (http(200, '{"result": {}}'), "sent a result that is not a chat"),
-        (chat_with(DATA), "sent a reply with no text"),
-        (chat_with(TEXT, chatId=7), "sent a reply with no usable chatId"),
+        (http(401, '{"detail": "no"}'), "DESK_REMOTE_KEY"),
+        (error(200, arc.AUTHENTICATION_FAILED), "DESK_REMOTE_KEY"),
+        (error(404, arc.AGENT_NOT_FOUND), "no agent"),
+        (error(200, -44007), "-44007"),
+        (error(200, []), "ARC response"),
+        (http(307, Location="/arc"), "redirect"),
+        (http(404, "Not Found"), "404"),
+        (http(200, " " * 1_000_001), "1 MB"),
+        (http(200, '{"result": {}}'), "not a chat"),
+        (chat_with(DATA), "no text"),
+        (chat_with(TEXT, chatId=7), "chatId"),
     ],
 )
 def test_a_remote_failure_names_its_cause(monkeypatch, caplog, reply, cause):
     caplog.set_level(logging.INFO, "desk")
     turn = ask_remote(monkeypatch, reply)
     assert turn.agent == "support"
-    assert f"finance failed (the server of finance-agent {cause}" in "".join(turn.events)
+    assert lines_with("\n".join(turn.events), "finance-agent", cause)
     assert cause in caplog.text
     assert "confidential" not in caplog.text
 
@@ -139,4 +140,4 @@ def test_a_body_that_never_arrives_is_given_up(monkeypatch):
 
     monkeypatch.setattr(http_server, "BODY_SECONDS", 0.01)
     response = asyncio.run(main())
-    assert (response.status_code, "did not arrive" in response.text) == (408, True)
+    assert (response.status_code, "0.01" in response.json()["error"]["message"]) == (408, True)

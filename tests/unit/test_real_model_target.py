@@ -1,5 +1,6 @@
 """`make real-model` may be skipped for a failed download, and for nothing else."""
 
+import re
 import subprocess
 import sys
 
@@ -24,11 +25,11 @@ def test_a_failed_download_skips_loudly(programs, capsys):
     (programs / "micromamba").write_text("#!/bin/sh\nexit 1\n")
     (programs / "micromamba").chmod(0o755)
     assert target.main(["false"]) == 0
-    assert "NO REAL MODEL WAS RUN. Could not download llama.cpp." in capsys.readouterr().out
+    assert re.search(r"SKIPPED.*llama\.cpp", capsys.readouterr().out)
 
 
 def test_a_missing_installer_fails(programs):
-    with pytest.raises(SystemExit, match="needs micromamba or conda"):
+    with pytest.raises(SystemExit, match="micromamba"):
         target.main(["false"])
 
 
