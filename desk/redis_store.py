@@ -27,7 +27,7 @@ class RedisStore:
     def __init__(self, url: str, ttl: float) -> None:
         try:
             with redis.Redis.from_url(url, **TIMEOUTS) as client:
-                client.ping()
+                _check_server(client)
         except TypeError as error:  # The URL's query becomes the connection's arguments.
             raise NotReady(f"The Redis URL has an unknown option after its ?: {error}") from None
         except (redis.RedisError, ValueError, OSError) as error:
@@ -88,6 +88,18 @@ class RedisStore:
             renewal.cancel()
             with suppress(redis.RedisError):  # A lock that can't be released expires.
                 await lock.release()
+
+
+def _check_server(client: redis.Redis) -> None:
+    """A cluster, a replica and a sentinel all answer a ping, but none of them can save a chat."""
+    with suppress(redis.ResponseError):  # The user may not be allowed to run INFO.
+        info: Any = client.info("cluster")
+        if info.get("cluster_enabled"):
+            raise NotReady(
+                "Can't use Redis for the sessions: it runs in cluster mode, where a chat's keys "
+                "can't be saved together. Use a Redis with `cluster-enabled no`."
+            )
+    client.delete(f"{PREFIX}unused:1", f"{PREFIX}unused:2")  # A write that changes nothing.
 
 
 async def _renew(lock: Lock) -> None:

@@ -1,6 +1,8 @@
 """A specialist that lives on another ARC server, reached through the endpoint kata's `forward`."""
 
+import ipaddress
 import json
+import socket
 from typing import Any
 from uuid import uuid4
 
@@ -23,6 +25,21 @@ CAUSES = {
 }
 
 
+def is_on_this_machine(url: str) -> bool:
+    """True for localhost, and for every way to write a loopback address. It asks no name server."""
+    host = httpx.URL(url).host.removesuffix(".")
+    if host == "localhost" or host.endswith(".localhost"):
+        return True
+    try:  # This also reads short forms, such as 127.1.
+        *_, socket_address = socket.getaddrinfo(host, None, flags=socket.AI_NUMERICHOST)[0]
+    except socket.gaierror:
+        return False
+    address = ipaddress.ip_address(socket_address[0])
+    if isinstance(address, ipaddress.IPv6Address):
+        address = address.ipv4_mapped or address
+    return address.is_loopback or address.is_unspecified
+
+
 class RemoteError(ArcError, SpecialistError):
     """Says what went wrong with the other server."""
 
@@ -40,11 +57,12 @@ class Remote(Specialist):
         if api_key:
             headers["Authorization"] = f"Bearer {api_key}"
         try:
-            self.client = httpx.AsyncClient(
-                headers=headers, timeout=None
-            )  # The failures kata limits it.
+            # A client that is given a transport ignores the proxy variables.
+            direct = httpx.AsyncHTTPTransport() if is_on_this_machine(url) else None
+            # It needs no time-out, because the failures kata sets one.
+            self.client = httpx.AsyncClient(headers=headers, transport=direct, timeout=None)
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
-            settings = "ALL_PROXY, HTTP_PROXY, HTTPS_PROXY and SSL_CERT_FILE"
+            settings = "its URL, ALL_PROXY, HTTP_PROXY, HTTPS_PROXY and SSL_CERT_FILE"
             raise NotReady(f"Can't set up --remote. Check {settings}: {error}") from None
 
     async def answer(self, request: Request) -> Reply:

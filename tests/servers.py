@@ -46,9 +46,10 @@ def desk(*options, **env):
     return running(port, sys.executable, "-m", "desk", "--serve", "--port", port, *options, **env)
 
 
-def redis(port):
+def redis(port, *options):
     need(shutil.which("redis-server"), "redis-server, so the Redis tests did not run")
-    return running(port, "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "")
+    command = "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""
+    return running(port, *command, *options)
 
 
 def echo(kind, port):

@@ -13,6 +13,8 @@ import redis
 from desk import server as http_server
 from desk.agents import endpoint_for
 from desk.code import NotReady
+from desk.redis_store import RedisStore
+from desk.remote import is_on_this_machine
 from desk.terminal import Terminal
 from katas.endpoint import arc
 from tests import servers
@@ -64,8 +66,8 @@ def test_a_terminal_chat_outlasts_a_closed_connection_and_an_outage(monkeypatch,
         ("--sessions=redis://{}", {}, "(?i)Redis.*connect"),
         ("--remote=hr=http://{}", {"DESK_REMOTE_KEY": "schlüssel"}, "DESK_REMOTE_KEY"),
         ("--remote=hr=http://{}", {"DESK_REMOTE_KEY": "two\nlines"}, "DESK_REMOTE_KEY"),
-        ("--remote=hr=http://{}", {"all_proxy": "socks5://{}"}, "ALL_PROXY.*socks"),
-        ("--remote=hr=http://{}", {"all_proxy": "ftp://{}"}, "ALL_PROXY"),
+        ("--remote=hr=http://desk.invalid", {"all_proxy": "socks5://{}"}, "ALL_PROXY.*socks"),
+        ("--remote=hr=http://desk.invalid", {"all_proxy": "ftp://{}"}, "ALL_PROXY"),
     ],
 )
 def test_a_bad_setting_gets_one_line(monkeypatch, option, env, words):
@@ -76,6 +78,37 @@ def test_a_bad_setting_gets_one_line(monkeypatch, option, env, words):
     with pytest.raises(NotReady, match=words) as caught:
         desk_with(monkeypatch, solutions(), option.format(address))
     assert "\n" not in str(caught.value)
+
+
+NO_INFO = "--rename-command", "info", ""
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (("--cluster-enabled", "yes"), "cluster mode"),
+        (("--cluster-enabled", "yes", *NO_INFO), "slot"),
+        (("--replicaof", "127.0.0.1", "{}"), "replica"),
+    ],
+)
+def test_a_redis_that_cannot_save_a_chat_is_refused_at_the_start(tmp_path, options, cause):
+    port, other_port = servers.free_port(), servers.free_port()
+    options = [word.format(other_port) for word in options]
+    with (
+        servers.redis(port, "--dir", tmp_path, "--cluster-port", other_port, *options),
+        pytest.raises(NotReady, match=cause),
+    ):
+        RedisStore(f"redis://127.0.0.1:{port}", 60)
+
+
+def test_a_redis_that_forbids_info_is_used(monkeypatch):
+    async def main(desk):
+        async with desk.store.client:
+            return await desk.start("c", "My payslip?", "t", {})
+
+    with servers.redis(port := servers.free_port(), *NO_INFO):
+        desk = desk_with(monkeypatch, solutions(), "--sessions", f"redis://127.0.0.1:{port}")
+        assert asyncio.run(main(desk)).agent == "hr"
 
 
 def chat_with(*parts, **fields):
@@ -96,6 +129,33 @@ def ask_remote(monkeypatch, reply):
 
 
 TEXT, DATA = {"type": "TextPart", "content": "Friday"}, {"type": "DataPart", "content": {"a": 1}}
+
+
+@pytest.fixture
+def proxy(monkeypatch):
+    for name in "NO_PROXY", "no_proxy":
+        monkeypatch.delenv(name, raising=False)
+    with model_server(chat_with(TEXT)) as server:
+        for name in "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy":
+            monkeypatch.setenv(name, server.url)
+        yield server
+
+
+def test_a_specialist_on_this_machine_is_reached_without_the_proxy(monkeypatch, proxy):
+    assert ask_remote(monkeypatch, chat_with(TEXT)).agent == "finance"
+    assert proxy.requests == []
+
+
+def test_a_specialist_on_another_host_is_reached_through_the_proxy(monkeypatch, proxy):
+    converse(desk_with(monkeypatch, solutions(), "--remote", "hr=http://desk.invalid"), "Payslip")
+    assert [request.path for request in proxy.requests] == ["http://desk.invalid/arc"]
+
+
+def test_every_name_of_this_machine_is_known():
+    own = "LocalHost localhost. hr.localhost 127.8.0.2 127.1 0.0.0.0 [::1] [::ffff:127.0.0.1]"
+    others = "localhost.example 127.0.0.1.example mylocalhost 192.0.2.1 [2001:db8::1]"
+    hosts = f"{own} {others}".split()
+    assert [host for host in hosts if is_on_this_machine(f"https://{host}:8001")] == own.split()
 
 
 def test_a_remote_reply_may_have_other_parts(monkeypatch):
