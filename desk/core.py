@@ -12,7 +12,7 @@ from desk.code import Code
 from desk.limits import KEPT_CHARACTERS, KEPT_MESSAGES, KEPT_ORDER_IDS, READ_CHARACTERS
 from desk.messages import Request, Specialist, SpecialistError
 from desk.router import Router
-from desk.staff import DEFAULT_POLICY, NEVER, POLICIES, generalist
+from desk.staff import DEFAULT_POLICY, POLICIES, generalist, secret_fields
 from desk.transactions import Transactions
 from katas.endpoint.arc import timestamp
 from katas.records import Attempt
@@ -115,7 +115,8 @@ class Desk:
         deliver: Callable[[str, str], Awaitable[Any]],
     ) -> Turn:
         # For every message, because a chat that is already stored may hold such a field.
-        turn.notes["user"] = self.code.context.scrub(turn.notes["user"], NEVER)
+        user = turn.notes["user"]
+        turn.notes["user"] = self.code.context.scrub(user, secret_fields(user))
         _remember(turn, "user", text)
         answer = await deliver(f"chat:{chat_id}", text)
         if answer.specialist == self.code.sessions.HUMAN:

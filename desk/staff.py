@@ -2,8 +2,9 @@
 
 import asyncio
 import re
+import unicodedata
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
@@ -33,6 +34,26 @@ HAND_OFFS = {
     "payslip": ("hr", "payslips belong to hr"),
     "reimburse": ("finance", "reimbursements belong to finance"),
 } | {f"@{name.lower()}": (name, f"the user asked for {name}") for name in NAMES}
+
+
+def secret_fields(user: Mapping[str, Any]) -> set[str]:
+    """The never list, and this user's other spellings of it, such as cardNumber or card-number."""
+    never = {_without_style(name) for name in NEVER}
+    return {*NEVER, *(name for name in _field_names(user) if _without_style(name) in never)}
+
+
+def _without_style(name: str) -> str:
+    """Only the letters and digits, in lower case."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def _field_names(value: object) -> Iterator[str]:
+    if isinstance(value, Mapping):
+        yield from value
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from _field_names(item)
 
 
 def generalist(names: Collection[str]) -> str:

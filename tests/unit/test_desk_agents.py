@@ -99,6 +99,16 @@ def test_a_chat_that_another_desk_ends_during_a_reply_stays_ended_and_empty(monk
         asyncio.run(other.message("c", "Still there?", "t"))
 
 
+@pytest.mark.parametrize(
+    "name", ["cardNumber", "Card-Number", "card number", "CARDNUMBER", "pass_word", "\uff30assword"]
+)
+def test_a_field_on_the_never_list_is_removed_in_any_spelling(monkeypatch, code, name):
+    desk = desk_with(monkeypatch, code)
+    user = {name: "secret", "wallet": [{name: "secret", "cardName": "Debit"}]}
+    asyncio.run(desk.start("c", "Hello", "t", user))
+    assert asyncio.run(desk.store.load("notes:c"))["user"] == {"wallet": [{"cardName": "Debit"}]}
+
+
 def test_a_specialist_may_take_its_request_as_json(code):
     async def own(request_text):
         assert json.loads(request_text).keys() == {"chat", "text", "briefing", "trace"}
