@@ -90,7 +90,8 @@ class Terminal:
         def approve(step: Any) -> bool:
             nonlocal answer
             with suppress(EOFError):
-                answer = read(f"  Approve send_email {step.text!r}? [y/N/later] ").lower()
+                question = escape(f"  Approve send_email {step.text!r}? [y/N/later] ")
+                answer = read(question).lower()
             return answer in ("y", "yes")
 
         sent = mail.send_now(self.code, email, approve)
