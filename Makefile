@@ -14,7 +14,7 @@ PYTEST := $(VENV_PYTHON) -m pytest -q -n auto --dist worksteal -rfEs
 # Without compiled files, each of the tests' many processes would start much more slowly.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: test test-slow test-attempts lint benchmark real-model
+.PHONY: test test-slow test-attempts lint benchmark real-model windows
 .PHONY: examples lint-examples test-examples benchmark-examples
 
 test: .venv/installed
@@ -40,6 +40,10 @@ benchmark: .venv/installed
 real-model: .venv/installed
 	$(VENV_PYTHON) -m tests.real_model $(VENV_PYTHON) -m pytest -q -rfEs \
 		$(wildcard tests/real_model/check_*.py)
+
+# Windows CPython under Wine. docs/development.md says what this needs and downloads.
+windows: .venv/installed
+	$(VENV_PYTHON) -m tests.windows
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

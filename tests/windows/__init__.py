@@ -1,0 +1,1 @@
+"""The course on Windows CPython under Wine, for `make windows`."""
