@@ -21,7 +21,7 @@ MORE_PACKAGES = ["debugpy", "colorama", "pywin32", "tzdata"]
 
 # Not in the project: Wine's folder has a link to /, which an editor's search would follow.
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-CACHE = Path(os.environ.get("WINDOWS_CACHE") or USER_CACHE / "supervisor-kata-windows").resolve()
+CACHE = USER_CACHE.resolve() / "supervisor-kata-windows"
 PYTHON = CACHE / "python/python.exe"
 SETTINGS = {
     "WINEPREFIX": str(CACHE / "wine"),
