@@ -134,7 +134,7 @@ def _run(options: argparse.Namespace) -> int:
             print(f"No run of the deep stage fails on {escape(kata.file)}.", file=sys.stderr)
             return 0
         if options.file is None:
-            print(text, end="")
+            print(scenarios.in_ascii(text), end="")
             return 1
         scenarios.save(options.file, text)
         print(f"Saved {escape(options.file)}", file=sys.stderr)

@@ -4,12 +4,23 @@ import io
 import re
 import sys
 
+# Python calls these printable, but they show nothing: variation selectors, fillers and blanks.
+# All but U+2800 and U+1D159 have Unicode's property Default_Ignorable_Code_Point.
+INVISIBLE = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U0001d159\U000e0100-\U000e01ef]"
+)
+
+
+def _is_visible(text: str) -> bool:
+    return text.isprintable() and not INVISIBLE.search(text)
+
 
 def escape(text: str) -> str:
-    """Spell out control characters, line breaks included."""
-    if text.isprintable():
+    """Spell out invisible characters and control characters, line breaks included."""
+    if _is_visible(text):
         return text
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+    return "".join(char if _is_visible(char) else ascii(char)[1:-1] for char in text)
 
 
 def escape_lines(text: str) -> str:

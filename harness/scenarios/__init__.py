@@ -1,5 +1,6 @@
 """Finds scenario files, tells which kata each is for, and opens them. See docs/scenarios.md."""
 
+import codecs
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -111,7 +112,7 @@ def _kata_named_in(data: dict[str, Any], root: str = manifest.ROOT) -> str:
 def read(path: str, kata: str, keys: Sequence[str], reader: Callable[[Table], Any]) -> Opened:
     """Raises CourseFault for a bad file."""
     with _blaming(path):
-        opened = from_text(_content(path).decode("utf-8-sig"), kata, keys, reader)
+        opened = from_text(_decoded(_content(path)), kata, keys, reader)
     return opened._replace(title=opened.title or os.path.splitext(os.path.basename(path))[0])
 
 
@@ -140,8 +141,13 @@ def _content(path: str) -> bytes:
     return content
 
 
+def _decoded(content: bytes) -> str:
+    """UTF-8, or the UTF-16 that `>` writes in Windows PowerShell."""
+    return content.decode("utf-16" if content.startswith(codecs.BOM_UTF16_LE) else "utf-8-sig")
+
+
 def _parsed(content: bytes) -> dict[str, Any]:
-    return manifest.parse_toml(content.decode("utf-8-sig"))
+    return manifest.parse_toml(_decoded(content))
 
 
 @contextmanager
@@ -159,6 +165,12 @@ def _blaming(path: str) -> Iterator[None]:
     except ValueError as error:
         cause = str(error)
     raise CourseFault(escape(f"Bad scenario {path}: {cause}"))
+
+
+def in_ascii(text: str) -> str:
+    """The same scenario, in a form that no shell's `>` can damage. TOML reads these escapes."""
+    whole = text.encode(errors="replace").decode()  # TOML has no escape for half a surrogate pair.
+    return "".join(char if char.isascii() else f"\\U{ord(char):08x}" for char in whole)
 
 
 def save(path: str, text: str) -> None:
