@@ -22,6 +22,8 @@ def put(path: Path, content: bytes) -> None:
         with draft.open("wb") as file:
             file.write(content)
         draft.replace(path)
+    except OSError as error:  # A full disk names no file, and other errors name the draft.
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)
 
