@@ -3,20 +3,21 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from coach.course import FIRST, Course, Kata, Problem, read_text
+from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text
 from coach.files import Files, holds, put
-from coach.handout import leaks, pages, unused
+from coach.handout import leaks, needs, pages, story
 from coach.handout.record import SETTINGS, in_order
-from coach.handout.scenarios import Mix
+from coach.handout.scenarios import FOLDER, Mix
 
-ALWAYS = ("conftest.py", "fake_model.py", "specialists.py", "harness", "katas/README.md")
-FIRST_PLAYBOOK = Path("harness/loop/playbook.py")
+DOCS = Path("docs")
 LEARNERS_DOCS = ("coach", "glossary", "scenarios")
-INSTRUCTORS_DOCS = ("adding-a-kata", "frameworks", "teaching")  # These give answers away.
+INSTRUCTORS_DOCS = ("adding-a-kata", "grading", "teaching")
+# These come from the coach's own copy, because an instructor's settings may be private.
+EDITOR_FILES = (".vscode/settings.json", "harness/all_checks.py")
 DESK_NEEDS = {FIRST, "routing", "evaluation", "sessions", "context", "failures", "teamwork"}
 DESK_NEEDS |= {"approvals", "endpoint", "agents_sdk"}
 
@@ -32,88 +33,104 @@ pythonpath = ["."]
 """
 
 
-def _under(path: Path) -> Iterator[Path]:
-    """The file itself, or a folder's files without hidden ones and without compiled code."""
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        parts = file.relative_to(path).parts
-        if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
-            yield file
+def _read(root: Path, *names: str) -> Files:
+    return {Path(name): (root / name).read_bytes() for name in names if (root / name).is_file()}
 
 
-def _read(root: Path, *names: str | Path) -> Files:
-    files = (file for name in names for file in _under(root / name))
-    return {file.relative_to(root): file.read_bytes() for file in files}
-
-
-def check_files(course: Course, katas: list[Kata], others: Sequence[str] = ()) -> Files:
-    """All that the katas' checks need but scenarios/, with each learner's file at its start.
-
-    `others` are katas that an earlier hand-out has and this course lacks. They stay listed.
-    """
-    shared = [file.relative_to(course.root) for file in course.root.glob("katas/*.py")]
-    files = _read(course.root, *ALWAYS, *shared)
+def _settings(katas: list[Kata], others: Sequence[str] = ()) -> Files:
     listed = json.dumps([*(kata.name for kata in katas), *others])
     settings = PYPROJECT.format(katas=listed, first_checks=katas[0].checks.as_posix())
-    files[SETTINGS] = settings.encode()
-    for kata in katas:
-        own = [kata.checks, kata.solution] if kata.name == FIRST else [kata.learner.parent]
-        files |= _read(course.root, *own)
-        files[kata.learner] = kata.starter().encode()
-    return files
+    return {SETTINGS: settings.encode()}
+
+
+def check_files(course: Course, katas: list[Kata]) -> Files:
+    """All that the katas' checks need but scenarios/, with each learner's file at its start."""
+    return needs.needed(course, katas, solutions=False) | _settings(katas)
 
 
 def hand_out(
     course: Course, katas: list[Kata], solutions: bool, mixed: Mix, others: Sequence[str] = ()
 ) -> tuple[Files, list[Path]]:
-    """The files, and those that were left out because they may give an answer away."""
-    files = check_files(course, katas, others) | mixed.files
+    """The files, and those of the course that were left out because no kata needs them.
+
+    `others` are katas that an earlier hand-out has and this course lacks. They stay listed, and
+    may use any part of the harness.
+    """
+    more = needs.harness_modules(course) if others else []
+    if DESK_NEEDS.issubset(kata.name for kata in katas):
+        more.append(needs.DESK / "__main__.py")
+    files = needs.needed(course, katas, solutions, more) | _settings(katas, others)
+    files |= _read(BUNDLED, *EDITOR_FILES)
+    for path, content in mixed.files.items():
+        is_played = mixed.owners[path] != FIRST or needs.FIRST_PLAYBOOK in files
+        if is_played or path in mixed.earlier:
+            files[path] = content
     for kata in katas:
-        if not solutions:
-            files.pop(kata.solution, None)
         if kata.solution not in files:
             files[kata.clean_copy] = files[kata.learner]
     _add_pages(files, course, katas, solutions, mixed)
-    unneeded = set() if others else set(unused.among(files))
-    if FIRST_PLAYBOOK in unneeded:  # Then no kata plays kata 1's scenarios.
-        unneeded |= {path for path, kata in mixed.owners.items() if kata == FIRST} - mixed.earlier
-    files = {path: content for path, content in files.items() if path not in unneeded}
-    left_out = [] if solutions else leaks.among(files, course)
-    for path in left_out:
-        if any(path in (kata.checks, kata.readme) for kata in katas):
-            raise Problem(
-                f"Nothing was written, as {path} holds an answer. Take it out. In a page, you "
-                "can put it between the lines <!-- with solutions --> and <!-- end -->."
-            )
-        del files[path]
-    return files, left_out
+    if not solutions and (found := leaks.among(files, course)):
+        raise Problem(
+            f"Nothing was written, as {found[0].as_posix()} holds an answer. Take it out. In a "
+            "page, you can put it between the lines <!-- with solutions --> and <!-- end -->."
+        )
+    return files, _left_out(course, katas, files, mixed)
+
+
+def _left_out(course: Course, katas: list[Kata], files: Files, mixed: Mix) -> list[Path]:
+    """Without what nobody would miss, such as the katas that were not chosen."""
+    folders = {kata.learner.parent for kata in course.katas} - {Path()}
+    chosen = {kata.learner.parent for kata in katas}
+    accounted_for = {file.resolve() for file in (*mixed.places, *mixed.undeclared)}
+
+    def is_expected(path: Path) -> bool:
+        top = Path(*path.parts[:2])
+        if top in folders:
+            return top not in chosen or path == top / "solution.py"
+        if FOLDER in path.parents:
+            return path.suffix.lower() == ".toml"
+        is_code_or_a_page = path.suffix in (".py", ".md", ".svg") or path == needs.STORY
+        return is_code_or_a_page and needs.is_built_in(path)
+
+    return [
+        path
+        for top in (needs.KATAS, FOLDER, needs.HARNESS, needs.DESK, DOCS)
+        for path in needs.files_under(course.root, top)
+        if path not in files
+        and not is_expected(path)
+        and (course.root / path).resolve() not in accounted_for
+    ]
 
 
 def _add_pages(
     files: Files, course: Course, katas: list[Kata], solutions: bool, mixed: Mix
 ) -> None:
-    docs = {*LEARNERS_DOCS, *(INSTRUCTORS_DOCS if solutions else ())}
-    names = [kata.name for kata in katas]
-    if DESK_NEEDS.issubset(names):
-        files |= _read(course.root, "desk", "docs/desk.md")
-    if "evaluation" in names:
-        docs.add("evaluation")
-    if solutions or {"tool_calls", "capstone"}.intersection(names):
-        docs.add("judge")
-    if FIRST in names or any(path.name == "live.py" for path in files):
-        docs.add("live")
-    files |= _read(course.root, "CHANGELOG.md")
-    files |= _read(course.root, *(f"docs/{name}.md" for name in sorted(docs)))
+    """The changelog is never among them: it tells how to correct the answers to every kata."""
+    names = {kata.name for kata in katas}
+    is_wanted = {
+        **dict.fromkeys(LEARNERS_DOCS, True),
+        **dict.fromkeys(INSTRUCTORS_DOCS, solutions),
+        "desk": needs.DESK / "__main__.py" in files,
+        "evaluation": "evaluation" in names,
+        "frameworks": solutions and "agents_sdk" in names,  # It has that kata's answers.
+        "judge": solutions or not names.isdisjoint({"tool_calls", "capstone"}),
+        "live": needs.LIVE / "__main__.py" in files,
+    }
+    files |= _read(course.root, *(f"docs/{name}.md" for name in is_wanted if is_wanted[name]))
     if FIRST in names:
-        readme = read_text(course.root / "README.md")
+        readme = story.told_in(read_text(course.root / "README.md"), course)
         examples = [path.as_posix() for path in mixed.files if mixed.owners[path] == FIRST]
         for example in set(re.findall(r"(?<!/)scenarios/\w+\.toml", readme)) - set(examples):
             readme = readme.replace(example, f'"{examples[0]}"') if examples else readme
     else:
         readme = "# supervisor-kata\n\nStart with [the list of katas](katas/README.md).\n"
     files[Path("README.md")] = readme.encode()
+    # A link to a folder stays too. In a hand-out that serves as a course, it declares the folder.
+    present = {*files, *(path.parent for path in files)}
     for path in files:
         if path.suffix == ".md":
-            files[path] = pages.fitted(path, files, solutions).encode()
+            text = pages.without_marked_parts(path, files[path], solutions)
+            files[path] = pages.without_dead_links(path, text, present).encode()
 
 
 def write(files: Files, folder: Path) -> None:

@@ -1,10 +1,12 @@
-"""Which course made a hand-out. An update from any other would undo the instructor's changes."""
+"""The course that a hand-out comes from. An update from another would undo its changes."""
 
 import os
 from pathlib import Path
 
-from coach.course import Course, Problem, course_at, defined_names, read_text
+from coach.course import BUNDLED, Course, Problem, course_at, defined_names, read_text
+from coach.handout import needs
 from coach.handout.record import RECORD, recorded
+from coach.run import results
 
 CAST = Path("specialists.py")
 
@@ -18,6 +20,25 @@ def of(course: Course, hand_out: Path) -> dict[str, str]:
     except ValueError:  # On Windows, they are on two drives.
         path = ""
     return {"name": course.root.name, "path": path}
+
+
+def is_another_version(course: Course) -> bool:
+    """Whether its harness differs from the coach's own, other than in its line ends."""
+    return course.root != BUNDLED and any(
+        (course.root / path).read_bytes().splitlines() != (BUNDLED / path).read_bytes().splitlines()
+        for path in needs.harness_modules(course)
+    )
+
+
+def require_gradable(course: Course) -> None:
+    """An older course may be handed out, unless this coach could not grade the learners' work."""
+    if is_another_version(course):
+        results.check(course.katas[0])  # It raises OtherFormat, which says how to upgrade.
+
+
+def has_own_specialists(course: Course) -> bool:
+    own, built_in = (defined_names(read_text(root / CAST)) for root in (course.root, BUNDLED))
+    return not own >= built_in
 
 
 def require_same(course: Course, hand_out: Path) -> None:

@@ -7,15 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from coach import answers, screen
-from coach.bundled import escape
-from coach.course import BUNDLED, FIRST, Course, Kata, Problem, course_at, read_text
+from coach.course import BUNDLED, Course, Kata, Problem, course_at, read_text
 from coach.files import Files, put
-from coach.handout import contents, origin, updating
+from coach.handout import contents, origin, summary, updating
 from coach.handout.record import RECORD, Record, digest, recorded
-from coach.handout.scenarios import Mix, from_the_course, mix, played_in, validate_scenarios
-from coach.run.process import cores, side_by_side
-from coach.run.results import SECONDS, Result
-from coach.run.scratch import Template
+from coach.handout.scenarios import Mix, from_the_course, mix, validate_scenarios
 
 PROGRAM = "update.pyz"
 HERE = Path(__file__).parent
@@ -35,13 +31,15 @@ def create(
     course: Course, folder: Path, picked: list[Kata], solutions: bool, scenarios: Path | None
 ) -> None:
     katas = [kata for kata in course.katas if kata in picked] or course.katas
+    origin.require_gradable(course)
     validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios)
     files, left_out = contents.hand_out(course, katas, solutions, mixed)
-    account = _account(course, katas, files, mixed, left_out)
+    summary.require_complete(katas, files, left_out)
+    text = summary.of(course, katas, files, mixed, left_out)
     record = _record(course, folder, katas, solutions, files, mixed)
     contents.write(files | {RECORD: record.content()}, folder)
-    screen.say(account)
+    screen.say(text)
     screen.say(f"Wrote {', '.join(kata.name for kata in katas)} to {folder}")
     screen.say(f"Start with {folder / 'README.md'}")
 
@@ -66,13 +64,15 @@ def update(
     others = [name for name in names if name not in {kata.name for kata in katas}]
     if not katas:
         raise Problem(f"{course.root} has none of this hand-out's katas. Name one with --katas.")
+    origin.require_gradable(course)
     validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios, earlier=folder)
     files, left_out = contents.hand_out(course, katas, solutions, mixed, others)
     if packed:  # The cast may have changed since these were written.
         for path in sorted(path for path in mixed.earlier if mixed.owners[path] not in others):
             validate_scenarios(course, folder / path)
-    screen.say(_account(course, katas, files, mixed, left_out))
+    summary.require_complete(katas, files, left_out)
+    screen.say(summary.of(course, katas, files, mixed, left_out))
 
     before = recorded(folder)
     record = _record(course, folder, katas, solutions, files, mixed)
@@ -119,42 +119,6 @@ def _has_solutions(hand_out: Course) -> bool:
         and answers.answers(read_text(kata.root / kata.solution))
         for kata in hand_out.katas
     )
-
-
-def _account(
-    course: Course, katas: list[Kata], files: Files, mixed: Mix, left_out: list[Path]
-) -> str:
-    """Which course and scenarios are used. Only a kata's checks know which files they play."""
-    lines = [f"Course: {course.described}"]
-    if left_out:
-        names = ", ".join(path.as_posix() for path in left_out)
-        lines.append(f"Left out, as they may give an answer away: {names}")
-    by_name = {kata.name: kata for kata in katas}
-    if {FIRST, "review"} <= by_name.keys() and by_name[FIRST].solution not in files:
-        lines.append(
-            "review's suspects resemble kata 1's answer. Grade kata 1 before you add them."
-        )
-    if left_out or mixed.chosen or mixed.extra or any(mixed.switched_off.values()):
-        starters = _run_starters(katas, files)
-        for run in starters.values():
-            if left_out and run.status == "error":
-                why = f"{lines[-1]}\nWithout them, the checks of {run.kata} don't run:"
-                raise Problem(f"Nothing was written. {why}\n{run.message}")
-        played = {kata.name: played_in(starters[kata.name]) for kata in katas}
-        lines += mixed.account(played, "Played by none of these katas")
-    if mixed.extra:
-        names = ", ".join(path.as_posix() for path in mixed.extra)
-        lines.append(
-            f"Not the course's own, so coach grade needs --scenarios to play them: {names}"
-        )
-    return "\n".join(escape(line) for line in lines)
-
-
-def _run_starters(katas: list[Kata], files: Files) -> dict[str, Result]:
-    def run(kata: Kata) -> Result:
-        return Template(kata, dict(files)).check(files[kata.learner], SECONDS, trusted=True)
-
-    return {result.kata: result for result in side_by_side(run, katas, cores())}
 
 
 def _pack(files: Files, path: Path) -> None:

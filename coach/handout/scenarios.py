@@ -32,6 +32,7 @@ class Mix(NamedTuple):
     places: dict[Path, Path | None]  # Where each file in that went, or None if it was left out.
     switched_off: dict[str, int]  # How many of its own a kata no longer plays, because of these.
     warnings: list[str]
+    undeclared: list[Path]  # In a subfolder of a folder of scenarios, so they are not used.
 
     @property
     def extra(self) -> list[Path]:
@@ -53,6 +54,10 @@ class Mix(NamedTuple):
         used = {path for paths in played.values() for path in paths}
         if unplayed := [str(file) for file, place in self.places.items() if place not in used]:
             lines.append(f"{title}: {', '.join(unplayed)}")
+        if self.undeclared:
+            folders = ", ".join(dict.fromkeys(str(file.parent) for file in self.undeclared))
+            lines.append(f"Left out, as scenarios in a subfolder may be private: {folders}")
+            lines.append("  To use them, move them up beside the others, or give --scenarios.")
         return lines + self.warnings
 
     def _sources(self, paths: list[Path]) -> str:
@@ -78,6 +83,16 @@ def _owners(course: Course, path: Path) -> dict[Path, str]:
         except failure.CourseFault:
             owners[Path(file)] = ""
     return owners
+
+
+def _in_subfolders(root: Path, folder: Path) -> set[Path]:
+    """The scenario files below the top of this folder, except those that the coach put there."""
+    written = recorded(root).sha256
+    return {
+        file
+        for file in map(Path, scenarios.files_in(str(root / folder)))
+        if file.parent != root / folder and file.relative_to(root).as_posix() not in written
+    }
 
 
 def from_the_course(course: Course, hand_out: Path) -> set[Path]:
@@ -127,13 +142,18 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     2. The instructor's `chosen` files are added.
     3. The course's own are added for each kata that has no file so far. They are also added for
        each kata that had them in the earlier hand-out.
+
+    Only `chosen` is used at any depth. Elsewhere, a subfolder may hold unseen scenarios.
     """
     stock = course.root / FOLDER
     has_files = chosen or scenarios.files_in(str(stock))
     warnings = validate_scenarios(course, chosen or stock) if has_files else []
     folder = _Folder(katas)
+    undeclared = _in_subfolders(earlier, FOLDER) if earlier else set()
+    for place in {FOLDER, *(kata.scenarios for kata in katas)}:
+        undeclared |= _in_subfolders(course.root, place)
 
-    had_the_courses = _keep_earlier_files(folder, course, earlier) if earlier else set()
+    had_the_courses = _keep_earlier_files(folder, course, earlier, undeclared) if earlier else set()
 
     given = _owners(course, chosen) if chosen else {}
     places = {file: folder.add(file, chosen or stock, kata) for file, kata in given.items()}
@@ -141,7 +161,7 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     has_other_files = set(folder.owners.values()) - had_the_courses
     handed_out = map(Path, recorded(earlier).sha256) if earlier else ()
     instructors = {*places.values(), *handed_out}
-    own = _owners(course, stock)
+    own = {file: kata for file, kata in _owners(course, stock).items() if file not in undeclared}
     for file, kata in own.items():
         place = file.relative_to(course.root)
         # The instructor's version of a file stays, also in later weeks. A learner's gives way.
@@ -152,19 +172,30 @@ def mix(course: Course, katas: list[Kata], chosen: Path | None, earlier: Path | 
     switched_off = _switched_off(katas, folder)
     if FIRST in has_other_files:
         switched_off[FIRST] = list(own.values()).count(FIRST)
+    used = {file.resolve() for file in given}
+    left_out = sorted(file for file in undeclared if file.resolve() not in used)
     return Mix(
-        folder.files, folder.owners, folder.untouched, chosen, places, switched_off, warnings
+        folder.files,
+        folder.owners,
+        folder.untouched,
+        chosen,
+        places,
+        switched_off,
+        warnings,
+        left_out,
     )
 
 
-def _keep_earlier_files(folder: _Folder, course: Course, earlier: Path) -> set[str]:
+def _keep_earlier_files(
+    folder: _Folder, course: Course, earlier: Path, undeclared: set[Path]
+) -> set[str]:
     """Gives the katas that had the course's own files."""
     courses, katas = from_the_course(course, earlier), set()
     for file, kata in _owners(course, earlier / FOLDER).items():
         path = file.relative_to(earlier)
         if path in courses and kata in (*folder.wanted, ""):
             katas.add(kata)
-        else:
+        elif file not in undeclared:
             folder.keep(path, file.read_bytes(), kata)
     return katas
 
@@ -172,7 +203,7 @@ def _keep_earlier_files(folder: _Folder, course: Course, earlier: Path) -> set[s
 def _switched_off(katas: list[Kata], folder: _Folder) -> dict[str, int]:
     """A later kata that has a file in scenarios/ no longer plays those in its own folder."""
     return {
-        kata.name: len(scenarios.files_in(str(kata.root / kata.scenarios)))
+        kata.name: len(list((kata.root / kata.scenarios).glob("*.toml")))
         for kata in katas
         if kata.name != FIRST and kata.name in folder.owners.values()
     }

@@ -3,15 +3,20 @@
 update.pyz holds a copy, so it imports only what update.pyz also holds.
 """
 
+import difflib
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from coach.files import Files, first_free, holds, put
-from coach.handout.record import RECORD, Record, in_order, recorded
+from coach.handout.record import RECORD, SETTINGS, Record, in_order, recorded
 
 PAYLOAD = "course/"  # The folder of the course's files in update.pyz.
+CHANGELOG = Path("CHANGELOG.md")  # Earlier hand-outs have it, and it gives answers away.
+STARTERS = Path(".starters")
+DIFF = "starters.diff"
 
 
 class Plan(NamedTuple):
@@ -31,6 +36,8 @@ def apply(files: Files, record: Record, folder: Path) -> list[str]:
     backups = first_free(lambda number: folder / ".backups" / f"update-{number}")
     for path in plan.backed_up:
         put(backups / path, (folder / path).read_bytes())
+    if diff := _diff_of_the_starters(plan, files, folder):
+        put(backups / DIFF, diff.encode())
     for path in plan.removed:
         (folder / path).unlink()
     for path in in_order(plan.added + plan.replaced):
@@ -39,8 +46,9 @@ def apply(files: Files, record: Record, folder: Path) -> list[str]:
     put(folder / RECORD, replace(record, sha256=still | record.sha256).content())
     return [
         _headline(plan, folder),
-        *_about_the_learners_files(plan, files, record, before),
+        *_about_the_learners_files(plan, files, record, before, backups),
         *_about_the_other_files(plan, before, backups),
+        *_checks_to_run_again(plan, record),
     ]
 
 
@@ -69,7 +77,7 @@ def _stale(files: Files, record: Record, before: Record, folder: Path) -> list[P
     return sorted(
         path
         for path in earlier - set(files)
-        if renewed.intersection(path.parents)
+        if (renewed.intersection(path.parents) or path == CHANGELOG)
         and ".." not in path.parts
         and path.name != "solution.py"
         and (folder / path).is_file()
@@ -82,6 +90,20 @@ def _differing(files: Files, record: Record, folder: Path) -> list[Path]:
     return [p for p in given if (folder / p).exists() and not holds(folder / p, files[p])]
 
 
+def _diff_of_the_starters(plan: Plan, files: Files, folder: Path) -> str:
+    """A starter is its kata's whole contract, so this shows what is new, and shows no answer."""
+    lines: list[str] = []
+    for path in plan.replaced:
+        if path.parent == STARTERS:
+            old, new = (
+                content.decode("utf-8-sig", "replace").splitlines()
+                for content in ((folder / path).read_bytes(), files[path])
+            )
+            names = f"{path.name} (before)", f"{path.name} (now)"
+            lines += difflib.unified_diff(old, new, *names, lineterm="")
+    return "".join(f"{line}\n" for line in lines)
+
+
 def _headline(plan: Plan, folder: Path) -> str:
     if plan.added or plan.replaced or plan.removed:
         return f"Updated {folder}. No learner's file was changed."
@@ -89,17 +111,39 @@ def _headline(plan: Plan, folder: Path) -> str:
 
 
 def _about_the_learners_files(
-    plan: Plan, files: Files, record: Record, before: Record
+    plan: Plan, files: Files, record: Record, before: Record, backups: Path
 ) -> list[str]:
     lines = []
     paths = list(map(Path, record.learner_files))
     if new := [path for path in paths if path in plan.added]:
         lines.append(f"New to work on: {_names(new)}")
     earlier = [path for path in paths if path not in new and path.as_posix() in before.sha256]
-    if changed := [path for path in earlier if not before.lists(path, files[path])]:
+    changed = [path for path in earlier if not before.lists(path, files[path])]
+    changed += [p for p in paths if STARTERS / p.name in plan.replaced and p not in changed + new]
+    if changed:
         lines.append(f"The course has changed the given text of: {_names(changed)}")
-        lines.append("Yours has the earlier text. Compare it with .starters/, or with solution.py.")
+        if (backups / DIFF).exists():
+            lines.append(f"Yours has the earlier text. What has changed is in {backups / DIFF}")
+        else:
+            clean = "the kata's solution.py" if record.solutions else f"its copy in {STARTERS}/"
+            lines.append(f"Yours has the earlier text. Compare it with {clean}")
     return lines
+
+
+def _checks_to_run_again(plan: Plan, record: Record) -> list[str]:
+    """For the katas that the folder had already, if their checks or scenarios may have changed."""
+    changed = {*plan.replaced, *plan.removed, *(p for p in plan.added if p.suffix == ".toml")}
+    changed = {path for path in changed if path.suffix in (".py", ".toml")} - {SETTINGS}
+    shared = [path for path in changed if len(path.parts) < 3 or path.parts[0] != "katas"]
+    python = "python" if sys.platform == "win32" else "python3"
+    commands = [
+        f"  {python} -m unittest -v {learner.with_name(f'test_{learner.name}').as_posix()}"
+        for learner in map(Path, record.learner_files)
+        if learner not in plan.added
+        and (shared or any(path.parts[:2] == learner.parts[:2] for path in changed))
+    ]
+    advice = "Some checks or scenarios have changed. Run these again. A failure says what to do:"
+    return [advice, *commands] if commands else []
 
 
 def _about_the_other_files(plan: Plan, before: Record, backups: Path) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from coach import files as written
-from coach.answers import answers, fill, starter
+from coach.answers import answers, starter
 from coach.course import find
 from coach.handout import contents
 from coach.handout.scenarios import mix
@@ -51,44 +51,17 @@ def test_no_solutions_means_no_answer_anywhere(course, tmp_path):
             assert " ".join(answer.split()) not in everything
     assert "BEGIN SOLUTION" not in everything
     assert "PRACTICE_SOLUTION" not in (out / "README.md").read_text("utf-8")
-    assert "clone" not in (out / "docs/coach.md").read_text("utf-8")
+    assert "pipx install" not in (out / "docs/coach.md").read_text("utf-8")
     assert str(course.path) not in everything
     assert dead_links(out) == []
     cited = set(re.findall(r"docs/[\w-]+\.md", everything))
     assert {page for page in cited if (ROOT / page).exists() and not (out / page).exists()} == set()
     assert "failures=5" in run(sys.executable, "-S", "-m", "unittest", cwd=out).stdout
-    assert "without solutions" in coach("hint", "--level", "3", cwd=out).stdout
+    levels = [coach("hint", "control", "--todo", "1", "--level", n, cwd=out) for n in "23"]
+    assert [level.returncode for level in levels] == [0, 2]
     (out / "supervisor.py").write_text("my work")
     coach("reset", "control", "--yes", cwd=out)
     assert (out / "supervisor.py").read_text() == starter(solution())
-
-
-@pytest.mark.slow
-def test_stray_answers_are_left_out_and_named(course, tmp_path):
-    marked = answers(solution("routing"))
-    answer, own_answers = max(marked.values(), key=len), dict.fromkeys(marked, "return mine")
-    strays = {
-        "katas/routing/Copy of solution.py": solution("routing").encode(),
-        "katas/routing/routing_old.py": fill(solution("routing"), own_answers).encode(),
-        "katas/routing/notes.md": answer.encode(),
-        "katas/routing/notes.txt": answer.encode("utf-16"),
-        "katas/routing/try.ipynb": json.dumps({"source": answer.splitlines(True)}).encode(),
-        "katas/routing/backup.zip": b"",
-        "harness/next_week.py": solution("context").encode(),
-    }
-    for name, content in strays.items():
-        (course.path / name).write_bytes(content)
-    (course.path / "katas/routing/routing_resolution.py").write_text("TEAMS = []")
-    out = tmp_path / "out"
-    command = "init", out, "--no-solutions", "--katas", "routing"
-    output = coach(*command, cwd=course.path).stdout
-    assert [name for name in strays if (out / name).exists() or name not in output] == []
-    assert (out / "katas/routing/routing_resolution.py").exists()
-
-    shutil.rmtree(out)
-    (course.path / "katas/routing/README.md").write_text(answer, "utf-8")
-    assert "README.md" in coach(*command, cwd=course.path).stdout
-    assert not out.exists()
 
 
 @pytest.mark.slow
@@ -108,13 +81,6 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
 
 
 @pytest.mark.slow
-def test_no_file_of_the_whole_course_gives_an_answer_away():
-    course = find()
-    mixed = mix(course, course.katas, None)
-    assert contents.hand_out(course, course.katas, False, mixed)[1] == []
-
-
-@pytest.mark.slow
 def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
     coach("init", "out", "--katas", "tool_calls", "--no-solutions", cwd=tmp_path)
     (tmp_path / "out/katas/tool_calls/tool_calls.py").write_text(solution("tool_calls"), "utf-8")
@@ -131,7 +97,8 @@ def test_a_live_run_works_from_a_hand_out_of_one_kata(tmp_path):
 @pytest.mark.slow
 def test_init_writes_nothing_over_a_file_or_from_a_bad_scenario(tmp_path):
     (tmp_path / "supervisor.py").write_text("my work")
-    assert "in the way" in coach("init", ".", cwd=tmp_path).stdout
+    refused = coach("init", ".", cwd=tmp_path)
+    assert (refused.returncode, "supervisor.py" in refused.stdout) == (2, True)
     assert texts(tmp_path) == {tmp_path / "supervisor.py": "my work"}
     (tmp_path / "bad.toml").write_text("task =")
     assert "bad.toml" in coach("init", "out", "--scenarios", ".", cwd=tmp_path).stdout
@@ -169,6 +136,7 @@ def test_the_desk_comes_with_the_katas_that_it_uses():
 def test_an_installed_coach_writes_a_working_course(tmp_path, source):
     project = tmp_path / "project"
     shutil.copytree(ROOT, project, ignore=shutil.ignore_patterns(".*", "__pycache__", "dist"))
+    shutil.copytree(ROOT / ".vscode", project / ".vscode")
     if source == "wheel":
         assert run(sys.executable, "-m", "build", cwd=project).returncode == 0
         (target,) = project.glob("dist/*.whl")
@@ -193,14 +161,17 @@ def test_an_installed_coach_writes_a_working_course(tmp_path, source):
     out = tmp_path / "out"
     assert dead_links(out) == []
     assert list(out.rglob("*.pyc")) == []
+    assert (out / ".vscode/settings.json").exists()
     assert "failures=5" in run(sys.executable, "-S", "-m", "unittest", cwd=out).stdout
     if source != "wheel":  # pip builds a wheel from it, so the rest would be the same.
         return
-    solved = run(scripts / "coach", "check", cwd=out, PRACTICE_SOLUTION="1")
-    assert f"{len(KATAS) - 1} of {len(KATAS)} katas" in solved.stdout
-    assert re.search('skipped: .* pip install "openai-agents', solved.stdout)
-    assert str(scripts) in solved.stdout
+    solved = run(scripts / "coach", "check", "--json", cwd=out, PRACTICE_SOLUTION="1")
+    statuses = {kata["kata"]: kata["status"] for kata in json.loads(solved.stdout)["katas"]}
+    assert statuses == dict.fromkeys(KATAS, "passed") | {"agents_sdk": "skipped"}
     assert solved.returncode == 1
+    skipped = run(scripts / "coach", "check", "agents_sdk", cwd=out).stdout
+    assert 'pip install "openai-agents' in skipped
+    assert str(scripts) in skipped
     chat = run(
         sys.executable, "-S", "-m", "desk", cwd=out, stdin="My salary\n", PRACTICE_SOLUTION="1"
     )

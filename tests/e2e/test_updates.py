@@ -80,12 +80,42 @@ def assert_week_two(folder, scenarios=("nagging",)):
 def test_an_update_keeps_all_work(week_one):
     work_in(week_one)
     result = coach("init", week_one, "--update", "--katas", "routing", cwd=ROOT)
-    assert "New to work on: katas/routing/routing.py" in result.stdout
-    assert "changed the given text of: supervisor.py" in result.stdout
+    backups = week_one / ".backups/update-1"
+    python = "python" if sys.platform == "win32" else "python3"
+    assert result.stdout.splitlines()[-8:] == [  # The one test of this whole message.
+        f"Updated {week_one}. No learner's file was changed.",
+        "New to work on: katas/routing/routing.py",
+        "The course has changed the given text of: supervisor.py",
+        "Yours has the earlier text. Compare it with its copy in .starters/",
+        f"The earlier versions of README.md are kept in {backups}",
+        "Some checks or scenarios have changed. Run these again. A failure says what to do:",
+        f"  {python} -m unittest -v test_supervisor.py",
+        "It has control, routing.",
+    ]
     assert assert_week_two(week_one) == {"README.md"}
     before = contents(week_one)
     publishing.update(COURSE, week_one, [ROUTING], True, None, None)
     assert contents(week_one) == before
+
+
+def test_a_learner_sees_what_a_kata_now_asks_and_loses_the_changelog(week_one, capsys):
+    *earlier, last_line = starter(solution()).splitlines()
+    give_earlier(week_one, ".starters/supervisor.py", "\r\n".join([*earlier, "# Old."]).encode())
+    give_earlier(week_one, "CHANGELOG.md", b"Write `approve(step) is True`.")
+    publishing.update(COURSE, week_one, [], False, None, None)
+    (diff,) = week_one.glob(".backups/update-1/*.diff")
+    assert str(diff) in capsys.readouterr().out
+    changes = [line for line in diff.read_text("utf-8").splitlines()[2:] if line[0] in "+-"]
+    assert changes == ["-# Old.", f"+{last_line}"]
+    assert list(week_one.rglob("CHANGELOG.md")) == []
+
+
+def test_a_learners_own_changelog_stays_and_a_new_kata_changes_no_check(tmp_path, capsys):
+    publishing.create(COURSE, tmp_path, [CONTROL], False, None)
+    (tmp_path / "CHANGELOG.md").write_text("Mine")
+    publishing.update(COURSE, tmp_path, [ROUTING], False, None, None)
+    assert (tmp_path / "CHANGELOG.md").read_text() == "Mine"
+    assert "unittest" not in capsys.readouterr().out
 
 
 def test_without_a_record_every_replaced_file_is_kept(week_one):
@@ -145,7 +175,8 @@ def test_learners_unpack_the_zip_and_update_with_bare_python(week_one, tmp_path)
     assert assert_week_two(mine) == {"README.md"}
     (mine / ROUTING.learner).write_text("my routing")
     assert "katas/failures/failures.py" in update("week3.zip").stdout
-    assert "older than your course" in update("week2.zip").stdout
+    assert update("week2.zip").returncode == 1
+    assert course_at(mine).katas[-1].name == "failures"
     assert (mine / ROUTING.learner).read_text() == "my routing"
     checks = run(sys.executable, "-m", "unittest", FAILURES.checks.as_posix(), cwd=mine)
     assert "TODO 1" in checks.stdout
@@ -155,7 +186,7 @@ def test_learners_unpack_the_zip_and_update_with_bare_python(week_one, tmp_path)
 def test_a_hand_out_of_the_coachs_own_copy_is_updated_from_inside(tmp_path):
     coach("init", ".", "--katas", "control", cwd=tmp_path)
     result = coach("init", ".", "--update", "--katas", "routing", cwd=tmp_path)
-    assert "New to work on: katas/routing/routing.py" in result.stdout
+    assert (result.returncode, (tmp_path / ROUTING.learner).exists()) == (0, True)
 
 
 @pytest.mark.slow
@@ -166,24 +197,30 @@ def test_learners_get_exactly_the_courses_checks_and_scenarios(course, tmp_path)
     source, out, scenarios = course_at(course.path), tmp_path / "out", course.path / "scenarios"
     for name in "katas/routing/old_rules.py", "harness/old_engine.py":
         (course.path / name).touch()
+    checks = course.path / ROUTING.checks
+    clean = checks.read_bytes()
+    checks.write_bytes(clean + b"import harness.old_engine, katas.routing.old_rules\n")
     katas = [source.kata("control"), source.kata("routing")]
     publishing.create(source, out, katas, False, None)
     shutil.copytree(out, mine := tmp_path / "学生")
+    assert len(list(mine.rglob("old_*.py"))) == 2
     update("older.zip")
 
     (scenarios / "ping_pong.toml").rename(scenarios / "new.toml")
     min((course.path / ROUTING.scenarios).glob("*.toml")).unlink()
     for name in "katas/routing/old_rules.py", "harness/old_engine.py":
         (course.path / name).unlink()
+    checks.write_bytes(clean)
     for file in scenarios / "nagging.toml", course.path / "test_supervisor.py":
         file.write_bytes(file.read_bytes() + b"# Corrected.\n")
     update("newer.zip")
     (mine / "specialists.py").write_text("# My cast")
     (mine / "test_supervisor.py").write_text("# My checks")
     result = unpack_and_run(tmp_path / "newer.zip", mine, PYTHONIOENCODING="cp1252")
-    assert "test_supervisor.py are kept in" in result.stdout
-    assert "left as they are: specialists.py" in result.stdout
-    assert "older than your course" in unpack_and_run(tmp_path / "older.zip", mine).stdout
+    (backups,) = [line for line in result.stdout.splitlines() if "update-1" in line]
+    assert ("test_supervisor.py" in backups, "specialists.py" in backups) == (True, False)
+    assert "specialists.py" in result.stdout
+    assert unpack_and_run(tmp_path / "older.zip", mine).returncode == 1
 
     publishing.create(source, fresh := tmp_path / "fresh", katas, False, None)
     assert differences(out, fresh) == {".handout.json"}
@@ -225,10 +262,14 @@ SPECIALISTS, ACTIONS = {"logs": logs}, {"rollback": rollback}
 def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
     (course.path / "specialists.py").write_text(CAST)
     coach("init", "../out", "--katas", "control", cwd=course.path)
-    assert str(course.path) in coach("init", "out", "--update", cwd=tmp_path).stdout
+    refused = coach("init", "out", "--update", cwd=tmp_path)
+    assert (refused.returncode, str(course.path) in refused.stdout) == (2, True)
     moved = shutil.move(tmp_path / "out", tmp_path / "elsewhere/out")
-    assert 'by the course "course"' in coach("init", moved, "--update", cwd=tmp_path).stdout
-    assert "is up to date" in coach("init", moved, "--update", cwd=course.path).stdout
+    refused = coach("init", moved, "--update", cwd=tmp_path)
+    assert (refused.returncode, '"course"' in refused.stdout) == (2, True)
+    before = contents(moved)
+    assert coach("init", moved, "--update", cwd=course.path).returncode == 0
+    assert contents(moved) | {".handout.json": b""} == before | {".handout.json": b""}
 
     record = json.loads((moved / updating.RECORD).read_bytes())
     del record["course"]
@@ -252,6 +293,7 @@ def test_the_first_releases_scenarios_are_renewed_for_a_new_cast(course, week_on
 
 
 def test_only_a_hand_out_is_updated(tmp_path):
-    with pytest.raises(Problem, match="is not a hand-out"):
+    with pytest.raises(Problem, match=re.escape(str(tmp_path))):
         publishing.update(COURSE, tmp_path, [], True, None, None)
+    assert contents(tmp_path) == {}
     assert updating.is_project(ROOT)
