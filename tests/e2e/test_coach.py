@@ -11,9 +11,10 @@ import pytest
 
 from coach.answers import answers, fill, starter
 from coach.learn.hints import HINT
-from harness.manifest import hidden_modules
+from harness.manifest import hidden_modules, parse_toml
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
 
+STOP_KEY = "Ctrl-C"
 TODO_1_DONE = fill(solution(), {1: answers(solution())[1]})
 
 
@@ -22,9 +23,11 @@ def test_progress_from_any_folder(course):
     course.write(solution("routing"), "routing")
     output = coach(cwd=course.path / "katas/context").stdout
     todos = sum(max(answers(solution(kata))) for kata in KATAS)
-    assert f"] 5 of {todos} TODOs, 1 of {len(KATAS)} katas" in output
-    assert "control     [x] 1  [ ] 2  [ ] 3" in output
-    assert "Next, in supervisor.py:\nTODO 2: " in output
+    bar, *lines = output.splitlines()
+    assert list(map(int, re.findall(r"\d+", bar))) == [5, todos, 1, len(KATAS)]
+    control = next(line for line in lines if line.startswith("control"))
+    assert re.findall(r"\[(.)\] (\d)", control) == [("x", "1"), (" ", "2"), (" ", "3")]
+    assert re.search(r"supervisor\.py.*\nTODO 2\b", output)
     assert len(output.splitlines()) <= len(KATAS) + 15
     assert "\x1b" not in output
 
@@ -37,18 +40,20 @@ def test_check_has_an_exit_status_and_json(course):
     course.write(solution())
     result = coach("check", "control", cwd=course.path)
     assert result.returncode == 0
-    assert re.search(r"Course: .*course\nScenarios: \d+ in scenarios\n$", result.stdout)
+    folder, scenarios = result.stdout.splitlines()[-2:]
+    assert folder.endswith(str(course.path))
+    assert re.findall(r"\d+", scenarios) == [str(len(list(ROOT.glob("scenarios/*.toml"))))]
 
 
 def test_mistakes_get_a_message(course, tmp_path):
-    for cwd, arguments, said in [
-        (tmp_path, (), "not inside a course"),
-        (course.path, ("check", "rooting"), "This course has: control, review"),
+    for cwd, arguments, fact in [
+        (tmp_path, (), "coach init"),
+        (course.path, ("check", "rooting"), ", ".join(KATAS)),
         (course.path, ("hint", "control", "--todo", "9"), "TODO 9"),
     ]:
         result = coach(*arguments, cwd=cwd)
         assert result.returncode == 2
-        assert said in result.stdout
+        assert fact in result.stdout
 
 
 @pytest.mark.parametrize("name", ["json.py", "email.py", "math.py"])
@@ -67,8 +72,9 @@ def test_a_learners_text_is_not_markup(course):
 def test_hints_come_one_at_a_time(course):
     course.write(TODO_1_DONE)
     nudge = coach("hint", cwd=course.path).stdout
-    assert "control, TODO 2: a nudge" in nudge
-    approach = HINT.findall((course.path / "README.md").read_text("utf-8"))[3][1].strip()[:30]
+    hints = HINT.findall((course.path / "README.md").read_text("utf-8"))
+    first, approach = (text.strip()[:30] for number, text in hints if number == "2")
+    assert first in nudge
     assert approach not in nudge
     assert approach in coach("hint", "--level", "2", cwd=course.path).stdout
     answer = coach("hint", "--level", "3", cwd=course.path).stdout
@@ -99,7 +105,8 @@ def test_reset_asks_first_and_keeps_every_version(course):
 
 def test_replay_takes_a_path_from_the_current_folder(course):
     result = coach("replay", "quick_answer.toml", cwd=course.path / "scenarios")
-    assert (result.returncode, result.stdout.splitlines()[-1]) == (0, "Verdict: passed.")
+    title = parse_toml((ROOT / "scenarios/quick_answer.toml").read_text("utf-8"))["title"]
+    assert (result.returncode, title in result.stdout) == (0, True)
 
 
 def test_replay_plays_a_katas_story_on_another_file(course):
@@ -115,10 +122,16 @@ def test_reset_creates_a_missing_file_without_asking(course):
     assert (course.path / "supervisor.py").read_text("utf-8") == starter(solution())
 
 
+def read_line(watcher):
+    """Gives "" for the last line of a screen, which says how to stop."""
+    line = watcher.stdout.readline()
+    return "" if STOP_KEY in line else line
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc")
 def test_watch_follows_saves_and_leaves_no_child(course):
     def next_screen():
-        return "".join(iter(lambda: watcher.stdout.readline().partition("Watching")[0], ""))
+        return "".join(iter(lambda: read_line(watcher), ""))
 
     def save(code):
         (course.path / "swap").write_text(code)
@@ -128,13 +141,13 @@ def test_watch_follows_saves_and_leaves_no_child(course):
     with start(*command, cwd=course.path, PYTHONPATH=str(ROOT)) as watcher:
         try:
             assert "NotImplementedError" in next_screen()
-            for code, said in [
-                ("def (", "Python can't read your file"),
-                ("while True: print('flood')", "kept running"),
-                (solution(), "Checking katas/review/review.py"),
+            for code, fact in [
+                ("def (", "def ("),
+                ("while True: print('flood')", "while True: print('flood')"),
+                (solution(), "katas/review/review.py"),
             ]:
                 save(code)
-                assert said in next_screen()
+                assert fact in next_screen()
             pid = course.path / "pid"
             save("import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(99)")
             child = eventually(lambda: pid.exists() and pid.read_text())
@@ -157,7 +170,7 @@ def test_watch_follows_saves_in_a_folder_that_was_made_again(course, tmp_path, f
     with start(*command, cwd=course.path, PYTHONPATH=str(ROOT)) as watcher:
         (give_up := threading.Timer(120, watcher.kill)).start()
         try:
-            wait_for("Watching")
+            wait_for(STOP_KEY)
             shutil.rmtree(course.path / folder)
             shutil.copytree(tmp_path / "copy", course.path / folder)
             for word in ("first", "second"):

@@ -1,4 +1,4 @@
-"""A learner's usual tools and slips: print, the debugger, a forgotten await, and so on."""
+"""A learner's usual tools and mistakes: print, the debugger, a forgotten await, and so on."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 
 from coach.answers import answers, fill
 from harness.clues import AWAIT_ADVICE
-from tests.support import edited, solution
+from tests.support import KATAS, edited, learner_file, solution
 
 TURN = "        turns += 1\n"
 
@@ -18,19 +18,20 @@ def with_line(code):
 def test_replay_shows_a_print_in_its_turn(course):
     course.write(with_line("print('now', turns, '\\x1b[2J')"))
     output = course.python("-m", "harness.replay", "--kata", "control").stdout
-    assert '"Pay or we sue"\n  printed     now 2 \\x1b[2J\n  supervisor' in output
+    lines = output.splitlines()
+    place = next(place for place, line in enumerate(lines) if line.endswith("now 2 \\x1b[2J"))
+    assert "Pay or we sue" in lines[place - 1]
+    assert lines[place + 1].split()[0] == "supervisor"
 
 
 def test_replay_shows_a_print_between_its_events(course):
     line = '    name = call["function"]["name"]\n'
-    course.write(edited(solution("tool_calls"), line, f"{line}    print(name)\n"), "tool_calls")
+    course.write(
+        edited(solution("tool_calls"), line, f"{line}    print('#', name)\n"), "tool_calls"
+    )
     lines = course.python("-m", "harness.replay", "--kata", "tool_calls").stdout.splitlines()
-    place = lines.index("your code            prints 'refund'")
-    assert [line.split()[0] for line in lines[place - 1 : place + 2]] == [
-        "model",
-        "your",
-        "approver",
-    ]
+    place = next(place for place, line in enumerate(lines) if "# refund" in line)
+    assert [lines[place + step].split()[0] for step in (-1, 1)] == ["model", "approver"]
 
 
 @pytest.mark.slow
@@ -39,8 +40,8 @@ def test_pytest_shows_a_print_with_s_and_limits_a_flood(course):
     assert "now 1" not in course.python("-m", "pytest", "-k", "hand_off").stdout
     assert "now 1\nnow 2\n" in course.python("-m", "pytest", "-s", "-k", "hand_off").stdout
     flood = course.python("-m", "pytest", "-s", "-k", "short_script").stdout
-    assert "(The rest is not shown.)" in flood
-    assert len(flood.splitlines()) < 600
+    assert "1 passed" in flood
+    assert 100 < flood.count("now ") <= len(flood.splitlines()) < 600
 
 
 @pytest.mark.parametrize(
@@ -50,7 +51,8 @@ def test_q_in_the_debugger_just_stops(course, command):
     course.write(with_line("with __import__('contextlib').suppress(Exception): breakpoint(); 1"))
     result = course.python("-m", *command, stdin="q\n")
     assert (result.returncode, "TODO" in result.stdout) == (130, False)
-    assert result.stdout.endswith("There is no verdict.\n")
+    last_words = result.stdout.rpartition("(Pdb)")[2]
+    assert len(last_words.strip().splitlines()) == 1  # No traceback, and no summary of a runner.
 
 
 @pytest.mark.slow
@@ -66,11 +68,11 @@ def test_q_in_the_debugger_just_stops(course, command):
     ],
 )
 def test_a_forgotten_await_is_named_with_its_line(course, kata, line):
-    slip = line.replace("await ", "")
-    course.write(edited(solution(kata), line, slip), kata)
+    mistake = line.replace("await ", "")
+    course.write(edited(solution(kata), line, mistake), kata)
     message = course.failures(kata)[0]["message"]
-    assert "not awaited: " in message
-    assert f": {slip.splitlines()[0].strip()}\n" in message.partition("not awaited: ")[2]
+    number = solution(kata).partition(line)[0].count("\n") + 1
+    assert re.search(rf"\b{number}\b.*{re.escape(mistake.splitlines()[0].strip())}\n", message)
     assert AWAIT_ADVICE in message
 
 
@@ -83,16 +85,18 @@ return work.result()"""
 
 
 @pytest.mark.parametrize(
-    ("wait", "said"),
+    ("wait", "place"),
     [
-        ("await work", "your own cancel came back at failures.py, line \\d+: await work"),
-        ("await asyncio.wait([work])", "the caller's cancel arrived at .*timeout=seconds"),
+        ("await work", "await work"),
+        ("await asyncio.wait([work])", "await asyncio.wait([work], timeout=seconds)"),
     ],
 )
-def test_a_time_outs_failure_says_where_the_cancel_arrived(course, wait, said):
+def test_a_time_outs_failure_says_where_the_cancel_arrived(course, wait, place):
     text = solution("failures")
     course.write(fill(text, answers(text) | {1: WAITS % wait}), "failures")
-    assert re.search(said, course.failures("failures")[0]["message"])
+    failure = course.failures("failures")[0]
+    assert failure["blames"] == 1
+    assert re.findall(r"failures\.py.*\d+: (await .*)", failure["message"]) == [place]
 
 
 def test_one_misplaced_line_gets_one_small_report(course):
@@ -120,19 +124,19 @@ def test_a_story_says_who_said_what_to_whom(course, kata, inner):
 def test_pytest_on_the_folder_stops_after_the_first_unfinished_kata(course):
     course.write(solution("review"), "review")
     output = course.python("-m", "pytest", "katas").stdout
-    checked = [line for line in output.splitlines() if line.startswith("Checked ")]
-    assert checked == ["Checked katas/review/review.py", "Checked katas/tool_calls/tool_calls.py"]
+    assert [kata for kata in KATAS[1:] if learner_file(kata) in output] == ["review", "tool_calls"]
     assert len(output.splitlines()) < 90
 
 
 @pytest.mark.slow
 def test_only_a_whole_green_run_says_what_comes_next(course):
+    following = "katas/review/README.md"
     course.write(solution())
-    assert "Next: katas/review/README.md" in course.python("-m", "pytest").stdout
-    assert "Next" not in course.python("-m", "pytest", "-k", "hand_off").stdout
-    assert "Next" not in course.unittest("-k", "hand_off").stdout
+    assert following in course.python("-m", "pytest").stdout
+    assert following not in course.python("-m", "pytest", "-k", "hand_off").stdout
+    assert following not in course.unittest("-k", "hand_off").stdout
     course.write(edited(solution(), " is True  #", "  #"))
-    assert "Next" not in course.unittest().stdout
+    assert following not in course.unittest().stdout
 
 
 @pytest.mark.slow

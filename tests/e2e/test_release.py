@@ -49,8 +49,10 @@ def test_an_instructors_kata_written_from_its_manual_runs(course):
     settings = course.path / "pyproject.toml"
     settings.write_text(edited(settings.read_text(), '    "control",', '"greeting", "control",'))
     coach("reset", "greeting", "--yes", cwd=course.path)
-    assert "TODO 1: " in coach("check", "greeting", cwd=course.path).stdout
-    assert coach("check", "greeting", cwd=course.path, PRACTICE_SOLUTION="1").returncode == 0
+    (kata,) = json.loads(coach("check", "greeting", "--json", cwd=course.path).stdout)["katas"]
+    assert kata["verdicts"] == {"1": "broken"}
+    coach("init", out := course.path.parent / "out", "--katas", "greeting", cwd=course.path)
+    assert coach("check", "greeting", cwd=out, PRACTICE_SOLUTION="1").returncode == 0
 
 
 def test_its_held_emails_open(course):
@@ -60,8 +62,10 @@ def test_its_held_emails_open(course):
     typed = f"/held\n/approve {first}\n/deny {second}\n"
     output = course.python("-m", "desk", stdin=typed, PRACTICE_SOLUTION="1").stdout
     assert "From support, about: Email me again" in output
-    assert f"email {first} was sent" in output
-    assert f"email {second} was not sent" in output
+    with closing(sqlite3.connect(course.path / "held-emails.sqlite")) as database:
+        runs = {id: json.loads(run) for id, run in database.execute("SELECT id, run FROM runs")}
+    assert runs[first]["trace"][0] == ["ran", "send_email"]
+    assert runs[second]["trace"][0] == ["denied", "send_email"]
 
 
 def test_its_redis_chats_go_on():
