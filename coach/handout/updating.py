@@ -5,6 +5,7 @@ update.pyz holds a copy, so it imports only what update.pyz also holds.
 
 import difflib
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ PAYLOAD = "course/"  # The folder of the course's files in update.pyz.
 CHANGELOG = Path("CHANGELOG.md")  # Earlier hand-outs have it, and it gives answers away.
 STARTERS = Path(".starters")
 DIFF = "starters.diff"
+KATA_OF_A_SCENARIO = re.compile(rb"""(?m)^\W*kata\s*=\s*["'](\w+)""")  # Python 3.10 reads no TOML.
 
 
 class Plan(NamedTuple):
@@ -48,7 +50,7 @@ def apply(files: Files, record: Record, folder: Path) -> list[str]:
         _headline(plan, folder),
         *_about_the_learners_files(plan, files, record, before, backups),
         *_about_the_other_files(plan, before, backups),
-        *_checks_to_run_again(plan, record),
+        *_checks_to_run_again(plan, files, record),
     ]
 
 
@@ -130,9 +132,15 @@ def _about_the_learners_files(
     return lines
 
 
-def _checks_to_run_again(plan: Plan, record: Record) -> list[str]:
+def _checks_to_run_again(plan: Plan, files: Files, record: Record) -> list[str]:
     """For the katas that the folder had already, if their checks or scenarios may have changed."""
-    changed = {*plan.replaced, *plan.removed, *(p for p in plan.added if p.suffix == ".toml")}
+
+    def is_a_scenario_of_an_earlier_kata(path: Path) -> bool:
+        named = KATA_OF_A_SCENARIO.search(files[path])
+        kata = named[1].decode() if named else ""
+        return "scenarios" in path.parts and Path("katas", kata, f"{kata}.py") not in plan.added
+
+    changed = {*plan.replaced, *plan.removed, *filter(is_a_scenario_of_an_earlier_kata, plan.added)}
     changed = {path for path in changed if path.suffix in (".py", ".toml")} - {SETTINGS}
     shared = [path for path in changed if len(path.parts) < 3 or path.parts[0] != "katas"]
     python = "python" if sys.platform == "win32" else "python3"

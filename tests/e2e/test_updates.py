@@ -110,12 +110,18 @@ def test_a_learner_sees_what_a_kata_now_asks_and_loses_the_changelog(week_one, c
     assert list(week_one.rglob("CHANGELOG.md")) == []
 
 
-def test_a_learners_own_changelog_stays_and_a_new_kata_changes_no_check(tmp_path, capsys):
+@pytest.mark.slow
+def test_a_learners_own_changelog_stays_and_only_a_changed_kata_is_to_be_run_again(
+    tmp_path, capsys
+):
     publishing.create(COURSE, tmp_path, [CONTROL], False, None)
     (tmp_path / "CHANGELOG.md").write_text("Mine")
-    publishing.update(COURSE, tmp_path, [ROUTING], False, None, None)
+    publishing.update(COURSE, tmp_path, [ROUTING], False, ROOT / ROUTING.scenarios, None)
     assert (tmp_path / "CHANGELOG.md").read_text() == "Mine"
     assert "unittest" not in capsys.readouterr().out
+    (tmp_path / "scenarios/nagging.toml").unlink()
+    publishing.update(COURSE, tmp_path, [], False, None, None)
+    assert "test_supervisor.py" in capsys.readouterr().out
 
 
 def test_without_a_record_every_replaced_file_is_kept(week_one):
