@@ -6,8 +6,9 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import NoReturn
 
 # On Linux, asking for more raises MemoryError. It is large because libraries reserve memory that
@@ -17,7 +18,25 @@ KILL_SECONDS = 8.0
 TIMED_OUT = 124  # The exit status, as with the `timeout` command.
 
 if sys.platform == "win32":
-    SIGNAL = signal.SIGINT  # The only one that ends a time.sleep there.
+    import ctypes
+    from ctypes import wintypes
+
+    SIGNAL = signal.SIGTERM  # Windows itself never sends this one.
+
+    class _MemoryCounters(ctypes.Structure):
+        """Windows calls this PROCESS_MEMORY_COUNTERS."""
+
+        _fields_ = (
+            ("cb", wintypes.DWORD),
+            ("PageFaultCount", wintypes.DWORD),
+            ("PeakWorkingSetSize", ctypes.c_size_t),
+            ("WorkingSetSize", ctypes.c_size_t),
+            ("others", ctypes.c_size_t * 6),
+        )
+
+    _kernel = ctypes.WinDLL("kernel32")
+    _kernel.GetCurrentProcess.restype = wintypes.HANDLE
+    _kernel.K32GetProcessMemoryInfo.argtypes = wintypes.HANDLE, wintypes.LPVOID, wintypes.DWORD
 else:
     import resource
 
@@ -44,11 +63,46 @@ def give_up(verdict: str, line: str) -> NoReturn:
         os._exit(TIMED_OUT)
 
 
-def send_signal() -> None:
-    if sys.platform == "win32":
-        signal.raise_signal(SIGNAL)
-    else:
-        signal.pthread_kill(threading.main_thread().ident or 0, SIGNAL)
+class Interrupter:
+    """Lets another thread run `handler` in the main thread, even if that is asleep.
+
+    On Windows, only SIGINT ends a time.sleep. But Ctrl-C is SIGINT too, and so pdb takes that
+    signal over. So it is sent only if SIGNAL got no answer, and only while nobody else wants it.
+    """
+
+    def __init__(self, handler: Callable[[FrameType | None], None]) -> None:
+        self.handler = handler
+        self.has_sent_sigint = False
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        numbers = [SIGNAL, signal.SIGINT] if sys.platform == "win32" else [SIGNAL]
+        before = {number: signal.signal(number, self._on_signal) for number in numbers}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if number == signal.SIGINT:
+            if not self.has_sent_sigint:
+                raise KeyboardInterrupt
+            self.has_sent_sigint = False
+        self.handler(frame)
+
+    def send(self) -> None:
+        if sys.platform == "win32":
+            signal.raise_signal(SIGNAL)
+        else:
+            signal.pthread_kill(threading.main_thread().ident or 0, SIGNAL)
+
+    def insist(self) -> None:
+        """For when `send` got no answer."""
+        is_ours = signal.getsignal(signal.SIGINT) == self._on_signal
+        if is_ours and not self.has_sent_sigint:
+            self.has_sent_sigint = True
+            signal.raise_signal(signal.SIGINT)
 
 
 @contextmanager
@@ -85,10 +139,17 @@ def put_off_the_kill() -> None:
 
 
 def megabytes() -> float:
-    """The memory in use. macOS gives only the peak so far, and Windows gives 0."""
-    if sys.platform == "darwin":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return _linux_bytes("VmRSS") / 1e6
+    """The memory in use. macOS gives only the peak so far."""
+    if sys.platform == "win32":
+        counters = _MemoryCounters(cb=ctypes.sizeof(_MemoryCounters))
+        process = _kernel.GetCurrentProcess()
+        _kernel.K32GetProcessMemoryInfo(process, ctypes.byref(counters), counters.cb)
+        used: int = counters.WorkingSetSize
+    elif sys.platform == "darwin":
+        used = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    else:
+        used = _linux_bytes("VmRSS")
+    return used / 1e6
 
 
 def _linux_bytes(name: str) -> int:

@@ -9,7 +9,6 @@ Code that can't be stopped that way ends the process, with the verdict and the e
 """
 
 import gc
-import signal
 import sys
 import threading
 import time
@@ -43,6 +42,7 @@ REPEAT_SECONDS = 0.3  # At a line that has run away before. The next checks will
 SLOW_SECONDS = 2.0  # Of waiting at one line, over many cases.
 MANY_CASES = 20
 MEGABYTES = 200
+MAX_DEPTH = 50_000  # Calls. Only code that raises Python's own limit gets this deep.
 GIVE_UP_SECONDS = 2.0
 
 RUNNING = "your code kept running and was stopped here. Look for a loop with no way out."
@@ -54,6 +54,7 @@ BLOCKING = (
     "your code blocks the event loop here, so no other task can run. "
     "To pause in async code, use `await asyncio.sleep(seconds)`."
 )
+RECURSING = "your code calls itself without end, and was stopped here."
 IMPORTING = "an import in your code did not finish, and was stopped here."
 GROWING = (
     "your code used too much memory and was stopped here. "
@@ -93,6 +94,8 @@ class Watchdog:
             gc.collect()
         self.stderr = sys.stderr
         self.done = threading.Event()
+        self.interrupter = process.Interrupter(self.look)
+        self.is_looking = False
         self.unanswered = 0.0  # The seconds since the handler last ran.
         self.said_slow = False
         self.stall = Stall()
@@ -104,19 +107,21 @@ class Watchdog:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        tracer = sys.gettrace()
-        handler = signal.signal(process.SIGNAL, self.look)
+        tracer, recursion_limit = sys.gettrace(), sys.getrecursionlimit()
         ticker = threading.Thread(target=self.tick, daemon=True)
-        ticker.start()
+        # The debugger of VS Code and PyCharm pauses every thread that lacks this mark.
+        ticker.pydev_do_not_trace = True  # type: ignore[attr-defined]
         try:
-            with process.timers(), process.daemon_threads() as threads:
-                try:
-                    yield
-                finally:
-                    self.done.set()
-                    ticker.join()
+            with self.interrupter.installed(), process.timers():
+                ticker.start()
+                with process.daemon_threads() as threads:
+                    try:
+                        yield
+                    finally:
+                        self.done.set()
+                        ticker.join()
         finally:
-            signal.signal(process.SIGNAL, handler)
+            sys.setrecursionlimit(recursion_limit)
             self.stall = Stall()  # It holds a frame, and with it whatever a runaway built.
             if self.stopped:
                 sys.settrace(tracer)
@@ -135,13 +140,22 @@ class Watchdog:
                 process.give_up("your code kept running or waiting.", "")
             is_first = not self.unanswered
             self.unanswered += LOOK_SECONDS
-            if is_first:  # On Windows, a second one would be taken for Ctrl-C.
-                process.send_signal()
+            if is_first:
+                self.interrupter.send()
+            else:
+                self.interrupter.insist()
 
-    def look(self, number: int, frame: FrameType | None) -> None:
-        if number == signal.SIGINT and not self.unanswered:
-            raise KeyboardInterrupt
+    def look(self, frame: FrameType | None) -> None:
         self.unanswered = 0
+        if self.is_looking:  # On a very deep stack, a look lasts until the next signal.
+            return
+        self.is_looking = True
+        try:
+            self.examine(frame)
+        finally:
+            self.is_looking = False
+
+    def examine(self, frame: FrameType | None) -> None:
         now = time.monotonic(), time.process_time()
         # A late look means a busy machine or a suspended process, not a longer wait.
         seconds, cpu = min(now[0] - self.last[0], 2 * LOOK_SECONDS), now[1] - self.last[1]
@@ -151,6 +165,8 @@ class Watchdog:
             self.stall = Stall()
         elif frames:
             self.add_up(loop or frames[-1], frames[0], importing(frame), seconds, cpu)
+            if len(frames) > MAX_DEPTH:
+                self.stall.verdict = RECURSING
             if loop and self.blocks_the_loop(frames[0]):
                 self.stall.verdict = BLOCKING
             self.stop_if_due(frames[0], frames, seconds)

@@ -8,7 +8,6 @@ still until that work is done.
 
 import asyncio
 import math
-import queue
 import sys
 import threading
 from collections.abc import Callable, Coroutine, Iterator, Sequence
@@ -26,6 +25,7 @@ from ..guard.frames import (
     watched,
 )
 from ..guard.state import state
+from ..text import quote
 
 T = TypeVar("T")
 
@@ -37,6 +37,7 @@ MOST_TASKS = 10_000
 CLEAN_UP_ROUNDS = 2_000
 WAIT_SECONDS = 0.01  # One wait for a thread, in real time.
 WAITS_FOR_A_PLAIN_THREAD = 100  # After these, it counts as a background thread.
+MAX_RUNS_THAT_LEAVE_A_THREAD = 2
 
 NEVER_HAPPENS = "your code waits for something that never happens."
 NEVER_FINISHES = "your code never finishes. Look for a loop with no way out."
@@ -44,6 +45,12 @@ TOO_MANY_TASKS = (
     f"your code started more than {MOST_TASKS:,} tasks and was stopped here. "
     "Look for a loop that starts tasks and has no way out."
 )
+LEAVES_THREADS = (
+    "your code keeps starting threads that do not end, such as {}. "
+    "Use a task, or wait for the thread before you return."
+)
+
+_left_behind: list[threading.Thread] = []  # One of each run that has left any.
 
 
 class PretendLoop(asyncio.BaseEventLoop):
@@ -64,7 +71,8 @@ class PretendLoop(asyncio.BaseEventLoop):
         self._rounds_left = math.inf
         self._progress = (0, 0)
         self._tasks_made = 0
-        self._wake_ups: queue.SimpleQueue[None] = queue.SimpleQueue()
+        # Not a SimpleQueue: if a signal comes as its time-out ends, that waits for ever.
+        self._wake_up = threading.Event()
         self._jobs: set[asyncio.Future[Any]] = set()
         self._kept: set[asyncio.Task[Any]] = set()
         self._background = set(threading.enumerate())
@@ -157,14 +165,22 @@ class PretendLoop(asyncio.BaseEventLoop):
         if self._plain_waits > WAITS_FOR_A_PLAIN_THREAD:
             self._plain_waits = 0
             self._slow.update(set(alive) - self._background)
+            self._stop_if_threads_pile_up()
             self._background.update(alive)
         return new
+
+    def _stop_if_threads_pile_up(self) -> None:
+        """Each one costs a second of waiting, and a sweep has thousands of runs."""
+        _left_behind.append(min(self._slow, key=lambda thread: thread.name))
+        _left_behind[:] = [thread for thread in _left_behind if thread.is_alive()]
+        if len(_left_behind) >= MAX_RUNS_THAT_LEAVE_A_THREAD:
+            self._stop(LEAVES_THREADS.format(quote(_left_behind[0].name)))
 
     def _wait_for_a_thread(self, seconds: float) -> None:
         self.waiting = True
         try:
-            with suppress(queue.Empty):
-                self._wake_ups.get(timeout=seconds)
+            self._wake_up.wait(seconds)
+            self._wake_up.clear()
         finally:
             self.waiting = False
         if self.aborted:
@@ -174,7 +190,7 @@ class PretendLoop(asyncio.BaseEventLoop):
         """There are no files or sockets to hear from."""
 
     def _write_to_self(self) -> None:
-        self._wake_ups.put(None)
+        self._wake_up.set()
 
     def clean_up(self) -> None:
         """Cancel the tasks that are left, and close those that do not end."""

@@ -1,4 +1,4 @@
-"""The last words of a green run: the kata's closing question, and where to go next."""
+"""The last words of a green run: the closing question, and the line that says it is finished."""
 
 import re
 import sys
@@ -30,7 +30,11 @@ def lines(kata: "Kata") -> list[str]:
         open(manifest.in_course(kata.readme), encoding="utf-8") as page,
     ):
         question = " ".join(found[1].split()) if (found := QUESTION.search(page.read())) else ""
-    return [f"Think about it: {escape(question)}"] * bool(question) + [_next(kata.layout.name)]
+    name = kata.layout.name
+    finished = f"You have finished the kata {name}."
+    if kata.file != kata.layout.learner:
+        finished = f"{kata.file} passes the kata {name}. Your own file was not checked."
+    return [f"Think about it: {escape(question)}"] * bool(question) + [f"{finished} {_next(name)}"]
 
 
 def _is_a_stage(value: object) -> bool:

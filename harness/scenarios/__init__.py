@@ -3,7 +3,7 @@
 import codecs
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple
 from unittest import SkipTest
@@ -179,4 +179,7 @@ def save(path: str, text: str) -> None:
         with open(path, "x", encoding="utf-8", errors="replace") as file:
             file.write(text)
     except OSError as error:
+        if not isinstance(error, FileExistsError):
+            with suppress(OSError):
+                os.remove(path)  # A full disk leaves a part of the file.
         raise CourseFault(f"Can't create {escape(path)}: {error.strerror}.") from None

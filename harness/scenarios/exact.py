@@ -17,7 +17,9 @@ from typing import Any
 from .renames import RENAMED_CLASSES
 
 WIDTH = 100
-CONTAINERS = {kind.__name__: kind for kind in (list, tuple, set, OrderedDict, date)}
+PLAIN_TYPES = {
+    kind.__name__: kind for kind in (str, int, float, bool, list, tuple, set, OrderedDict, date)
+}
 
 
 def to_toml(scenario: object) -> str:
@@ -86,7 +88,7 @@ def _kinds(modules: list[ModuleType]) -> dict[str, type]:
     found = (kind for module in reversed(modules) for kind in vars(module).values())
     classes = [kind for kind in found if isinstance(kind, type)]
     allowed = [kind for kind in classes if _is_record(kind) or issubclass(kind, BaseException)]
-    return {kind.__name__: kind for kind in allowed} | CONTAINERS
+    return {kind.__name__: kind for kind in allowed} | PLAIN_TYPES
 
 
 def _value(node: ast.expr | None, kinds: dict[str, type]) -> Any:

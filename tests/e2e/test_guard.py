@@ -123,6 +123,9 @@ def test_a_runaway_gets_a_verdict_and_no_warning(play, monkeypatch, source, said
     if "more than" in said:
         monkeypatch.setattr(watchdog, "CPU_SECONDS", 5)
         monkeypatch.setattr(watchdog, "WAIT_SECONDS", 5)
+    if "sleep(" not in source.replace("asyncio.sleep(", ""):
+        # So that a loop which gets almost none of a busy CPU is not taken to be asleep.
+        monkeypatch.setattr(watchdog, "EXCUSED_SECONDS", 10_000)
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always", RuntimeWarning)
         assert said in play(source)
@@ -224,8 +227,12 @@ def test_short_sleeps_in_async_code_are_stopped_as_blocking(play, monkeypatch):
 
 def test_only_the_signals_handler_reads_frames():
     """Reading another thread's frames can crash the interpreter."""
-    source = "".join(path.read_text("utf-8") for path in ROOT.glob("harness/**/*.py"))
-    assert not re.search(r"_current_frames|ctypes|gc\.(get_objects|freeze)", source)
+    sources = {path.name: path.read_text("utf-8") for path in ROOT.glob("harness/guard/*.py")}
+    everything = "".join(path.read_text("utf-8") for path in ROOT.glob("harness/**/*.py"))
+    assert not re.search(r"_current_frames|pythonapi|gc\.(get_objects|freeze)", everything)
+    assert [name for name in sources if re.search("ctypes|sys.platform", sources[name])] == [
+        "process.py"
+    ]
 
 
 def test_the_guard_puts_everything_back():
@@ -351,6 +358,29 @@ def test_clean_up_ends_quietly(play, body):
 
 
 ASK = "step = model.next_step(history)"
+
+
+@pytest.mark.slow
+def test_endless_recursion_gets_a_verdict_with_any_limit(course):
+    endless = "import sys; sys.setrecursionlimit(10**6); (again := lambda: again())()"
+    course.write(edited(solution(), ASK, f"{endless}; {ASK}"))
+    result = course.unittest("-k", "immediate")
+    assert result.returncode == 1 and "again()" in result.stdout, result.stdout[-2000:]
+
+
+@pytest.mark.slow
+def test_threads_that_each_run_leaves_behind_get_a_verdict(course):
+    leaves_one = """
+import threading, time
+_in_parallel = in_parallel
+
+async def in_parallel(*arguments, **options):
+    threading.Thread(target=time.sleep, args=[999], name="sleeper").start()
+    return await _in_parallel(*arguments, **options)
+"""
+    course.write(solution("teamwork") + leaves_one, "teamwork")
+    result = course.unittest(kata="teamwork")
+    assert result.returncode == 1 and re.search('TODO .*"sleeper"', result.stdout), result.stdout
 
 
 @pytest.mark.slow

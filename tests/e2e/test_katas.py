@@ -86,5 +86,6 @@ def test_a_green_run_ends_with_the_closing_question_and_the_next_kata(course, ka
     later = KATAS[KATAS.index(kata) + 1 :]
     assert re.fullmatch(r"Think about it: .{20,250}\?", question)
     assert verdict.startswith("OK")
+    assert following.startswith(f"You have finished the kata {kata}. ")
     if sys.version_info >= (3, 11) or kata == "agents_sdk":
         assert (f"katas/{later[0]}/README.md" if later else "last") in following

@@ -46,7 +46,7 @@ def test_the_harness_has_no_import_cycle_and_its_guard_knows_no_kata():
         graph[name] = set(imported(file, ".".join(parts[:-1])))
     TopologicalSorter(graph).prepare()
     used = {one for name in graph if name.startswith("harness.guard") for one in graph[name]}
-    assert [one for one in used if re.match(r"ctypes|harness\.(?!guard|text)", one)] == []
+    assert [one for one in used if re.match(r"harness\.(?!guard|text)", one)] == []
 
 
 COACH_LAYERS = {

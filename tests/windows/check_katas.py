@@ -24,7 +24,7 @@ def test_a_kata_goes_from_red_to_green(course, kata):
     (course.path / learner_file(kata)).write_text(solution(kata), "utf-8-sig", newline="\r\n")
     green = course.unittest(kata=kata)
     assert green.returncode == 0, green.stdout
-    assert "Think about it" in green.stdout  # Only after every check has run.
+    assert f"the kata {kata}." in green.stdout
 
 
 def test_replay_asks_the_person(course):
