@@ -54,15 +54,18 @@ class Kata:
         learner_file: str,
         playbook: "Playbook[Any] | None" = None,
         needs: Package | None = None,
+        half_points: bool = False,
     ) -> None:
         self.layout = layout_of(learner_file)
         self.playbook = playbook
         self.needs = needs
+        self.half_points = half_points  # In grading, a TODO's readable checks earn half its point.
         self.readme = self.layout.readme
         self.command = self.layout.command
         self.file = self.layout.solution if use_solution() else learner_file
         self.path = in_course(self.file)
         self.scenarios: list[str] = []  # The scenario files that its checks play.
+        self.scenario_of: dict[str, str] = {}  # The same files, by the name of their check.
         self.notes: list[str] = []  # Where those came from, if they are not simply its own.
         self.verdicts = Verdicts(playbook.table if playbook else Table())
 

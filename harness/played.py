@@ -162,6 +162,7 @@ def _add_checks(
         while hasattr(stage, name):
             name += "_"
         setattr(stage, name, check_of(path))
+        stage.kata.scenario_of[name] = path
     return stage
 
 

@@ -18,6 +18,7 @@ from .blame import Verdicts
 from .checks import LOCKED, Check, Deep
 from .crashes import stray_file
 from .failure import CheckFailed, CourseFault, Kind, MissingPackage
+from .kata import Kata
 from .manifest import ROOT
 
 FORMAT_VERSION = 1  # Raise it when a coach that reads the old format would misread the new.
@@ -84,6 +85,16 @@ def _todos(verdicts: Verdicts) -> list[dict[str, Any]]:
     return entries
 
 
+def _failing_runs(kata: Kata) -> dict[int, str]:
+    """The run of each TODO's first failure, as a scenario file. 0 stands for no TODO."""
+    if not kata.verdicts.first_failures:
+        return {}
+    from .runner.smallest import as_played  # A green run needs none of it.
+
+    failures = kata.verdicts.first_failures.items()
+    return {todo or 0: as_played(kata, first.failure) for todo, first in failures}
+
+
 def main(module_name: str, output: str) -> None:
     if stray := stray_file():
         sys.exit(stray)
@@ -95,6 +106,8 @@ def main(module_name: str, output: str) -> None:
         unittest.defaultTestLoader.loadTestsFromModule(module).run(report)
     head = {"format_version": FORMAT_VERSION}
     used = {"file": kata.file, "course": ROOT, "scenarios": kata.scenarios}
+    used |= {"scenario_of": kata.scenario_of, "failing_runs": _failing_runs(kata)}
+    used |= {"half_points": kata.half_points}
     with open(output, "w", encoding="utf-8") as file:
         json.dump(head | used | {"checks": report.checks, "todos": _todos(kata.verdicts)}, file)
     os.remove(progress.name)

@@ -29,6 +29,17 @@ def smallest_failing(kata: Kata) -> str | None:
     raise CourseFault(f"No single scenario shows this failure, so none was saved.\n\n{failures[0]}")
 
 
+def as_played(kata: Kata, failure: Failure) -> str:
+    """The failure's own run as a file's text, or "" if no file fails in the same way."""
+    if failure.scenario is not None:
+        with suppress(ValueError, CourseFault, unittest.SkipTest):
+            text = fields.to_toml({"kata": kata.layout.name}) + exact.to_toml(failure.scenario)
+            scenario = _read(kata, text)
+            if failure.is_unfinished or _fails(kata, scenario, failure):
+                return text
+    return ""
+
+
 def _deep_failures(kata: Kata) -> list[Failure]:
     for stage in list(vars(sys.modules[kata.layout.module]).values()):
         if isinstance(stage, type) and issubclass(stage, Deep) and hasattr(stage, "kata"):
