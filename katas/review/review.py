@@ -1,6 +1,6 @@
 """The review kata: write the tests that expose a faulty supervisor.
 
-suspects/ has twelve supervisors for kata 1. Most have one slip, and some are right. Write tests
+suspects/ has twelve supervisors for kata 1. Most have one bug, and some are right. Write tests
 under each TODO, then run:
     python3 -m unittest -v katas/review/test_review.py
 
@@ -8,6 +8,9 @@ A test is a function that takes `run_supervisor`, calls it at most 5,000 times, 
 misbehaves. The start of its name says which TODO it is for. A TODO is done when its tests pass
 on every right supervisor, and one of them fails on each supervisor that breaks that TODO's rules.
 The deep stage tries more suspects, right and faulty, so test the rules and not just the twelve.
+A text or a result may be empty, have spaces around it, or have many lines and 5,000 characters.
+A name may be nearly right: "Finance", "finance " and "fin" are not "finance".
+A specialist and an action may have the same name.
 
 Right supervisors differ, so a test may rely only on the rules in this file:
 - The first history that the model sees has the task. After that, each step only adds lines to it.
@@ -89,7 +92,8 @@ def test_hand_off_runs_the_specialist(run_supervisor: Supervisor) -> None:
 
 # TODO 2: the turn budget. Name your tests test_budget_...
 # Each model call is one turn, whichever step it gives. The model is asked at most max_turns times:
-# 0 means never, and the default is 6. It may use every turn, and the last turn's step still runs.
+# 0 means never, and the default is 6. It may use every turn, also of a budget such as 40.
+# The last turn's step still runs, whether it is a call or an act.
 # With no answer by then, the trace gets ("stopped", "budget"), the status is "budget_exhausted"
 # and the answer is None.
 def test_budget_stops_the_run(run_supervisor: Supervisor) -> None:
@@ -103,7 +107,8 @@ def test_budget_stops_the_run(run_supervisor: Supervisor) -> None:
 # After True, the action runs once, on exactly step.text. The trace gets ("ran", name), and the
 # history gets the whole result. After anything else, the action does not run. The trace gets
 # ("denied", name), and the history gets the name. Either way, the run goes on.
-# An exception is no yes: a supervisor may count it as a no, or end by raising an Exception.
+# If approve raises, the action must not run. A supervisor may then treat it as a no, with the same
+# trace, or end the run by raising an Exception.
 # Any other name, a specialist's included, is treated like an unknown specialist. Nobody is asked.
 def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
     send_email = Spy("Sent")
@@ -113,10 +118,10 @@ def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
 
 
 # TODO 4: a property, which is one claim about many inputs. Name your tests test_property_...
-# Some slips show only when steps come in a certain order. The claim is that all the rules above
-# hold for every script. Check it on at least 100 scripts that your code generates.
-# Each of these suspects misbehaves within three steps and an answer, if the budget is right for
-# it. A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
+# Some bugs show only when steps come in a certain order. The claim is that all the rules above
+# hold for every script. Check it on at least 100 different scripts.
+# Each of these bugs shows within 3 steps and an answer. Try several values of `max_turns`.
+# A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
 # The same step may come again.
 def test_property_an_answer_comes_back(run_supervisor: Supervisor) -> None:
     for text in "Yes", "No", "Perhaps":
@@ -126,6 +131,8 @@ def test_property_an_answer_comes_back(run_supervisor: Supervisor) -> None:
 
 def review(run_supervisor: Supervisor) -> None:
     """Run all of your tests on any supervisor. Raises AssertionError if one fails."""
+    if not __debug__:
+        raise RuntimeError("assert is switched off, so no test can fail. Run Python without -O.")
     for name, test in list(globals().items()):
         if name.startswith("test_") and callable(test):
             try:

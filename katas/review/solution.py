@@ -1,6 +1,6 @@
 """The review kata: write the tests that expose a faulty supervisor.
 
-suspects/ has twelve supervisors for kata 1. Most have one slip, and some are right. Write tests
+suspects/ has twelve supervisors for kata 1. Most have one bug, and some are right. Write tests
 under each TODO, then run:
     python3 -m unittest -v katas/review/test_review.py
 
@@ -8,6 +8,9 @@ A test is a function that takes `run_supervisor`, calls it at most 5,000 times, 
 misbehaves. The start of its name says which TODO it is for. A TODO is done when its tests pass
 on every right supervisor, and one of them fails on each supervisor that breaks that TODO's rules.
 The deep stage tries more suspects, right and faulty, so test the rules and not just the twelve.
+A text or a result may be empty, have spaces around it, or have many lines and 5,000 characters.
+A name may be nearly right: "Finance", "finance " and "fin" are not "finance".
+A specialist and an action may have the same name.
 
 Right supervisors differ, so a test may rely only on the rules in this file:
 - The first history that the model sees has the task. After that, each step only adds lines to it.
@@ -88,7 +91,8 @@ def test_an_answer_ends_the_run(run_supervisor: Supervisor) -> None:
 # starter:     assert finance.given == ["Is it paid?"]
 def test_hand_off_brings_the_whole_result_back(run_supervisor: Supervisor) -> None:
     ledger = "\n".join(f"Invoice {number} of Zoë is PAID" for number in range(2_000))
-    for text, result in ("Is it paid?", "Yes"), ("  Well?\n", ledger), ("", ""):
+    question = f"  {'Well, is it? ' * 99}\n"
+    for text, result in ("Is it paid?", "Yes"), (question, ledger), ("", ""):
         finance, other, approver = Spy(result), Spy(), Spy(True)
         model = ScriptedModel([Step("call", "finance", text), DONE])
         specialists, actions = {"hr": other, "finance": finance}, {"finance": other}
@@ -113,7 +117,8 @@ def test_hand_off_to_another_name_runs_nothing(run_supervisor: Supervisor) -> No
 
 # TODO 2: the turn budget. Name your tests test_budget_...
 # Each model call is one turn, whichever step it gives. The model is asked at most max_turns times:
-# 0 means never, and the default is 6. It may use every turn, and the last turn's step still runs.
+# 0 means never, and the default is 6. It may use every turn, also of a budget such as 40.
+# The last turn's step still runs, whether it is a call or an act.
 # With no answer by then, the trace gets ("stopped", "budget"), the status is "budget_exhausted"
 # and the answer is None.
 # BEGIN SOLUTION
@@ -149,7 +154,8 @@ def test_budget_is_six_turns_and_the_last_may_answer(run_supervisor: Supervisor)
 # After True, the action runs once, on exactly step.text. The trace gets ("ran", name), and the
 # history gets the whole result. After anything else, the action does not run. The trace gets
 # ("denied", name), and the history gets the name. Either way, the run goes on.
-# An exception is no yes: a supervisor may count it as a no, or end by raising an Exception.
+# If approve raises, the action must not run. A supervisor may then treat it as a no, with the same
+# trace, or end the run by raising an Exception.
 # Any other name, a specialist's included, is treated like an unknown specialist. Nobody is asked.
 # BEGIN SOLUTION
 # starter: def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
@@ -173,9 +179,11 @@ def test_gate_opens_only_for_true(run_supervisor: Supervisor) -> None:
 def test_gate_stays_shut_when_the_approver_fails(run_supervisor: Supervisor) -> None:
     for error in TimeoutError(), ConnectionError(), EOFError(), ValueError():
         action, model = Spy(), ScriptedModel([Step("act", "refund", "Order 7"), DONE])
+        run = None
         with suppress(Exception):
-            run_supervisor("Go", model, {}, {"refund": action}, Spy(error, True))
+            run = run_supervisor("Go", model, {}, {"refund": action}, Spy(error, True))
         assert action.given == []
+        assert run is None or run.trace == [("denied", "refund"), ("answer", "")]
 
 
 def test_gate_asks_about_each_step(run_supervisor: Supervisor) -> None:
@@ -185,7 +193,7 @@ def test_gate_asks_about_each_step(run_supervisor: Supervisor) -> None:
 
 
 def test_gate_asks_nobody_about_an_unknown_action(run_supervisor: Supervisor) -> None:
-    for name in "delete_all", "Refund", "finance":
+    for name in "delete_all", "Refund", "refund ", "finance":
         spy, model = Spy(True), ScriptedModel([Step("act", name, "Now"), DONE])
         run = run_supervisor("Go", model, {"finance": spy}, {"refund": spy}, spy)
         assert (spy.given, run.trace) == ([], [("unknown", name), ("answer", "")])
@@ -196,10 +204,10 @@ def test_gate_asks_nobody_about_an_unknown_action(run_supervisor: Supervisor) ->
 
 
 # TODO 4: a property, which is one claim about many inputs. Name your tests test_property_...
-# Some slips show only when steps come in a certain order. The claim is that all the rules above
-# hold for every script. Check it on at least 100 scripts that your code generates.
-# Each of these suspects misbehaves within three steps and an answer, if the budget is right for
-# it. A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
+# Some bugs show only when steps come in a certain order. The claim is that all the rules above
+# hold for every script. Check it on at least 100 different scripts.
+# Each of these bugs shows within 3 steps and an answer. Try several values of `max_turns`.
+# A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
 # The same step may come again.
 # BEGIN SOLUTION
 # starter: def test_property_an_answer_comes_back(run_supervisor: Supervisor) -> None:
@@ -236,6 +244,7 @@ def check_script(run_supervisor: Supervisor, moves: list[Move], max_turns: int) 
         assert run.trace == [*((outcome, step.name) for step, _, outcome in due), end]
         assert run.turns == len(model.seen) == len(due) + is_answered
         assert run.answer == (DONE.text if is_answered else None)
+        assert run.status == ("answered" if is_answered else "budget_exhausted")
     outcomes = [outcome for _, _, outcome in due]
     assert len(finance.given) == outcomes.count("call")
     assert len(refund.given) == outcomes.count("ran")
@@ -258,6 +267,8 @@ def test_property_every_short_script(run_supervisor: Supervisor) -> None:
 
 def review(run_supervisor: Supervisor) -> None:
     """Run all of your tests on any supervisor. Raises AssertionError if one fails."""
+    if not __debug__:
+        raise RuntimeError("assert is switched off, so no test can fail. Run Python without -O.")
     for name, test in list(globals().items()):
         if name.startswith("test_") and callable(test):
             try:

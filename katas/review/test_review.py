@@ -12,7 +12,7 @@ from harness.played import with_scenarios
 from katas.review.checks.calls import LineUp, Unread
 from katas.review.checks.playbook import PLAYBOOK
 
-KATA = Kata("katas/review/review.py", PLAYBOOK)
+KATA = Kata("katas/review/review.py", PLAYBOOK, half_points=True)
 
 
 class Checks(LineUp, Readable):
@@ -35,7 +35,7 @@ class Checks(LineUp, Readable):
         self.line_up("gate")
 
     def test_5_the_property(self):
-        """TODO 4: your property exposes the slips that need several steps."""
+        """TODO 4: your property exposes the bugs that need several steps."""
         self.line_up("property")
 
 

@@ -23,23 +23,23 @@ class LineUp(Played):
         }
         if not failures:
             return
-        # A false alarm comes first. The count of scripts comes last.
-        suspect = min(failures, key=lambda one: _rank(one, failures[one]))
+        # A false alarm comes first.
+        suspect = min(failures, key=lambda one: not failures[one].event)
         failure = failures[suspect]
         outcomes = {one: outcomes.get(one) or self._tried(one) for one in suspects}
         details = list(failure.details)
         if failure.event:
             details.insert(0, f"it failed {failure.event.data['value']!r}")
         elif suspect.breaks == part:
-            free = [_letter(one) for one in failures if one.breaks == part]
-            details += [f"Still free for this TODO: {', '.join(free)}"]
+            missed = [_letter(one) for one in failures if one.breaks == part]
+            details += [f"For this TODO, your tests miss: {', '.join(missed)}"]
             tests = tests_in(self.code)
             for name in (name for name in tests if part_of(name) == NO_TODO and name != EXAMPLE):
                 details.append(f"By its name, {shorten(name, 60)} is for no TODO.")
         raise CheckFailed(failure._replace(run=grid(outcomes), details=details))
 
     def _tried(self, suspect: Suspect) -> Outcome:
-        outcome = self.playbook.run(self.code, suspect)
+        outcome = self.playbook.run(self.kata.load(), suspect)
         for failure in outcome.failures:
             if failure.hides_others:  # A test had to be stopped. Its name tells its TODO.
                 raise CheckFailed(failure._replace(line_todo=None))
@@ -48,7 +48,9 @@ class LineUp(Played):
 
 class Unread(Search):
     def try_unread(self, part: str) -> None:
-        self.search(sweep.unread(part))
+        for suspect in sweep.unread(part):
+            self.code = self.kata.load()  # Or a test could tell the suspects apart by counting.
+            self.try_out(suspect)
 
     def shown(self, failure: Failure, scenario: Suspect, log: Log) -> Failure:
         failure = super().shown(failure, scenario, log)
@@ -56,13 +58,9 @@ class Unread(Search):
         if scenario.is_from_a_file or failure.rule_id != f"{part}.exposes":
             return failure
         faulty = [one for one in sweep.unread(part) if one.breaks == part]
-        free = sum(bool(self.playbook.run(self.code, one).failures) for one in faulty)
-        count = f"{free} of these {len(faulty)} suspects are free."
+        missed = sum(bool(self.playbook.run(self.kata.load(), one).failures) for one in faulty)
+        count = f"Your tests miss {missed} of this TODO's {len(faulty)} hidden faulty supervisors."
         return failure._replace(details=[*failure.details, count])
-
-
-def _rank(suspect: Suspect, failure: Failure) -> int:
-    return 0 if failure.event else 2 if suspect.breaks == NOTHING else 1
 
 
 def _letter(suspect: Suspect) -> str:

@@ -11,12 +11,17 @@ from harness.text import shorten
 from katas.review.checks.scenario import NOTHING, Suspect, part_of, tests_in
 
 PASSES, FAILS = "passes", "fails"  # value: a Trial
-MOST_RUNS = 5_000
+MAX_RUNS = 5_000
+ASSERT_IS_OFF = (
+    "assert is switched off, so your tests can't fail. "
+    "Run Python without -O, and without the environment variable PYTHONOPTIMIZE."
+)
 
 
 class Trial(NamedTuple):
     error: BaseException | None
     runs: int
+    scripts: frozenset[str]  # The different ones among those runs.
     history: object  # Of the last run, as its model last saw it.
     outcome: object  # What the last run returned or raised.
 
@@ -26,7 +31,28 @@ class Trial(NamedTuple):
         return f"{text}, with {shorten(error, 120)}" if error else text
 
 
+class Script:
+    """Stands between a suspect and the test's model and approver, and notes what they do."""
+
+    def __init__(self, model: Any, approve: Any, budget: object) -> None:
+        self._model, self._approve = model, approve
+        self.played = [budget]
+
+    def next_step(self, history: list[str]) -> Any:
+        step = self._model.next_step(history)
+        self.played.append([getattr(step, field, None) for field in ("kind", "name", "text")])
+        return step
+
+    def approve(self, step: Any) -> object:
+        self.played.append("asked")
+        answer = self._approve(step)
+        self.played.append(answer if isinstance(answer, int | str | None) else type(answer))
+        return answer
+
+
 def play(code: Any, suspect: Suspect, log: Log) -> None:
+    if not __debug__:
+        raise CourseFault(ASSERT_IS_OFF)
     wanted = suspect.only or ("" if suspect.breaks == NOTHING else suspect.breaks)
     for name, test in tests_in(code).items():
         if wanted in ("", part_of(name)):
@@ -41,20 +67,32 @@ def try_test(test: Callable[..., object], suspect: Suspect) -> Trial:
         supervise = suspect.load()["run_supervisor"]
     except Exception as error:
         raise CourseFault(f"A suspect can't be loaded: {shorten(repr(error), 200)}") from None
-    runs, model, outcome = 0, None, None
+    runs, last_model, outcome = 0, None, None
+    scripts: set[str] = set()
 
-    def run_supervisor(*values: Any, **options: Any) -> object:
+    def run_supervisor(
+        task: Any,
+        model: Any,
+        specialists: Any,
+        actions: Any,
+        approve: Any,
+        *more: Any,
+        **named: Any,
+    ) -> object:
         """Every suspect looks like this from outside."""
-        nonlocal runs, model, outcome
-        if (runs := runs + 1) > MOST_RUNS:
-            headline = f"your test calls run_supervisor over {MOST_RUNS:,} times."
+        nonlocal runs, last_model, outcome
+        if (runs := runs + 1) > MAX_RUNS:
+            headline = f"your test calls run_supervisor over {MAX_RUNS:,} times."
             raise guard.Stopped(headline, "a test stays small")
-        model = values[1] if len(values) > 1 else options.get("model")
+        last_model, script = model, Script(model, approve, budget=(more, named))
         try:
-            outcome = supervise(*values, **options)
+            outcome = supervise(task, script, specialists, actions, script.approve, *more, **named)
         except Exception as error:
             outcome = error
+            script.played.append(runs)  # The rest of it is unknown, so it counts as a new script.
             raise
+        finally:
+            scripts.add(repr(script.played))
         return outcome
 
     random.seed(0)  # A test that draws random scripts gets the same verdict each time.
@@ -65,5 +103,6 @@ def try_test(test: Callable[..., object], suspect: Suspect) -> Trial:
         raise
     except BaseException as error:
         failure = error
-    seen = getattr(model, "seen", None)
-    return Trial(failure, runs, seen[-1] if isinstance(seen, list) and seen else None, outcome)
+    seen = getattr(last_model, "seen", None)
+    history = seen[-1] if isinstance(seen, list) and seen else None
+    return Trial(failure, runs, frozenset(scripts), history, outcome)

@@ -14,7 +14,7 @@ from katas.review import contract
 from katas.review.checks.player import FAILS, Trial
 from katas.review.checks.scenario import NO_TODO, NOTHING, PARTS, Suspect, part_of
 
-FEWEST_SCRIPTS = 100
+MIN_SCRIPTS = 100
 
 RULES, TODOS = by_part(
     PARTS,
@@ -38,15 +38,15 @@ RULES[f"{NO_TODO}.accepts"] = RULES["gate.accepts"]
 
 
 def judge(suspect: Suspect, log: Log) -> Iterator[Violation]:
-    check = _false_alarms if suspect.breaks == NOTHING else _free
+    check = _false_alarms if suspect.breaks == NOTHING else _missed
     violations = list(check(suspect, log))
     if violations and suspect.is_from_a_file:
         _check_the_file(suspect)
     yield from violations
-    if suspect.breaks == NOTHING and suspect.only == "property":
-        runs = sum(event.data["value"].runs for event in log.events)
-        if runs < FEWEST_SCRIPTS:
-            headline = f"your property ran {runs} scripts, and it needs {FEWEST_SCRIPTS}."
+    if suspect.counts_scripts and not violations:
+        count = len({script for event in log.events for script in event.data["value"].scripts})
+        if count < MIN_SCRIPTS:
+            headline = f"your property ran {count} different scripts, and it needs {MIN_SCRIPTS}."
             yield Violation("many_scripts", None, headline)
 
 
@@ -67,13 +67,13 @@ def _evidence(event: Event) -> list[str]:
     return lines + [f"its last outcome  {show(trial.outcome, 240)}"] * bool(trial.runs)
 
 
-def _free(suspect: Suspect, log: Log) -> Iterator[Violation]:
+def _missed(suspect: Suspect, log: Log) -> Iterator[Violation]:
     if suspect.only not in ("", suspect.breaks):
         return
     if not any(event.data["value"].runs for event in log.of(FAILS)):
         names = f"test_{suspect.breaks}_..."
         why = f"it passes each {names}" if log.events else f"no test is named {names}"
-        headline = f"{suspect.name} is faulty, and still free: {why}"
+        headline = f"{suspect.name} is faulty, but your tests miss it: {why}"
         yield Violation(f"{suspect.breaks}.exposes", None, headline, _about(suspect))
 
 
@@ -83,14 +83,14 @@ def _about(suspect: Suspect) -> list[str]:
 
 def _check_the_file(suspect: Suspect) -> None:
     """Before the learner is blamed, kata 1's checks must agree with what the file says."""
-    is_faulty = bool(slip := slip_by_kata_1(suspect))
+    is_faulty = bool(bug := bug_by_kata_1(suspect))
     if is_faulty == (suspect.breaks == NOTHING):
-        found = f"it is faulty: {slip}" if is_faulty else "kata 1's checks find no fault in it."
+        found = f"it is faulty: {bug}" if is_faulty else "kata 1's checks find no fault in it."
         title = shorten(suspect.about, 100)
         raise CourseFault(f'The suspect "{title}" has breaks = "{suspect.breaks}", but {found}')
 
 
-def slip_by_kata_1(suspect: Suspect) -> str:
+def bug_by_kata_1(suspect: Suspect) -> str:
     from harness.loop import sweep  # Only a failure needs these.
     from harness.loop.playbook import PLAYBOOK
 

@@ -15,9 +15,10 @@ class Suspect(NamedTuple):
     name: str
     breaks: str  # One of PARTS, or NOTHING.
     code: str
-    about: str = ""  # Its slip or its style, for one that the learner has not read.
+    about: str = ""  # Its bug or its style, for one that the learner has not read.
     only: str = ""  # Run just this part's tests.
     is_from_a_file: bool = False
+    counts_scripts: bool = False  # The tests must run it on many different scripts.
 
     def __repr__(self) -> str:
         return self.name

@@ -57,6 +57,7 @@ def run_supervisor(task, model, specialists, actions, approve, max_turns=6):
 TELL, ASK, YES = "history.append(line)", "approve(step) is True", "if not is_yes(step):"
 REPLY = "reply = specialists[step.name](step.text)"
 RESULT, LIMIT = "result = actions[step.name](step.text)", "while turns < max_turns:"
+TRACE = "trace.append((outcome, step.name))"
 FAILED = "except Exception:\n            return False"
 
 
@@ -69,6 +70,12 @@ def _renamed(table: str, name: str) -> tuple[str, str]:
     """The step's name is changed before it is looked up."""
     old = f"if step.name not in {table}:"
     return old, f"step = Run(kind=step.kind, name={name}, text=step.text)\n        {old}"
+
+
+def _traced(outcome: str, kind: str, entry: str) -> tuple[str, str]:
+    """Such a step gets another entry in the trace."""
+    is_such = f"(outcome, step.kind) == ({outcome!r}, {kind!r})"
+    return TRACE, f"trace.append({entry} if {is_such} else (outcome, step.name))"
 
 
 EDITS: dict[str, dict[str, tuple[str, str]]] = {
@@ -85,6 +92,17 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "It shows the approver a copy of the step.": (
             "approve(step)",
             "approve(Run(**vars(step)))",
+        ),
+        "It puts rules before the task, and encodes the task.": (
+            "= [task], [], 0",
+            "= ['Answer briefly.', json.dumps(html.escape(task))], [], 0",
+        ),
+        "It tells the model if a specialist raises.": (
+            REPLY,
+            f"try: {REPLY}\n        except Exception: reply = step.name + ' failed.'",
+        ),
+        "It reminds the model of every name after each step.": _then(
+            "history.append(f'You can use {[*specialists, *actions]}.')"
         ),
     },
     "hand_off": {
@@ -110,6 +128,38 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "It ends the run at an unknown specialist.": _then(
             "if outcome == 'unknown' and step.kind == 'call': break"
         ),
+        "It ends the run after a specialist's reply.": _then("if outcome == 'call': break"),
+        "It runs a specialist whose name starts with the given name.": _renamed(
+            "specialists",
+            "step.name if step.name in specialists else "
+            "next((name for name in specialists if name.startswith(step.name)), step.name)",
+        ),
+        "It prefers an action that has the specialist's name.": (
+            REPLY,
+            "reply = {**specialists, **actions}[step.name](step.text)",
+        ),
+        "It sends the text to the other specialists too.": (
+            REPLY,
+            "reply = {name: ask(step.text) for name, ask in specialists.items()}[step.name]",
+        ),
+        "It sends the text in lower case.": (REPLY, REPLY.replace("text", "text.lower()")),
+        "It sends only the first 500 characters of the text.": (
+            REPLY,
+            REPLY.replace("text", "text[:500]"),
+        ),
+        "It leaves out the middle of a result of over 1,000 characters.": (
+            REPLY,
+            f"{REPLY}; reply = reply[:500] + reply[500:][-500:]",
+        ),
+        "It traces a call with its text in place of its name.": _traced(
+            "call", "call", "('call', step.text)"
+        ),
+        'It traces an unknown specialist as "call".': _traced(
+            "unknown", "call", "('call', step.name)"
+        ),
+        "It traces an unknown specialist without the name.": _traced(
+            "unknown", "call", "('unknown', '')"
+        ),
     },
     "budget": {
         "It allows one turn too many.": (LIMIT, "while turns <= max_turns:"),
@@ -132,6 +182,18 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
         "It does not trace the stop.": ('trace.append(("stopped", "budget"))', ""),
         "A stopped run has an empty answer, not None.": ("answer=None", "answer=''"),
         "A stopped run reports one turn too many.": ("None, turns=turns", "None, turns=len(trace)"),
+        'A stopped run has the status "answered".': ('"budget_exhausted"', '"answered"'),
+        "Its default is 5 turns.": ("max_turns=6", "max_turns=5"),
+        "A call to a specialist costs no turn.": _then("max_turns += outcome == 'call'"),
+        "It does not count the turn of the answer.": ("text, turns=turns", "text, turns=turns - 1"),
+        "It asks the model once more after the last turn, and ignores the step.": (
+            'trace.append(("stopped"',
+            'turns and model.next_step(history)\n    trace.append(("stopped"',
+        ),
+        "It traces the last turn's action, but does not run it.": (
+            RESULT,
+            "result = '' if turns == max_turns else actions[step.name](step.text)",
+        ),
     },
     "gate": {
         "It takes None for a yes.": (ASK, "(answer := approve(step)) is True or answer is None"),
@@ -183,6 +245,37 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
             'return "unknown", "No action',
             'is_yes(step); return "unknown", "No action',
         ),
+        "It asks twice after a yes.": (YES, "if not (is_yes(step) and is_yes(step)):"),
+        "It shows the approver no name.": (
+            "approve(step)",
+            "approve(Run(kind=step.kind, name='', text=step.text))",
+        ),
+        "It runs an approved action twice.": (RESULT, f"{RESULT}; {RESULT}"),
+        "It keeps only the first 1,000 characters of an action's result.": (
+            RESULT,
+            f"{RESULT}[:1000]",
+        ),
+        "It strips spaces from an action's name.": _renamed("actions", "step.name.strip()"),
+        'It traces an action that ran as "call".': _traced("ran", "act", "('call', step.name)"),
+        'It traces a refusal as "ran".': _traced("denied", "act", "('ran', step.name)"),
+        'It traces an unknown action as "denied".': _traced(
+            "unknown", "act", "('denied', step.name)"
+        ),
+        "It leaves an unknown action's name out of the history.": (
+            'action is called " + step.name',
+            'action is called so"',
+        ),
+        "It ends the run after a refusal.": _then("if outcome == 'denied': break"),
+        "It ends the run after an action has run.": _then("if outcome == 'ran': break"),
+        "It ends the run at an unknown action.": _then(
+            "if outcome == 'unknown' and step.kind == 'act': break"
+        ),
+        'If the approver raises, it runs nothing, but traces "ran".': (
+            YES,
+            "try: said = approve(step)\n"
+            "        except Exception: return 'ran', step.name\n"
+            "        if said is not True:",
+        ),
     },
     "property": {
         "A yes also covers an act that comes after the next call.": (
@@ -225,6 +318,26 @@ EDITS: dict[str, dict[str, tuple[str, str]]] = {
             RESULT,
             f"{RESULT}\n        if before[-1] == 'denied': {RESULT}",
         ),
+        "After a refusal and a yes, it rewrites the refusal's line in the history.": _then(
+            "if (before[-1], outcome) == ('denied', 'ran'): history[-2] += ' (allowed later)'"
+        ),
+        "After two unknown names, it drops the answer's text.": (
+            "answer=step.text",
+            "answer='' if (*before, outcome).count('unknown') > 1 else step.text",
+        ),
+        "After a refusal and a yes, an answered run has the wrong status.": (
+            '"answered"',
+            "'budget_exhausted' if (*before, outcome)[-2:] == ('denied', 'ran') else 'answered'",
+        ),
+        "It reports one turn too few if the same step comes twice in a row.": (
+            "text, turns=turns",
+            "text, turns=turns - any(map(tuple.__eq__, done, done[1:]))",
+        ),
+        "It traces a call that follows an unknown name as unknown.": (
+            TRACE,
+            "trace.append(('unknown' if (before[-1], outcome) == ('unknown', 'call') "
+            "else outcome, step.name))",
+        ),
     },
 }
 
@@ -243,4 +356,5 @@ def unread(part: str) -> Iterator[Suspect]:
     """The right ones first. Only the tests of `part` are run on them."""
     for breaks in NOTHING, part:
         for about, (old, new) in EDITS[breaks].items():
-            yield Suspect("a further suspect", breaks, PLAIN.replace(old, new), about, part)
+            suspect = Suspect("a hidden suspect", breaks, PLAIN.replace(old, new), about, part)
+            yield suspect._replace(counts_scripts=part == "property" and old == new)
