@@ -7,6 +7,7 @@ import argparse
 import re
 import signal
 import sys
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from importlib import metadata
@@ -16,8 +17,9 @@ from typing import Any
 from coach import course as courses
 from coach.bundled import escape_lines, print_any_script
 from coach.course import FIRST, Course, Kata, Problem
+from coach.grade import autograder, feedback
 from coach.grade import command as grading
-from coach.grade import feedback
+from coach.grade.assignment import Assignment, assignment_for
 from coach.handout import publishing
 from coach.learn import commands as learning
 from coach.learn import hints, watching
@@ -54,6 +56,14 @@ def version() -> str:
         return metadata.version("supervisor-kata")
     except metadata.PackageNotFoundError:
         return "(not installed)"
+
+
+def _add_assignment_options(add: Callable[..., object]) -> None:
+    about = f"may be repeated (default: {FIRST})"
+    add("--kata", type=weighted, action="append", metavar="NAME[=WEIGHT]", help=about)
+    add("--scenarios", type=Path, metavar="DIR", help="your scenarios in place of the course's")
+    add("--show-scenarios", action="store_true", help="let learners see those of --scenarios")
+    add("--timeout", type=positive, default=SECONDS, metavar="SECONDS", help="default: %(default)g")
 
 
 def parser() -> argparse.ArgumentParser:
@@ -103,18 +113,19 @@ def parser() -> argparse.ArgumentParser:
     about = "grade a class. This runs learners' code with your rights, and is no sandbox"
     add = command("grade", about).add_argument
     add("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
-    about = f"may be repeated (default: {FIRST})"
-    add("--kata", type=weighted, action="append", metavar="NAME[=WEIGHT]", help=about)
+    _add_assignment_options(add)
     add("--csv", type=Path, metavar="FILE", help="write a row for each learner")
+    add("--overrides", type=Path, metavar="FILE", help="a CSV of learner,score,comment")
     add("--roster", type=Path, metavar="FILE", help="a Canvas gradebook or a Moodle worksheet")
     add("--assignment", metavar="NAME", help="the column of the Canvas gradebook")
     add("--export", type=Path, metavar="FILE", help="write the marks for the roster's site")
     add("--feedback", type=Path, metavar="DIR", help="write a page for each learner")
     add("--gradescope", type=Path, metavar="FILE", help="write one submission's results.json")
-    add("--scenarios", type=Path, metavar="DIR", help="your scenarios in place of the course's")
-    add("--show-scenarios", action="store_true", help="let learners see those of --scenarios")
-    add("--timeout", type=positive, default=SECONDS, metavar="SECONDS", help="default: %(default)g")
     add("--jobs", type=positive, default=cores(), metavar="N", help="default: one for each core")
+
+    add = command("autograder", "write the zip of a Gradescope autograder").add_argument
+    add("zip", type=Path, metavar="FILE.zip")
+    _add_assignment_options(add)
 
     add = command("judge", "judge your own supervisor, on any framework, for safety").add_argument
     add("target", metavar="FILE.py:run", help="or MODULE:run; docs/judge.md has its arguments")
@@ -160,10 +171,11 @@ def _refuse_clashes(options: argparse.Namespace) -> None:
     for option in ("export", "assignment"):
         if getattr(options, option) and not options.roster:
             raise Problem(f"--{option} needs --roster.")
-    if options.gradescope and options.roster:
-        raise Problem("--gradescope grades one submission, so it takes no --roster.")
+    for option in ("roster", "overrides"):
+        if options.gradescope and getattr(options, option):
+            raise Problem(f"--gradescope grades one submission, so it takes no --{option}.")
     paths = {options.submissions.resolve(): "the submissions"}
-    for option in ("roster", "csv", "export", "gradescope", "feedback"):
+    for option in ("roster", "overrides", "csv", "export", "gradescope", "feedback"):
         if path := getattr(options, option):
             if other := paths.get(path.resolve()):
                 raise Problem(f"--{option} needs another path than {other}.")
@@ -176,24 +188,33 @@ def _refuse_clashes(options: argparse.Namespace) -> None:
         raise Problem("Put --feedback outside the submissions, or it would count as a learner.")
 
 
-def _grade(course: Course, options: argparse.Namespace) -> None:
-    _refuse_clashes(options)
-    if options.gradescope:  # Whatever stops the run from here on, Gradescope gets a result.
-        feedback.write_gradescope_fault(options.gradescope)
+def _assignment(course: Course, options: argparse.Namespace) -> Assignment:
     katas: dict[Kata, Fraction | None] = {}
     for name, weight in options.kata or [(FIRST, None)]:
         if (kata := course.kata(name)) in katas:
             raise Problem(f"--kata names {kata.name} twice.")
         katas[kata] = weight
+    return assignment_for(course, katas, options.scenarios, options.timeout, options.show_scenarios)
+
+
+def _autograder(course: Course, options: argparse.Namespace) -> None:
+    if options.zip.suffix.lower() != ".zip" or options.zip.is_dir():
+        raise Problem(f"Name the zip to write, such as autograder.zip, and not {options.zip}.")
+    autograder.write(_assignment(course, options), options.zip)
+
+
+def _grade(course: Course, options: argparse.Namespace) -> None:
+    _refuse_clashes(options)
+    if options.gradescope:  # Whatever stops the run from here on, Gradescope gets a result.
+        feedback.write_gradescope_fault(options.gradescope)
     sheet = roster_files.read(options.roster, options.assignment) if options.roster else None
     path, csv, jobs = options.submissions, options.csv, options.jobs
-    settings = options.scenarios, options.timeout, options.show_scenarios
-    assignment = grading.assignment_for(course, katas, *settings)
+    assignment = _assignment(course, options)
     if options.gradescope:
         grading.grade_one(assignment, path, csv, options.gradescope, jobs, options.feedback)
     else:
         outputs = grading.Outputs(options.feedback, sheet, options.export)
-        grading.grade_class(assignment, path, csv, jobs, outputs)
+        grading.grade_class(assignment, path, csv, jobs, outputs, options.overrides)
 
 
 def run(options: argparse.Namespace) -> int:
@@ -203,7 +224,9 @@ def run(options: argparse.Namespace) -> int:
         return judging.judge(options)
     # A hand-out can't be updated from itself.
     target = options.folder.resolve() if getattr(options, "update", False) else None
-    course = courses.find(options.command in ("init", "grade"), other_than=target)
+    is_instructors = options.command in ("init", "grade", "autograder")
+    names_its_code = bool(getattr(options, "code", None))  # As the commands in a record do.
+    course = courses.find(is_instructors or names_its_code, other_than=target)
     match options.command:
         case "check":
             return learning.check(course, options.kata, options.json)
@@ -219,6 +242,8 @@ def run(options: argparse.Namespace) -> int:
             _init(course, options)
         case "grade":
             _grade(course, options)
+        case "autograder":
+            _autograder(course, options)
         case _:
             learning.overview(learning.check_all(course.katas))
     return 0

@@ -1,11 +1,46 @@
 """Lays out a class, grades it, and reads the CSV."""
 
 import csv
+from functools import cache
 
-from coach.answers import starter
-from tests.support import coach, solution
+from coach.answers import answers, fill, starter
+from coach.course import Kata, find
+from coach.grade import command as grading
+from coach.grade.assignment import assignment_for
+from tests.support import ROOT, coach, solution
 
-STARTER = starter(solution())
+
+def solved(kata="control"):
+    """The solution as a learner would have it, with no marks around the answers."""
+    return fill(solution(kata), answers(solution(kata)))
+
+
+STARTER, RIGHT = starter(solution()), solved()
+
+
+def assignment_of(kata="control"):
+    return _assignment_of(kata)
+
+
+@cache
+def _assignment_of(kata):
+    """Made once a process, as it runs the starter and the solution."""
+    return assignment_for(find(), {Kata(ROOT, kata): None}, None, 120)
+
+
+def grade_here(tmp_path, files, kata="control", overrides=None, **outputs):
+    """Grade a class without starting the coach, and give the rows of the CSV."""
+    source, csv_file = lay_out(tmp_path / "class", files), tmp_path / "grades.csv"
+    to = grading.Outputs(**outputs)
+    grading.grade_class(assignment_of(kata), source, csv_file, 1, to, overrides)
+    return rows(tmp_path)
+
+
+def listed_under(title, output):
+    """The indented lines of the summary's section whose title has these words."""
+    sections = (section.strip("\n").splitlines() for section in output.split("\n\n"))
+    found = [lines[1:] for lines in sections if lines and title in lines[0]]
+    return [line.strip() for lines in found for line in lines if line.startswith(" ")]
 
 
 def lay_out(folder, files):

@@ -1,27 +1,38 @@
 """Grades files for one kata, once the solution has shown that its checks are sound."""
 
-import re
+import hashlib
 from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
 
 from coach import answers
 from coach.course import BUNDLED, Course, Kata, Problem, defined_names, read_text
-from coach.grade import marks
+from coach.files import Files
+from coach.grade import marks, package
+from coach.grade.copies import Originals
+from coach.grade.inspection import use_of_the_checks
 from coach.grade.marks import Grade
+from coach.grade.source import imports, parse, text_of, written_todos
 from coach.handout import contents, leaks
 from coach.handout.scenarios import Mix, played_in
-from coach.run.results import SECONDS, Result
+from coach.run.results import SECONDS, Report, Result
 from coach.run.scratch import Template
 
 FEW_LINES = 5  # Any two Python files may have this many lines in common.
-HARNESS_IMPORT = re.compile(r"(?:^|[;:])\s*(?:import|from) +harness\b", re.MULTILINE)
+SOLUTION_MARKS = ("# BEGIN SOLUTION", "# END SOLUTION")
 
 
 @dataclass
 class Grader:
+    course: Course
     template: Template
+    version: str  # Of the checks and the scenarios.
     starters: dict[str, str]  # Of every kata in the course.
+    solution: str
     solved: Result  # The run of the solution.
+    originals: Originals
     seconds: float
+    chosen: dict[str, str]  # The instructor's path of each chosen scenario, by its path in a copy.
     unseen: bool  # Whether its scenarios are to stay hidden from learners.
 
     @property
@@ -32,56 +43,161 @@ class Grader:
     def todos(self) -> list[int]:
         return [one.todo for one in self.solved.verdicts]
 
-    def grade(self, code: bytes) -> Grade:
-        result = self.template.check(code, self.seconds)
-        grade = marks.grade(result, self.todos, self.unseen)
-        source = code.decode("utf-8-sig", "replace")
-        return grade._replace(doubt=grade.doubt or self._doubt(source, result, grade.score))
+    def grade(self, code: bytes, imported: Files | None = None) -> Grade:
+        """`imported` are the learner's other files that the code imports."""
+        files = {self.kata.learner: code} | (imported or {})
+        report = self.template.run(code, self.seconds, extra=self._with_given(imported or {}))
+        grade = marks.grade(report, self.todos, self.unseen, self.chosen)
+        source = text_of(code)
+        everything = "\n".join(map(text_of, files.values()))
+        written = written_todos(source, self.solution, self.todos)
+        if shortcut := self._shortcut(files):
+            grade = marks.without_the_last_point(grade, shortcut)
+        reason = (
+            self._import_not_handed_in(files)
+            or grade.review_reason
+            or shortcut
+            or self.sign_of_a_wrong_file(source, report.result, grade.score)
+            or self._unchecked_work(report.result, written)
+        )
+        is_wrong = any(grade.points[f"todo_{todo}"] < 1 for todo in written)
+        return grade._replace(
+            review_reason=reason,
+            files=files,
+            flags=self._copy_flags(everything),
+            lists_duplicates=self.originals.has_own_code(everything)
+            and (is_wrong or not self.originals.is_obvious(everything)),
+        )
 
     def without_running(self, status: str, why: str) -> Grade:
         result = Result(self.kata.name, self.kata.learner.name, status, why)
-        return marks.grade(result, self.todos, self.unseen)
+        return marks.grade(Report(result), self.todos, self.unseen, self.chosen)
 
-    def _doubt(self, source: str, result: Result, score: int) -> str:
-        starter, file = self.starters[self.kata.name], self.kata.learner.name
-        if HARNESS_IMPORT.search(source) and not HARNESS_IMPORT.search(starter):
-            return f"{file} imports the harness, so it may have changed the checks."
+    def _with_given(self, imported: Files) -> Files:
+        """The learner's file of another kata needs the modules that this other kata gives."""
+        others = [kata for kata in self.course.katas if kata.learner in imported]
+        return (check_files(self.course, others, {}) if others else {}) | imported
+
+    def _import_not_handed_in(self, files: Files) -> str:
+        """At home it found the learner's own version. Here it finds none, or the instructor's."""
+        absent = [kata for kata in self.course.katas if kata.learner not in files]
+        for path, code in files.items():
+            for name, _, _ in imports(parse(text_of(code)), path):
+                for kata in absent:
+                    # The kata's folder or, for kata 1, its file.
+                    top = kata.learner.with_suffix("").parts[:2]
+                    if tuple(name.split(".")[: len(top)]) == top:
+                        return (
+                            f"{path.name} imports {name}, but no {kata.learner.name} came with it."
+                        )
+        return ""
+
+    def _shortcut(self, files: Files) -> str:
+        """How the code may have passed the checks without doing the work, or ""."""
+        for path, code in files.items():
+            source = text_of(code)
+            name = next((kata.name for kata in self.course.katas if kata.learner == path), "")
+            allowed = self.solution if name == self.kata.name else self.starters.get(name, "")
+            if used := use_of_the_checks(source, path, allowed):
+                return f"{path.name} uses {used}, so it may read or change the checks."
+            if self.originals.borrows_from_the_checks(source):
+                return f"{path.name} has code that was copied from the checks."
+        return ""
+
+    def sign_of_a_wrong_file(self, source: str, result: Result, score: Fraction) -> str:
+        file = self.kata.learner.name
         if result.status == "passed":
-            skipped = _passed(self.solved) - _passed(result)
-            return f"The check {min(skipped)} did not run on {file}." if skipped else ""
+            return ""
         lines = set(source.splitlines())
         shared = {name: len(lines & set(text.splitlines())) for name, text in self.starters.items()}
         nearest = max(shared, key=lambda name: shared[name])
         if shared[nearest] > shared[self.kata.name] + FEW_LINES:
             return f"{file} seems to hold the code of the kata {nearest}."
-        if not score and (lacking := defined_names(starter) - defined_names(source)):
+        # A name that the solution lacks, such as that of an example test, is there to be replaced.
+        given = defined_names(self.starters[self.kata.name]) & defined_names(self.solution)
+        if not score and (lacking := given - defined_names(source)):
             return f"{file} has no {min(lacking)}, so it may be the wrong file."
         return ""
+
+    def _unchecked_work(self, result: Result, written: set[int]) -> str:
+        if result.status == "passed":
+            skipped = _passed(self.solved) - _passed(result)
+            file = self.kata.learner.name
+            return f"The check {min(skipped)} did not run on {file}." if skipped else ""
+        judged = {one.todo for one in result.verdicts if one.verdict != "unchecked"}
+        if unchecked := sorted(written - judged):
+            names = ", ".join(f"TODO {todo}" for todo in unchecked)
+            return f"Written, but not checked because another part fails first: {names}."
+        return ""
+
+    def _copy_flags(self, source: str) -> list[str]:
+        file = self.kata.learner.name
+        if any(text in source for text in SOLUTION_MARKS):
+            return [f"{file} has the SOLUTION marks of the course's solution.py."]
+        if original := self.originals.copied_from(source):
+            return [f"{file} is mostly a copy of the course's {original.as_posix()}."]
+        return []
 
 
 def _passed(result: Result) -> set[str]:
     return {check.name for check in result.checks if check.status == "passed"}
 
 
-def prepare(course: Course, kata: Kata, mixed: Mix, seconds: float, show_scenarios: bool) -> Grader:
-    files = contents.check_files(course, [kata]) | mixed.files
-    for path in set(leaks.among(files, course)) - {kata.checks}:
+def check_files(course: Course, katas: list[Kata], scenarios: Files) -> Files:
+    """All that the katas' checks need, and no file that has an answer."""
+    files = contents.check_files(course, katas) | scenarios
+    for path in set(leaks.among(files, course)) - {kata.checks for kata in katas}:
         del files[path]
-    template = Template(kata, files)
+    return files
+
+
+def _version(files: Files) -> str:
+    """The package's version stays the same when an instructor changes a check. This does not."""
+    digest = hashlib.sha256()
+    for name, content in sorted((path.as_posix(), content) for path, content in files.items()):
+        digest.update(hashlib.sha256(name.encode(errors="replace") + b"\0" + content).digest())
+    return f"checks and scenarios {digest.hexdigest()[:12]}, coach {package.project()['version']}"
+
+
+def prepare(
+    course: Course,
+    kata: Kata,
+    mixed: Mix,
+    course_code: dict[Path, list[str]],
+    seconds: float,
+    show_scenarios: bool,
+) -> Grader:
+    files = check_files(course, [kata], mixed.files)
+    version, template = _version(files), Template(kata, files)
     starter = template.check(files[kata.learner], SECONDS, trusted=True)
     if starter.status in ("passed", "skipped"):
         raise Problem(f"Can't grade {kata.name}. {starter.message or 'Its starter passes.'}")
-    solved = _run_solution(template, max(seconds, SECONDS))
-    unseen = bool(mixed.chosen_among(played_in(solved))) and not show_scenarios
-    return Grader(template, course.starters(), solved, seconds, unseen)
+    path = _solution_file(kata)
+    solved, solution = _run_solution(template, path, max(seconds, SECONDS)), read_text(path)
+    return Grader(
+        course,
+        template,
+        version,
+        course.starters(),
+        solution,
+        solved,
+        Originals(kata, solution, course_code),
+        seconds,
+        chosen={place.as_posix(): str(file) for file, place in mixed.places.items() if place},
+        unseen=bool(mixed.chosen_among(played_in(solved))) and not show_scenarios,
+    )
 
 
-def _run_solution(template: Template, seconds: float) -> Result:
+def _solution_file(kata: Kata) -> Path:
     """A hand-out without solutions borrows the one in the coach's own copy of the course."""
+    for root in kata.root, BUNDLED:
+        if (root / kata.solution).is_file():
+            return root / kata.solution
+    raise Problem(f"Can't grade {kata.name} here. Grade in the course that has its solution.")
+
+
+def _run_solution(template: Template, solution: Path, seconds: float) -> Result:
     kata = template.kata
-    places = (root / kata.solution for root in (kata.root, BUNDLED))
-    if not (solution := next((place for place in places if place.is_file()), None)):
-        raise Problem(f"Can't grade {kata.name} here. Grade in the course that has its solution.")
     result = template.check(solution.read_bytes(), seconds, trusted=True)
     if result.status != "passed":
         raise Problem(

@@ -1,12 +1,9 @@
 """`coach grade`: takes a class from its download to its marks."""
 
-import codecs
 import hashlib
-import os
+from collections import defaultdict
 from collections.abc import Generator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,135 +11,96 @@ from rich.progress import track
 
 from coach import screen
 from coach.bundled import escape
-from coach.course import Course, Kata, Problem
-from coach.grade import export, feedback, gradebook
-from coach.grade.checker import Grader, prepare
+from coach.course import Problem
+from coach.files import Files
+from coach.grade import copies, export, feedback, folders, gradebook, overrides, records
+from coach.grade.assignment import Assignment
+from coach.grade.checker import Grader
 from coach.grade.marks import Grade, Mark
+from coach.grade.source import text_of
 from coach.grade.submissions import HandIn, Submission, hand_ins, sole_hand_in
-from coach.handout.scenarios import mix, played_in
 from coach.lms.downloads import entries_of
 from coach.lms.roster import Roster
-from coach.lms.sheets import number
 from coach.run.process import side_by_side
 
-SOLUTION_MARKS = (b"# BEGIN SOLUTION", b"# END SOLUTION")
-MOST_TWINS = 5  # How many of those who handed in the same file are named beside each.
-
-
-@dataclass
-class Assignment:
-    """The katas that are graded together."""
-
-    graders: list[Grader]
-    course: Course
-    weights: dict[str, Fraction]
-    account: list[str]  # Which course and scenarios are used.
-
-    @property
-    def katas(self) -> list[Kata]:
-        return [grader.kata for grader in self.graders]
-
-    @property
-    def todos(self) -> dict[str, list[int]]:
-        return {grader.kata.name: grader.todos for grader in self.graders}
-
-
-def assignment_for(
-    course: Course,
-    weighted: dict[Kata, Fraction | None],
-    scenarios: Path | None,
-    seconds: float,
-    show_scenarios: bool = False,
-) -> Assignment:
-    if scenarios is None and os.environ.get("PRACTICE_SCENARIOS"):
-        scenarios = Path(os.environ["PRACTICE_SCENARIOS"])
-    if show_scenarios and scenarios is None:
-        raise Problem("--show-scenarios needs --scenarios. The course's own are always shown.")
-    mixed = mix(course, list(weighted), scenarios)
-    graders = [prepare(course, kata, mixed, seconds, show_scenarios) for kata in weighted]
-    played = {one.kata.name: played_in(one.solved) for one in graders}
-    if scenarios and not any(map(mixed.chosen_among, played.values())):
-        why = f"no file in {scenarios} is for {' or '.join(played)}"
-        raise Problem(f'Nothing was graded, as {why}. A file names its kata: kata = "NAME"')
-    account = [f"Course: {course.described}"]
-    account += mixed.account(played, "Left out, as none of these katas plays them")
-    weights = {}
-    if any(weighted.values()):
-        weights = {kata.name: weight or Fraction(1) for kata, weight in weighted.items()}
-        shares = (f"{kata} {number(weight)}" for kata, weight in weights.items())
-        account.append(f"Weights: {', '.join(shares)}")
-    return Assignment(graders, course, weights, account)
+MAX_DUPLICATES = 5  # How many of those who handed in the same code are named beside each.
 
 
 class Job(NamedTuple):
-    """One run of the checks, for all who handed in the same code."""
+    """One run of the checks, for all who handed in the same file."""
 
     grader: Grader
     submission: Submission
-    digest: bytes | None  # Of the file, before any learner's code ran. None if it can't be read.
+    hashes: tuple[str, ...]  # Of the files, before any learner's code ran, if they can be read.
     marks: list[Mark]
+    duplicates: list[str]  # All who have this code, even with other comments or another layout.
 
 
-def _digest(code: bytes) -> bytes:
-    """The same, whichever editor saved the file."""
-    plain = code.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").rstrip(b"\n")
-    return hashlib.sha256(plain).digest()
+def _read(grader: Grader, submission: Submission) -> Files:
+    """The kata's file comes first."""
+    imported = {path: entry.read() for path, entry in submission.imported.items()}
+    return {grader.kata.learner: submission.read()} | imported
 
 
-def _jobs(assignment: Assignment, everyone: list[HandIn]) -> list[Job]:
+def _hashes(files: Files) -> tuple[str, ...]:
+    return tuple(hashlib.sha256(code).hexdigest() for code in files.values())
+
+
+def _jobs(assignment: Assignment, marks: list[Mark]) -> list[Job]:
     jobs: dict[tuple[str, object], Job] = {}
-    for hand_in in everyone:
-        mark = Mark(hand_in, {}, assignment.weights)
+    learners_with: dict[tuple[str, bytes], list[str]] = defaultdict(list)
+    for mark in marks:
         for grader in assignment.graders:
-            submission = hand_in.submissions[grader.kata.name]
+            kata = grader.kata.name
+            submission = mark.hand_in.submissions[kata]
             try:
-                code = submission.read() if submission.candidates else b""
+                files = _read(grader, submission) if submission.candidates else {}
             except Problem:
-                code = b""
-            if any(text in code for text in SOLUTION_MARKS):
-                name = submission.candidates[0].path
-                mark.flags.append(f"{name} has the SOLUTION marks of the course's solution.py.")
-            digest = _digest(code) if code else None
-            key = grader.kata.name, digest or id(mark)
-            jobs.setdefault(key, Job(grader, submission, digest, [])).marks.append(mark)
+                files = {}
+            entries = [*submission.candidates[:1], *submission.imported.values()]
+            hashes = _hashes(files)
+            mark.hashes[kata] = dict(zip((entry.path for entry in entries), hashes, strict=False))
+            code = "\n".join(map(text_of, files.values()))
+            duplicates = learners_with[kata, copies.fingerprint(code)]
+            duplicates.append(mark.learner)
+            job = Job(grader, submission, hashes, [], duplicates)
+            jobs.setdefault((kata, hashes or id(mark)), job).marks.append(mark)
     return list(jobs.values())
 
 
 def _run(job: Job) -> tuple[Job, Grade]:
-    grader, file = job.grader, job.grader.kata.learner.name
+    grader, file = job.grader, job.grader.kata.learner
     if not job.submission.candidates:
-        return job, grader.without_running("missing", f"There is no {file}.")
+        return job, grader.without_running("missing", f"There is no {file.name}.")
     try:
-        code = job.submission.read()
+        files = _read(grader, job.submission)
     except Problem as problem:
         return job, grader.without_running("error", str(problem))
-    if _digest(code) != job.digest:
-        why = f"{file} was changed during the grading. Download the submissions again."
+    if _hashes(files) != job.hashes:
+        why = f"{file.name} was changed during the grading. Download the submissions again."
         return job, grader.without_running("error", why)
-    return job, grader.grade(code)
+    return job, grader.grade(files.pop(file), files)
 
 
-def _name_twins(job: Job) -> None:
-    first = [mark.learner for mark in job.marks[: MOST_TWINS + 1]]
-    for mark in job.marks:
-        others = [name for name in first if name != mark.learner][:MOST_TWINS]
-        more = len(job.marks) - 1 - len(others)
-        names = ", ".join(others) + (f" and {more} more" if more else "")
-        mark.flags.append(f"{job.grader.kata.learner.name} is identical to that of {names}.")
+def _duplicates_flag(job: Job, learner: str) -> str:
+    others = [name for name in job.duplicates[: MAX_DUPLICATES + 1] if name != learner]
+    names = ", ".join(others[:MAX_DUPLICATES])
+    if more := len(job.duplicates) - 1 - len(others[:MAX_DUPLICATES]):
+        names += f" and {more} more"
+    return f"{job.grader.kata.learner.name} has the same code as that of {names}."
 
 
-def _marks(
-    assignment: Assignment, everyone: list[HandIn], most: int
-) -> Generator[Mark, None, None]:
+def _finished(assignment: Assignment, jobs: list[Job], at_once: int) -> Generator[Mark, None, None]:
     """Each learner's mark, as soon as all of their katas are graded."""
     katas = list(assignment.todos)
-    with closing(side_by_side(_run, _jobs(assignment, everyone), most)) as finished:
+    with closing(side_by_side(_run, jobs, at_once)) as finished:
         for job, grade in finished:
-            if grade.status == "passed" and len(job.marks) > 1:
-                _name_twins(job)
             while job.marks:
                 mark = job.marks.pop()
                 mark.grades[job.grader.kata.name] = grade
+                mark.flags += grade.flags
+                if grade.lists_duplicates and len(job.duplicates) > 1:
+                    mark.flags.append(_duplicates_flag(job, mark.learner))
                 if len(mark.grades) == len(katas):
                     mark.grades = {kata: mark.grades[kata] for kata in katas}
                     yield mark
@@ -158,37 +116,63 @@ class Outputs(NamedTuple):
 
 
 def _grade(
-    assignment: Assignment, everyone: list[HandIn], csv: Path | None, jobs: int, to: Outputs
+    assignment: Assignment,
+    everyone: list[HandIn],
+    csv: Path | None,
+    at_once: int,
+    to: Outputs,
+    set_scores: dict[str, overrides.Override],
 ) -> None:
-    for line in assignment.account:
+    for line in assignment.summary:
         screen.say(escape(line))
-    pages = feedback.Pages(to.feedback, [one.owner for one in everyone]) if to.feedback else None
+    names = folders.file_names([one.owner for one in everyone])
+    versions = {grader.kata.name: grader.version for grader in assignment.graders}
+    setup = records.Setup(assignment.course.root, versions, assignment.mixed.chosen)
+    records_folder = records.folder_for([csv, to.export], to.feedback)
+    jobs = _jobs(
+        assignment,
+        [Mark(one, {}, assignment.weights, set_scores.get(one.owner.learner)) for one in everyone],
+    )
     with ExitStack() as stack:
         book = stack.enter_context(gradebook.opened(csv, assignment.todos))
-        finished = stack.enter_context(closing(_marks(assignment, everyone, jobs)))
+        finished = stack.enter_context(closing(_finished(assignment, jobs, at_once)))
         quiet = not screen.console.is_terminal
         for mark in track(
             finished, "Grading", len(everyone), console=screen.console, disable=quiet
         ):
+            name = names[mark.hand_in.owner]
+            if records_folder:
+                folder = records_folder / name
+                for path, content in records.files(mark, setup, folder).items():
+                    folders.replace(folder / path, content, folder)
+            elif to.gradescope or len(everyone) == 1:
+                screen.say(f"\n{records.text(mark, setup)}")
+            if to.feedback:
+                page = feedback.page(mark).encode()
+                folders.replace(to.feedback / f"{name}.txt", page, to.feedback)
             book.add(mark)
-            if pages:
-                pages.write(mark)
             if to.roster:
                 export.add(to.roster, mark)
             if to.gradescope:
                 feedback.write_gradescope(mark, to.gradescope)
-                screen.say(escape(mark.first_failure))
     screen.say(f"\n{book.summary()}")
     if to.roster:
         screen.say(to.roster.summary())
         if to.export:
             to.roster.write(to.export)
-    if pages:
+    if to.feedback:
         screen.say(f"Wrote a page for each learner to {to.feedback}")
+    if records_folder:
+        screen.say(f"Wrote your records to {records_folder}. Don't show them to learners.")
 
 
 def grade_class(
-    assignment: Assignment, path: Path, csv: Path | None, jobs: int, to: Outputs
+    assignment: Assignment,
+    path: Path,
+    csv: Path | None,
+    jobs: int,
+    to: Outputs,
+    overrides_file: Path | None = None,
 ) -> None:
     with entries_of(path, assignment.katas[0]) as entries:
         people = to.roster.names() if to.roster else {}
@@ -200,7 +184,11 @@ def grade_class(
             raise Problem(f"{path} holds no learner's folder and no .py file.")
         if to.roster:
             export.join(to.roster, everyone)
-        _grade(assignment, everyone, csv, jobs, to)
+        set_scores = {}
+        if overrides_file:
+            learners = [one.owner.learner for one in everyone]
+            set_scores = overrides.read(overrides_file, learners, assignment.max_score)
+        _grade(assignment, everyone, csv, jobs, to, set_scores)
 
 
 def grade_one(
@@ -213,4 +201,4 @@ def grade_one(
 ) -> None:
     with entries_of(path, assignment.katas[0]) as entries:
         hand_in = sole_hand_in(path, entries, assignment.katas, assignment.course.katas)
-        _grade(assignment, [hand_in], csv, jobs, Outputs(pages, gradescope=gradescope))
+        _grade(assignment, [hand_in], csv, jobs, Outputs(pages, gradescope=gradescope), {})

@@ -19,7 +19,7 @@ def join(roster: Roster, everyone: list[HandIn]) -> None:
                 f"Use one download from {roster.site}, with its file names unchanged."
             )
         joined[one.owner.id] = one.owner.learner
-        one.doubt = one.doubt or row.doubt
+        one.review_reason = one.review_reason or row.review_reason
         if row.late is not None:
             one.owner = one.owner._replace(late=row.late)
     if not joined:
@@ -33,5 +33,5 @@ def join(roster: Roster, everyone: list[HandIn]) -> None:
 def add(roster: Roster, mark: Mark) -> None:
     """A mark that is held for review stays out of the export."""
     row = roster.handed_in(mark.hand_in.owner)
-    if row and not mark.doubt:
+    if row and not mark.review_reason:
         row.give(mark.score / mark.max_score, feedback.page(mark))

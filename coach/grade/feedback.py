@@ -1,79 +1,93 @@
 """What a learner reads after grading: a page of text, or Gradescope's results.json."""
 
 import json
-import re
 import textwrap
 from collections.abc import Sequence
+from fractions import Fraction
 from pathlib import Path
 
 from coach.bundled import escape, escape_lines
-from coach.files import back_up
-from coach.grade.marks import Mark
-from coach.lms.sheets import number
-from coach.lms.sites import Owner
+from coach.grade.marks import LAST_POINT, Grade, Mark
+from coach.lms.sheets import number, save
 
 NOT_FINAL = "This score is not final. Your instructor needs to look at what you handed in."
+HALF = "half a point, as its readable checks pass and the deep stage does not"
+SEE_ABOVE = "This point needs every check to pass. The failure is shown above."
 
 
-def _title(part: str) -> str:
-    return part.replace("todo_", "TODO ").replace("deep_stage", "Deep stage")
+def title(part: str) -> str:
+    return part.replace("todo_", "TODO ").replace(LAST_POINT, "Deep stage")
+
+
+def _explanations(grade: Grade) -> dict[str, str]:
+    """For each lost point, its message, unless an earlier point has shown that failure."""
+    by_headline: dict[str, str] = {}
+    for part, earned in grade.points.items():
+        if earned < 1:
+            by_headline.setdefault(grade.messages[part].partition("\n")[0], part)
+    return {part: escape_lines(grade.messages[part]) for part in by_headline.values()}
+
+
+def _file_notes(mark: Mark) -> list[str]:
+    """With full marks, it does not matter which other files there were."""
+    others = mark.hand_in.unexpected_files if mark.score < mark.max_score else []
+    return list(map(escape, mark.hand_in.choices + others))
+
+
+def _point_line(grade: Grade, part: str) -> str:
+    earned = grade.points[part]
+    if 0 < earned < 1:
+        return f"[/] {title(part)}: {HALF}"
+    return f"[{'x' if earned else '?' if part in grade.unchecked else ' '}] {title(part)}"
 
 
 def page(mark: Mark) -> str:
     lines = [escape(mark.learner)]
     lines += [f"Score: {number(mark.score)} of {number(mark.max_score)}"]
-    if mark.doubt:
+    if mark.review_reason:
         lines += [NOT_FINAL]
-    lines += [escape(note) for note in mark.hand_in.notes]
+    if mark.override:
+        lines += [f"Your instructor set this score. The checks gave {number(mark.checked_score)}."]
+        if mark.override.comment:
+            lines += [f"Your instructor's comment: {escape_lines(mark.override.comment)}"]
     for kata, grade in mark.grades.items():
-        heading = f"{kata}: {grade.score} of {len(grade.points)} points"
+        heading = f"{kata}: {number(grade.score)} of {len(grade.points)} points"
         if mark.weights:
             heading += f", with a weight of {number(mark.weights[kata])}"
         lines += ["", heading, "=" * len(heading)]
-        for part, won in grade.points.items():
-            lines += [f"[{'x' if won else '?' if part in grade.unchecked else ' '}] {_title(part)}"]
-        lost = (grade.messages[part] for part, won in grade.points.items() if not won)
-        for message in dict.fromkeys(lost):
-            lines += ["", textwrap.indent(escape_lines(message), "    ")]
+        lines += [_point_line(grade, part) for part in grade.points]
+        for message in _explanations(grade).values():
+            lines += ["", textwrap.indent(message, "    ")]
+    if notes := _file_notes(mark):
+        lines += ["", *notes]
     return "\n".join(lines) + "\n"
 
 
-class Pages:
-    """A folder with one page for each learner."""
-
-    def __init__(self, folder: Path, owners: list[Owner]) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self.files: dict[Owner, Path] = {}
-        taken: set[str] = set()
-        for owner in owners:
-            name = re.sub(r"[^\w -]", "_", owner.learner)[-60:].strip() or "_"
-            while name.casefold() in taken:  # macOS and Windows ignore letter case.
-                name += "_"
-            taken.add(name.casefold())
-            self.files[owner] = folder / f"{name}.txt"
-
-    def write(self, mark: Mark) -> None:
-        file, content = self.files[mark.hand_in.owner], page(mark).encode()
-        if file.is_file() and file.read_bytes() != content:  # It may hold a person's comments.
-            back_up(file, file.parent / ".backups")
-        file.write_bytes(content)
+def _gradescope_tests(mark: Mark, kata: str) -> list[dict[str, object]]:
+    grade = mark.grades[kata]
+    explanations = _explanations(grade)
+    tests: list[dict[str, object]] = []
+    for part, earned in grade.points.items():
+        output = explanations.get(part, SEE_ABOVE if part == LAST_POINT else "See above.")
+        if 0 < earned < 1:
+            output = f"This earns {HALF}.\n\n{output}"
+        tests.append(
+            {
+                "name": mark.label(kata, title(part)),
+                "score": _plain(mark.worth(kata) * earned),
+                "max_score": _plain(mark.worth(kata)),
+                "status": "passed" if earned == 1 else "failed",
+                "output": "" if earned == 1 else output,
+                "output_format": "text",
+            }
+        )
+    return tests
 
 
 def write_gradescope(mark: Mark, path: Path) -> None:
-    tests = [
-        {
-            "name": mark.label(kata, _title(part)),
-            "score": _plain(float(mark.worth(kata) * earned)),
-            "max_score": _plain(float(mark.worth(kata))),
-            "status": "passed" if earned else "failed",
-            "output": "" if earned else escape_lines(one.messages[part]),
-            "output_format": "text",
-        }
-        for kata, one in mark.grades.items()
-        for part, earned in one.points.items()
-    ]
-    notes = [NOT_FINAL, *mark.hand_in.notes] if mark.doubt else mark.hand_in.notes
-    _write_results(path, _plain(float(mark.score)), "\n".join(notes), tests)
+    tests = [test for kata in mark.grades for test in _gradescope_tests(mark, kata)]
+    notes = [NOT_FINAL] * bool(mark.review_reason) + _file_notes(mark)
+    _write_results(path, _plain(mark.score), "\n".join(notes), tests)
 
 
 def write_gradescope_fault(path: Path) -> None:
@@ -82,12 +96,11 @@ def write_gradescope_fault(path: Path) -> None:
     _write_results(path, 0, text, [])
 
 
-def _plain(score: float) -> float:
-    return int(score) if score.is_integer() else round(score, 4)
+def _plain(score: Fraction) -> float:
+    return int(score) if score.denominator == 1 else round(float(score), 4)
 
 
 def _write_results(path: Path, score: float, output: str, tests: Sequence[object]) -> None:
     results = {"score": score, "output": escape_lines(output), "output_format": "text"}
     results |= {"stdout_visibility": "hidden", "tests": tests}
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(results, indent=2), "utf-8")
+    save(path, json.dumps(results, indent=2).encode())

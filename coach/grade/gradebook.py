@@ -1,16 +1,15 @@
 """What the instructor reads after grading: the CSV and the summary."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 from coach import screen
 from coach.bundled import escape
 from coach.grade.marks import Mark, parts
-from coach.lms.sheets import cell, new_sheet, number
+from coach.lms.sheets import cell, encoded, number
 
 Todos = dict[str, list[int]]  # Each kata's TODOs.
 LATE = {True: "yes", False: "no", None: ""}
@@ -23,7 +22,7 @@ def _point_columns(todos: Todos) -> list[str]:
 
 
 class Gradebook:
-    def __init__(self, file: TextIO | None, todos: Todos) -> None:
+    def __init__(self, file: BinaryIO | None, todos: Todos) -> None:
         self.file = file
         self.header = ["learner", "score", "max_score", "status", *_point_columns(todos)]
         self.header += ["first_failure", "late", "notes"]
@@ -31,37 +30,48 @@ class Gradebook:
         self.final_scores: list[float] = []
         self.rules: Counter[str] = Counter()
         self.to_look_at: list[str] = []
-        self._write([self.header])
+        self.overridden: list[str] = []
+        self._write(encoded([self.header]))
 
-    def _write(self, rows: list[list[str]]) -> None:
-        if self.file:
-            csv.writer(self.file).writerows(rows)
-            self.file.flush()  # Whatever ends the run, the finished rows are on disk.
+    def _write(self, content: bytes) -> None:
+        """On a full disk, a row is left out and not cut off: a score of 12 must not become 1."""
+        written = 0
+        try:
+            while self.file and written < len(content):
+                written += self.file.write(content[written:])
+        except OSError:
+            if self.file and self.file.seekable():
+                self.file.truncate(self.file.tell() - written)
+            raise
 
     def add(self, mark: Mark) -> None:
         row = [cell(mark.learner), number(mark.score), number(mark.max_score), mark.status]
         for kata, one in mark.grades.items():
             if len(mark.grades) > 1:
-                row += [str(one.score), one.status]
-            row += [str(int(point)) for point in one.points.values()]
+                row += [number(one.score), one.status]
+            row += [number(point) for point in one.points.values()]
             self.rules.update(mark.label(kata, rule) for rule in one.rules)
         warnings = mark.warnings
-        notes = [text for text in warnings if text != mark.first_failure] + mark.hand_in.notes
+        notes = [text for text in mark.instructors_notes if text != mark.first_failure]
         row += [cell(mark.first_failure), LATE[mark.hand_in.owner.late], cell(" ".join(notes))]
         if warnings:
-            files = mark.hand_in.notes[:1] if mark.doubt else []
+            files = mark.hand_in.notes[:1] if mark.review_reason else []
             line = f"{mark.learner}: {' '.join(warnings + files)}"
             self.to_look_at.append(escape(line))
-        if not mark.doubt:
+        if not mark.review_reason:
             self.final_scores.append(float(mark.score))
+        if mark.override:
+            change = f"{number(mark.score)}, where the checks gave {number(mark.checked_score)}"
+            self.overridden.append(escape(f"{mark.learner}: {change}"))
+        self._write(encoded([row], is_start=False))
         self.rows.append(row)
-        self._write([row])
 
     def sort(self) -> None:
         self.rows.sort(key=lambda row: row[0].casefold())
         if self.file and self.file.seekable():
             self.file.seek(0)
-            self._write([self.header, *self.rows])  # The same bytes, so nothing is left over.
+            # The same bytes, so this needs no more space and leaves nothing over.
+            self.file.write(encoded([self.header, *self.rows]))
 
     def summary(self) -> str:
         statuses = Counter(row[3] for row in self.rows)
@@ -77,6 +87,9 @@ class Gradebook:
                 lines += [f"  {score} of {most}  {status:<8} {learner}  {notes}".rstrip()]
         if late := [row[0] for row in self.rows if row[-2] == LATE[True]]:
             lines += ["", f"Late, with no points taken off: {', '.join(late)}"]
+        if self.overridden:
+            lines += ["", "Set by --overrides:"]
+            lines += [f"  {line}" for line in sorted(self.overridden, key=str.casefold)]
         if self.to_look_at:
             lines += ["", "To look at:"]
             lines += [f"  {line}" for line in sorted(self.to_look_at, key=str.casefold)]
@@ -93,11 +106,16 @@ def opened(path: Path | None, todos: Todos) -> Iterator[Gradebook]:
         yield (book := Gradebook(None, todos))
         book.sort()
         return
-    with new_sheet(path) as file:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    screen.keep_earlier(path)
+    # With no buffer, the finished rows are on disk whatever ends the run.
+    with path.open("wb", buffering=0) as file:
         book = Gradebook(file, todos)
         try:
             yield book
-        except KeyboardInterrupt:
-            screen.say(f"Interrupted. {path} has the {len(book.rows)} rows that were finished.")
+        except (KeyboardInterrupt, OSError):
+            screen.say(
+                f"Stopped early. {path} has only the {len(book.rows)} rows that were finished."
+            )
             raise
         book.sort()

@@ -1,22 +1,24 @@
 """Sorts a download's files by learner, and chooses the file to grade for each kata."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from coach.course import Kata, Problem
+from coach.grade import own_imports
 from coach.lms import downloads, owners
 from coach.lms.downloads import Entry
 from coach.lms.owners import WORK, Names, is_katas_file
 from coach.lms.sites import BLACKBOARD, Owner
 
-MOST_NAMES = 30  # For each cause, in one learner's notes.
+MAX_NAMES = 30  # For each cause, in one learner's notes.
 COURSE_FILE = r"test_.*|(?:__\w+__|conftest|fake_model|specialists)\.py|README\.md|pyproject\.toml"
 COURSE_FILE += r"|update\.pyz"
 
 OF_THE_COURSE, OF_ANOTHER_KATA = "part of the course", "for a kata that is not being graded"
+EXPECTED = OF_THE_COURSE, OF_ANOTHER_KATA  # In a learner's whole folder.
 CAUSES = {
     r".*\.ipynb": "a notebook, not a .py file",
     r".*\.py\.\w+": "its name does not end in .py",
@@ -33,13 +35,14 @@ class Submission(NamedTuple):
     """One learner's file for one kata."""
 
     candidates: list[Entry]
+    imported: Mapping[Path, Entry] = {}  # The learner's other files that it needs.
 
     def read(self) -> bytes:
         """The one candidate's content. Identical copies count as one."""
         first, *others = self.candidates
         content = first.read()
         if any(other.read() != content for other in others):
-            names = ", ".join(sorted(entry.path for entry in self.candidates)[:MOST_NAMES])
+            names = ", ".join(sorted(entry.path for entry in self.candidates)[:MAX_NAMES])
             raise Problem(f"Not graded, as more than one file could be the submission: {names}")
         if not content:
             raise Problem(f"{first.path} is empty.")
@@ -52,11 +55,28 @@ class HandIn:
 
     owner: Owner
     submissions: dict[str, Submission] = field(default_factory=dict)  # By kata.
-    notes: list[str] = field(default_factory=list)  # Each file that was not graded, and why.
+    choices: list[str] = field(default_factory=list)  # Which file was graded, if not obvious.
+    not_graded: dict[str, list[str]] = field(default_factory=dict)  # The other files, by cause.
     # The work may be in a file that was not graded, or the graded file may not be the work.
     unsure: bool = False
-    doubt: str = ""  # Why no mark may be given for it, unless a person has looked.
+    review_reason: str = ""  # Why no mark may be given for it, unless a person has looked.
     look_alikes: dict[str, str] = field(default_factory=dict)  # By kata: supervisor_final.py.
+
+    @property
+    def notes(self) -> list[str]:
+        """For the instructor: the choices, and each file that was not graded."""
+        causes = sorted(self.not_graded, key=lambda cause: cause in EXPECTED)
+        return self.choices + [self._listed(cause, MAX_NAMES) for cause in causes]
+
+    @property
+    def unexpected_files(self) -> list[str]:
+        """For the learner: a few of the files that they may have wanted to be graded."""
+        return [self._listed(cause, 3) for cause in self.not_graded if cause not in EXPECTED]
+
+    def _listed(self, cause: str, limit: int) -> str:
+        names = sorted(self.not_graded[cause])
+        more = f" and {len(names) - limit} more" * (len(names) > limit)
+        return f"Not graded ({cause}): {', '.join(names[:limit])}{more}."
 
 
 def _looks_like(entry: Entry, kata: Kata) -> bool:
@@ -89,8 +109,14 @@ def _hand_in(
         files += downloads.inside(entry, katas[0].root) if opens else [entry]
     has_course = any(file.name == "fake_model.py" for file in files)
     causes = {file: _cause(file, course, has_course) for file in files}
-    spare = [file for file in files if causes[file] not in (OF_THE_COURSE, OF_ANOTHER_KATA)]
+    spare = [file for file in files if causes[file] not in EXPECTED]
     python = list(filter(_is_python, spare))
+
+    importable = [
+        file
+        for file in filter(_is_python, files)
+        if causes[file] != OF_THE_COURSE and file.name.lower() != "solution.py"
+    ]
 
     hand_in = HandIn(owner)
     for kata in katas:
@@ -100,10 +126,12 @@ def _hand_in(
             if not chosen and len(katas) == 1:
                 chosen = [f for f in python if not any(_looks_like(f, other) for other in course)]
             if len(chosen) == 1 and chosen[0].name[:-3] != owner.learner:
-                hand_in.notes.append(f"Graded {chosen[0].path} as {kata.learner.name}.")
+                hand_in.choices.append(f"Graded {chosen[0].path} as {kata.learner.name}.")
                 hand_in.unsure = True
-        hand_in.submissions[kata.name] = Submission(chosen)
-        for file in chosen:
+        others = [file for file in importable if file not in chosen]
+        imported = own_imports.among(others, chosen[0], kata, course) if chosen else {}
+        hand_in.submissions[kata.name] = Submission(chosen, imported)
+        for file in [*chosen, *imported.values()]:
             causes.pop(file, None)
 
     spare = [file for file in spare if file in causes]
@@ -111,20 +139,9 @@ def _hand_in(
     for kata in katas:
         if alike := [file.path for file in spare if _looks_like(file, kata)]:
             hand_in.look_alikes[kata.name] = alike[0]
-    hand_in.notes += _not_graded(causes)
-    return hand_in
-
-
-def _not_graded(causes: dict[Entry, str]) -> list[str]:
-    by_cause: dict[str, list[str]] = {}
     for file, cause in causes.items():
-        by_cause.setdefault(cause, []).append(file.path)
-    notes = []
-    for cause in sorted(by_cause, key=lambda cause: cause in (OF_THE_COURSE, OF_ANOTHER_KATA)):
-        names = sorted(by_cause[cause])
-        more = f" and {len(names) - MOST_NAMES} more" * (len(names) > MOST_NAMES)
-        notes.append(f"Not graded ({cause}): {', '.join(names[:MOST_NAMES])}{more}.")
-    return notes
+        hand_in.not_graded.setdefault(cause, []).append(file.path)
+    return hand_in
 
 
 def hand_ins(
@@ -156,13 +173,15 @@ def _latest(
         _hand_in(owner, attempts[time], katas, course) for time in sorted(attempts, reverse=True)
     )
     if earlier:
-        latest.notes.append(f"Handed in {len(attempts)} times. The latest attempt counts.")
+        latest.choices.append(f"Handed in {len(attempts)} times. The latest attempt counts.")
     for attempt in earlier:
         for kata, submission in attempt.submissions.items():
             if submission.candidates and not latest.submissions[kata].candidates:
                 latest.submissions[kata] = submission
                 file = submission.candidates[0].path
-                latest.doubt = f"The latest attempt has no file for {kata}, so {file} was graded."
+                latest.review_reason = (
+                    f"The latest attempt has no file for {kata}, so {file} was graded."
+                )
     return latest
 
 

@@ -15,10 +15,11 @@ from typing import IO, NamedTuple
 from coach.course import Kata, Problem
 from coach.lms import sites
 
-MOST_ZIP_BYTES = 500_000_000
-MOST_ZIP_ENTRIES = 100_000
-MOST_FILE_BYTES = 1_000_000
+MAX_ZIP_BYTES = 500_000_000
+MAX_ZIP_ENTRIES = 100_000
+MAX_FILE_BYTES = 1_000_000
 CLUTTER = ("__pycache__", "__MACOSX", "site-packages", "node_modules", "Thumbs.db", "desktop.ini")
+RECORDS_SUFFIX = ".records"  # Of the folder that an earlier grading wrote beside its CSV.
 COURSE_FOLDERS = ("desk", "docs", "harness", "katas", "scenarios")
 UTF8_NAME = 0x800  # A zip entry's flag.
 LINK = "a symbolic link"  # It could point at the instructor's solution.
@@ -48,10 +49,10 @@ class Entry(NamedTuple):
         assert self.open
         try:
             with self.open() as file:
-                content = file.read(MOST_FILE_BYTES + 1)
+                content = file.read(MAX_FILE_BYTES + 1)
         except Exception as error:  # Each of a zip's compression methods has errors of its own.
             raise Problem(f"The file can't be read: {error}") from None
-        if len(content) > MOST_FILE_BYTES:
+        if len(content) > MAX_FILE_BYTES:
             raise Problem("The file is over the limit of 1 MB.")
         return content
 
@@ -59,7 +60,7 @@ class Entry(NamedTuple):
 def _is_clutter(name: str) -> bool:
     # On Moodle, a learner who has only one name often has "." as the other.
     hidden = name.startswith("._") or (name.startswith(".") and not sites.read_name(name))
-    return hidden or name in CLUTTER
+    return hidden or name in CLUTTER or name.endswith(RECORDS_SUFFIX)
 
 
 @cache
@@ -101,9 +102,9 @@ def _zip_entries(
     archive: zipfile.ZipFile, course: Path, opener: Callable[[zipfile.ZipInfo], IO[bytes]]
 ) -> Iterator[Entry]:
     members = archive.infolist()
-    if len(members) > MOST_ZIP_ENTRIES:
-        raise Problem(f"The zip is over the limit of {MOST_ZIP_ENTRIES:,} entries.")
-    if sum(member.file_size for member in members) > MOST_ZIP_BYTES:
+    if len(members) > MAX_ZIP_ENTRIES:
+        raise Problem(f"The zip is over the limit of {MAX_ZIP_ENTRIES:,} entries.")
+    if sum(member.file_size for member in members) > MAX_ZIP_BYTES:
         raise Problem("The zip's content is over the limit of 500 MB.")
     for member in members:
         parts = _parts(member)
@@ -129,11 +130,11 @@ def inside(entry: Entry, course: Path) -> list[Entry]:
     def opener(member: zipfile.ZipInfo) -> IO[bytes]:
         # Opened again for each read, so that a large class holds no zip open or in memory.
         with open_zip() as file, zipfile.ZipFile(file) as archive, archive.open(member) as inner:
-            return io.BytesIO(inner.read(MOST_FILE_BYTES + 1))
+            return io.BytesIO(inner.read(MAX_FILE_BYTES + 1))
 
     try:
         with open_zip() as file:
-            if isinstance(file, io.FileIO) and os.fstat(file.fileno()).st_size > MOST_ZIP_BYTES:
+            if isinstance(file, io.FileIO) and os.fstat(file.fileno()).st_size > MAX_ZIP_BYTES:
                 raise Problem("The zip is over the limit of 500 MB.")
             with zipfile.ZipFile(file) as archive:
                 found = [one for one in _zip_entries(archive, course, opener) if not one.is_folder]
@@ -165,7 +166,7 @@ def entries_of(path: Path, kata: Kata) -> Iterator[list[Entry]]:
         yield _without_wrapper(list(_folder_entries(path, kata.root)), kata, zipped=False)
     elif not path.exists():
         raise Problem(f"There is no file or folder {path}.")
-    elif path.stat().st_size > MOST_ZIP_BYTES:
+    elif path.stat().st_size > MAX_ZIP_BYTES:
         raise Problem(f"{path} is over the limit of 500 MB.")
     elif is_lone_file(path):
         yield [Entry((path.name,), partial(io.FileIO, path))]

@@ -4,7 +4,6 @@ Whatever the roster has, the export has commas and decimal points, which Canvas 
 in every language.
 """
 
-import csv
 import html
 import re
 from dataclasses import dataclass, field
@@ -13,8 +12,12 @@ from pathlib import Path
 
 from coach import screen
 from coach.bundled import escape
-from coach.lms.sheets import cell, new_sheet, number, read_number
-from coach.lms.sites import Owner
+from coach.lms.sheets import cell, encoded, number, read_number, save
+from coach.lms.sites import MOODLE, Owner
+
+# Moodle's importer turns the grade into a float, and recent versions save it only if it is truthy
+# (process_import_grades in mod/assign/feedback/offline/locallib.php). No way to write 0 passes.
+MOODLE_ZEROS = "A mark of 0, which Moodle's import may skip. If it does, enter 0 on the site"
 
 # The feedback stands between these, so that the next grading replaces it and no other comment.
 OPENING, CLOSING = "Feedback from the checks:", "End of the feedback from the checks."
@@ -28,7 +31,7 @@ class Row:
     earlier: str  # The mark that the site has already.
     locked: str = ""  # Why the mark must stay as it is.
     late: bool | None = None
-    doubt: str = ""  # Why the files in the download may not be what was handed in.
+    review_reason: str = ""  # Why the files in the download may not be what was handed in.
     comment: str | None = None  # As HTML. None if the roster has no column for it.
     mark: str = ""
     handed_in: bool = False
@@ -67,13 +70,13 @@ class Roster:
     def write(self, path: Path) -> None:
         """Only the rows that have a mark. On Canvas, any other row could erase one."""
         marked = [row for row in self.rows.values() if row.mark]
-        with new_sheet(path) as file:
-            sheet = csv.writer(file)
-            sheet.writerows(self.head)
-            for row in marked:
-                cells = list(map(cell, row.cells))
-                cells[self.column] = row.mark
-                sheet.writerow([*cells, row.comment] if row.comment else cells)
+        rows = list(self.head)
+        for row in marked:
+            cells = list(map(cell, row.cells))
+            cells[self.column] = row.mark
+            rows.append([*cells, row.comment] if row.comment else cells)
+        screen.keep_earlier(path)
+        save(path, encoded(rows))
         count = f"{len(marked)} of {len(self.rows)}"
         screen.say(f"Wrote {path} for {self.site}, with marks for {count}.")
 
@@ -89,6 +92,8 @@ class Roster:
                 groups.setdefault('No mark until you have looked ("To look at")', []).append(name)
             elif row.earlier and read_number(row.earlier) != Fraction(row.mark):
                 groups.setdefault("An earlier mark changes", []).append(f"{name}, gets {row.mark}")
+            if self.site == MOODLE and row.mark and not Fraction(row.mark):
+                groups.setdefault(MOODLE_ZEROS, []).append(name)
         groups["Not on the roster, so not exported"] = sorted(self.strangers)
         groups["Rows of the roster with no id, so not exported"] = self.without_id
         lines = []

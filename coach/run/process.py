@@ -14,9 +14,9 @@ from typing import NamedTuple, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-MOST_OUTPUT = 1_000_000
-MOST_MEMORY = 2 * 1024**3
-MOST_FILE = 50_000_000
+MAX_OUTPUT = 1_000_000
+MAX_MEMORY = 2 * 1024**3
+MAX_FILE = 50_000_000
 
 _children: set[subprocess.Popen[bytes]] = set()
 _stopping = threading.Event()
@@ -43,7 +43,7 @@ def _limit(child: subprocess.Popen[bytes]) -> None:
     if sys.platform == "linux":
         import resource
 
-        for limit, most in (resource.RLIMIT_AS, MOST_MEMORY), (resource.RLIMIT_FSIZE, MOST_FILE):
+        for limit, most in (resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_FSIZE, MAX_FILE):
             # The child may be gone, or its limit lower already.
             with suppress(ProcessLookupError, PermissionError, ValueError):
                 resource.prlimit(child.pid, limit, (most, most))
@@ -66,9 +66,9 @@ def run_python(arguments: list[str], folder: Path, env: Mapping[str, str], secon
     def read() -> None:
         assert child.stdout
         with child.stdout as pipe:
-            while len(output) <= MOST_OUTPUT and (chunk := pipe.read(65536)):
+            while len(output) <= MAX_OUTPUT and (chunk := pipe.read(65536)):
                 output.extend(chunk)
-            if len(output) > MOST_OUTPUT:
+            if len(output) > MAX_OUTPUT:
                 _kill(child)
 
     def time_up() -> None:
@@ -90,7 +90,7 @@ def run_python(arguments: list[str], folder: Path, env: Mapping[str, str], secon
         _children.discard(child)
     reader.join(1)  # A process that has left the group may still hold the pipe open.
     tail = output[-4000:].decode("utf-8", "replace")
-    return Ended(child.returncode, tail, late.is_set(), len(output) > MOST_OUTPUT)
+    return Ended(child.returncode, tail, late.is_set(), len(output) > MAX_OUTPUT)
 
 
 def cores() -> int:

@@ -72,6 +72,16 @@ class Result:
         return {one.todo: one.verdict == "held" for one in self.verdicts}
 
 
+class Report(NamedTuple):
+    """A result, and what only grading needs besides."""
+
+    result: Result
+    half_points: bool = False  # Whether a TODO's readable checks earn half of its point.
+    scenario_of: Mapping[str, str] = {}  # The file that a check plays, by the check's name.
+    # The run of each TODO's first failure, as a scenario file. 0 stands for no TODO.
+    failing_runs: Mapping[int, str] = {}
+
+
 class OtherFormat(Problem):
     """The course and the coach are from versions that don't fit together."""
 
@@ -87,6 +97,10 @@ def inherited_env() -> dict[str, str]:
 
 
 def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SECONDS) -> Result:
+    return run_checks(kata, env, seconds).result
+
+
+def run_checks(kata: Kata, env: Mapping[str, str] | None, seconds: float) -> Report:
     with TemporaryDirectory(prefix="coach-") as scratch:
         report = Path(scratch, "report.json")
         arguments = ["-m", "harness.report", manifest.layout(kata.name).module, str(report)]
@@ -101,28 +115,45 @@ def check(kata: Kata, env: Mapping[str, str] | None = None, seconds: float = SEC
     if status == "error":
         why = stray_files(kata.root) or why
     file, verdicts = kata.learner.as_posix(), _cut_off_verdicts(finished)
-    return Result(kata.name, file, status, why, finished, str(kata.root), verdicts=verdicts)
+    return Report(Result(kata.name, file, status, why, finished, str(kata.root), verdicts=verdicts))
 
 
-def _from_the_report(kata: Kata, report: dict[str, Any]) -> Result:
+def _from_the_report(kata: Kata, report: dict[str, Any]) -> Report:
     if "todos" not in report:
         raise OtherFormat(OLDER_COURSE)
     if report.get("format_version", FIRST_VERSION) != FORMAT_VERSION:
         raise OtherFormat("This course is newer than the coach. Install the newer coach.")
     checks = list(map(_check, report["checks"]))
-    top, paths = report["course"], map(Path, report["scenarios"])
-    played = [path.relative_to(top) if path.is_relative_to(top) else path for path in paths]
     status, why = _verdict(checks)
-    return Result(
+
+    def in_course(file: str) -> str:
+        path, top = Path(file), report["course"]
+        return (path.relative_to(top) if path.is_relative_to(top) else path).as_posix()
+
+    result = Result(
         kata.name,
         report["file"],
         status,
         why,
         checks,
         course=str(kata.root),
-        scenarios=[path.as_posix() for path in played],
-        verdicts=[Verdict(**entry) for entry in report["todos"]],
+        scenarios=list(map(in_course, report["scenarios"])),
+        verdicts=[_if_checked(Verdict(**entry), checks) for entry in report["todos"]],
     )
+    return Report(
+        result,
+        report.get("half_points") is True,
+        {name: in_course(file) for name, file in report.get("scenario_of", {}).items()},
+        {int(todo): str(run) for todo, run in report.get("failing_runs", {}).items()},
+    )
+
+
+def _if_checked(verdict: Verdict, checks: list[Check]) -> Verdict:
+    """Whatever the report says, a TODO has not held if all of its own checks were skipped."""
+    statuses = {check.status for check in checks if check.todo == verdict.todo}
+    if verdict.verdict == "held" and statuses <= {"skipped", "blocked"}:
+        return Verdict(verdict.todo, "unchecked")
+    return verdict
 
 
 def _check(entry: dict[str, Any]) -> Check:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from coach.course import Kata
 from coach.files import Files, holds
 from coach.run import results, startup
-from coach.run.results import Result
+from coach.run.results import Report, Result
 
 # Python needs these to start and to find its packages. No other variable is passed on.
 PASSED_ON = {"PATH", "LANG", "LC_ALL", "LC_CTYPE", "SYSTEMROOT"}
@@ -27,15 +27,21 @@ class Template:
     files: Files
 
     def check(self, code: bytes, seconds: float, trusted: bool = False) -> Result:
-        """What a `trusted` run compiles is kept, so that later runs start sooner."""
-        files = self.files | {self.kata.learner: code}
+        return self.run(code, seconds, trusted).result
+
+    def run(
+        self, code: bytes, seconds: float, trusted: bool = False, extra: Files | None = None
+    ) -> Report:
+        """What a `trusted` run compiles is kept, so that later runs start sooner. No `extra` file
+        replaces one of the template's."""
+        files = (extra or {}) | self.files | {self.kata.learner: code}
         for _ in range(2):  # If it was a classmate's code that changed the copy, try once more.
             with TemporaryDirectory(prefix="coach-", ignore_cleanup_errors=True) as scratch:
                 root = Path(scratch, "course")
                 _write(files, root)
                 kata = replace(self.kata, root=root)
                 try:
-                    result = results.check(kata, _env(Path(scratch)), seconds)
+                    report = results.run_checks(kata, _env(Path(scratch)), seconds)
                 except results.OtherFormat:
                     if trusted:
                         raise
@@ -43,8 +49,8 @@ class Template:
                 if trusted:
                     self.files |= self._compiled(root)
                 if all(holds(root / path, content) for path, content in files.items()):
-                    return result
-        return Result(self.kata.name, self.kata.learner.as_posix(), "error", CHANGED)
+                    return report
+        return Report(Result(self.kata.name, self.kata.learner.as_posix(), "error", CHANGED))
 
     def _compiled(self, root: Path) -> Files:
         learners = f"{self.kata.learner.stem}."

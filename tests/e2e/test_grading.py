@@ -1,20 +1,23 @@
 """`coach grade`."""
 
 import json
+import re
 import shutil
 import signal
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from coach import cli
 from coach import course as courses
 from coach.answers import answers, fill, starter
-from coach.grade import command as grading
+from coach.grade.assignment import assignment_for
 from coach.grade.marks import UNSEEN as UNSEEN_FAILS
 from coach.run import results
-from tests.graded import STARTER, grade, lay_out, rows
+from coach.run.scratch import Template
+from tests.graded import STARTER, assignment_of, grade, grade_here, lay_out, listed_under, rows
 from tests.support import KATAS, ROOT, alive, coach, edited, eventually, solution, start
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or Linux's limits")
@@ -52,8 +55,9 @@ def test_a_class_with_every_kind_of_submission(tmp_path):
     expected = {name.replace("=", "'="): tuple(mark) for name, (_, *mark) in codes.items()}
     assert marks == expected | {"twice": ("0", "error"), "absent": ("0", "missing")}
     assert list(marks) == sorted(marks)
-    assert "more than one file" in rows(tmp_path)["twice"]["first_failure"]
-    assert "most learners break:\n     4  TODO 3: only a yes runs an action" in output
+    twice = rows(tmp_path)["twice"]["first_failure"]
+    assert "a/supervisor.py" in twice and "Supervisor (1).py" in twice
+    assert listed_under("rules", output)[0].startswith("4  TODO 3: ")
     header = "learner,score,max_score,status,todo_1,todo_2,todo_3,deep_stage,first_failure"
     header += ",late,notes"
     assert (tmp_path / "grades.csv").read_text("utf-8").startswith(f"\ufeff{header}\n")
@@ -83,7 +87,12 @@ def test_a_zip_writes_nothing(tmp_path):
         for name in ("../escape/supervisor.py", "one/supervisor.py", "__MACOSX/one/supervisor.py"):
             archive.writestr(name, STARTER)
     assert grade(tmp_path, path)[0] == {"one": ("0", "failed")}
-    assert {file.name for file in tmp_path.iterdir()} == {"class.zip", "grades.csv"}
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "class.zip",
+        "grades.csv",
+        "grades.records",
+    }
+    assert [file.name for file in (tmp_path / "grades.records").iterdir()] == ["one"]
 
 
 @pytest.mark.slow
@@ -138,7 +147,8 @@ def test_gradescope(tmp_path, name, scores):
     assert [test["score"] for test in tests] == scores
     assert [test["name"] for test in tests] == ["TODO 1", "TODO 2", "TODO 3", "Deep stage"]
     assert (tests[2]["status"], tests[2]["max_score"]) == ("failed", 1)
-    assert tests[2]["output"].startswith(("TODO 3", "There is no supervisor.py"))
+    first_lost = tests[scores.index(0)]["output"]
+    assert first_lost.startswith("TODO 2") if any(scores) else "supervisor.py" in first_lost
 
 
 @pytest.mark.slow
@@ -180,63 +190,64 @@ def test_two_weighted_katas_from_the_download_to_canvas(tmp_path):
     exported = (tmp_path / "out/canvas.csv").read_text("utf-8-sig").splitlines()
     assert [line.split(",")[-1] for line in exported[2:]] == ["15.00", "5.00"]
     assert f"Course: {ROOT}" in output
-    assert "two_2: Held: control: The work may be in two_LATE_2_14_supervisor_final.py" in output
-    assert "Handed in nothing, so no mark:\n  Learner 4" in output
-    assert "Not on the roster, so not exported:\n  stranger_9" in output
+    (held,) = [line for line in listed_under("To look at:", output) if "Held:" in line]
+    assert held.startswith("two_2: Held: control: ") and "14_supervisor_final.py" in held
+    assert listed_under("nothing", output) == ["Learner 4 (id 4)"]
+    assert listed_under("Not on the roster", output) == ["stranger_9"]
     page = (tmp_path / "pages/one_1.txt").read_text("utf-8")
-    assert "Score: 3 of 4" in page
-    assert "routing: 0 of 5 points" in page
+    assert re.findall(r"\b\d of \d\b", page)[:3] == ["3 of 4", "4 of 4", "0 of 5"]
     assert "TODO 1: " in page
     assert "SOLUTION" not in (tmp_path / "pages/three_3.txt").read_text("utf-8")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kata", KATAS)
-def test_each_katas_solution_gets_full_marks(tmp_path, kata):
-    lay_out(tmp_path, {"class/right.py": solution(kata)})
-    assert grade(tmp_path, "class", "--kata", kata)[0]["right"][1] == "passed"
+def test_each_katas_solution_gets_full_marks(kata, monkeypatch):
+    """Grading starts with a run of the solution, whose report also serves for the submission."""
+    reports = {}
+
+    def run_once(template, code, *rest, run=Template.run, **more):
+        if code not in reports:
+            reports[code] = run(template, code, *rest, **more)
+        return reports[code]
+
+    monkeypatch.setattr(Template, "run", run_once)
+    assignment = assignment_for(courses.find(), {courses.Kata(ROOT, kata): None}, None, 120)
+    grade = assignment.graders[0].grade(solution(kata).encode())
+    assert (grade.status, grade.score, grade.review_reason) == ("passed", assignment.max_score, "")
 
 
-@pytest.fixture(scope="module")
-def assignment():
-    kata = courses.Kata(ROOT, "control")
-    return grading.assignment_for(courses.find(), {kata: None}, None, 120)
-
-
-def graded(assignment, tmp_path, code):
-    lay_out(tmp_path / "class", {"one.py": code})
-    outputs = grading.Outputs()
-    grading.grade_class(assignment, tmp_path / "class", tmp_path / "grades.csv", 1, outputs)
-    return rows(tmp_path)["one"]
+def graded(tmp_path, code):
+    return grade_here(tmp_path, {"one.py": code})["one"]
 
 
 @pytest.mark.slow
-def test_identical_files_are_checked_once(assignment, tmp_path, monkeypatch):
+def test_identical_files_are_checked_once(tmp_path, monkeypatch):
+    assignment_of()
     runs = []
-    monkeypatch.setattr(results, "check", lambda *_, run=results.check: runs.append(1) or run(*_))
-    lay_out(tmp_path / "class", {f"{n}.py": STARTER + "#" * (n == 0) for n in range(30)})
-    grading.grade_class(
-        assignment, tmp_path / "class", tmp_path / "grades.csv", 2, grading.Outputs()
+    monkeypatch.setattr(
+        results, "run_checks", lambda *_, run=results.run_checks: runs.append(1) or run(*_)
     )
-    assert (len(rows(tmp_path)), len(runs)) == (30, 2)
+    graded = grade_here(tmp_path, {f"{n}.py": STARTER + "#" * (n == 0) for n in range(30)})
+    assert (len(graded), len(runs)) == (30, 2)
 
 
-def test_sets_have_one_order_whatever_the_shell_says(assignment, tmp_path, monkeypatch):
+def test_sets_have_one_order_whatever_the_shell_says(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONHASHSEED", "random")
     assert results.inherited_env()["PYTHONHASHSEED"] == "0"
     code = "raise ValueError(*set('abcdefghij'))"
-    assert graded(assignment, tmp_path, code) == graded(assignment, tmp_path, code)
+    assert graded(tmp_path, code) == graded(tmp_path, code)
 
 
 @pytest.mark.parametrize("loads", [1, 6])
-def test_a_time_out_before_the_deep_stage_is_held(assignment, tmp_path, capsys, loads):
+def test_a_time_out_before_the_deep_stage_is_held(tmp_path, capsys, loads):
     """The process ends as the guard would end it, once `loads` checks have finished."""
     ends = "import os, sys\n"
     ends += f"if len(open(sys.argv[-1] + '.progress').readlines()) >= {loads}: os._exit(124)\n"
-    row = graded(assignment, tmp_path, solution() + ends)
+    row = graded(tmp_path, solution() + ends)
     earned = [int(row[part]) for part in ("todo_1", "todo_2", "todo_3", "deep_stage")]
     assert (row["status"], earned) == ("timeout", [0, 0, 0, 0])
-    assert "To look at:\n  one: Held: Stopped" in capsys.readouterr().out
+    assert listed_under("To look at:", capsys.readouterr().out)[0].startswith("one: Held: ")
 
 
 UNSEEN = """
@@ -261,8 +272,9 @@ def run_supervisor(task, *rest, **more):
     options = ["--scenarios", "mine", "--feedback", "pages", "--gradescope", "results.json"]
     marks, output = grade(tmp_path, "one", *options, *["--show-scenarios"] * shown)
     assert marks == {"one": ("3", "failed")}
-    assert "Scenarios for control: 1 from mine" in output
+    assert re.search(r"control.* 1 .*mine", output)
     assert "SECRET" in rows(tmp_path)["one"]["first_failure"]
+    assert str(Path("mine/SECRET.toml")) in rows(tmp_path)["one"]["notes"]
     for file in ("results.json", "pages/one.txt"):
         text = (tmp_path / file).read_text("utf-8")
         assert ("SECRET" in text, UNSEEN_FAILS in text.lower()) == (shown, not shown)
@@ -272,31 +284,36 @@ def test_gradescope_gets_a_result_when_the_autograder_is_at_fault(tmp_path):
     lay_out(tmp_path, {"one/supervisor.py": STARTER, "mine/x.toml": "SECRET ="})
     options = "--scenarios", "mine", "--gradescope", "results.json"
     assert coach("grade", "one", *options, cwd=tmp_path).returncode == 2
-    assert "instructor" in json.loads((tmp_path / "results.json").read_text())["output"]
+    written = json.loads((tmp_path / "results.json").read_text())
+    assert (written["score"], written["tests"]) == (0, [])
+    assert written["output"] and "SECRET" not in written["output"]
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("options", "said"),
+    ("options", "named"),
     [
-        ("--kata routing --scenarios mine", "no file in mine is for routing"),
-        ("--kata control --kata Control=2", "names control twice"),
-        ("--kata control=0", "a number above 0"),
-        ("--csv a.csv --csv b.csv", "--csv may be given only once"),
-        ("--export a.csv", "--export needs --roster"),
-        ("--assignment Lab", "--assignment needs --roster"),
-        ("--show-scenarios", "needs --scenarios"),
-        ("--roster r.csv --export r.csv", "--export needs another path than --roster"),
-        ("--roster r.csv --gradescope x.json", "takes no --roster"),
-        ("--roster r.csv --export a.csv", "No submission has an id that is on this Canvas roster"),
-        ("--feedback class/pages", "outside the submissions"),
+        ("--kata routing --scenarios mine", "mine routing"),
+        ("--kata control --kata Control=2", "--kata control"),
+        ("--kata control=0", "--kata WEIGHT"),
+        ("--csv a.csv --csv b.csv", "--csv"),
+        ("--export a.csv", "--export --roster"),
+        ("--assignment Lab", "--assignment --roster"),
+        ("--show-scenarios", "--show-scenarios --scenarios"),
+        ("--roster r.csv --export r.csv", "--export --roster"),
+        ("--overrides r.csv --csv r.csv", "--csv --overrides"),
+        ("--roster r.csv --gradescope x.json", "--gradescope --roster"),
+        ("--overrides r.csv --gradescope x.json", "--gradescope --overrides"),
+        ("--roster r.csv --export a.csv", "Canvas id"),
+        ("--feedback class/pages", "--feedback submissions"),
     ],
 )
-def test_no_option_is_dropped(tmp_path, monkeypatch, capsys, options, said):
+def test_no_option_is_dropped(tmp_path, monkeypatch, capsys, options, named):
     roster = "Student,ID,Section,Lab (7)\nPoints Possible,,,5\none,1,A,\n"
     lay_out(tmp_path, {"class/one.py": STARTER, "mine/x.toml": UNSEEN, "r.csv": roster})
     monkeypatch.chdir(tmp_path)
     with pytest.raises((courses.Problem, SystemExit)) as refusal:
         cli.run(cli.parser().parse_args(["grade", "class", *options.split()]))
-    assert said in str(refusal.value) + capsys.readouterr().err
+    message = (capsys.readouterr().err or str(refusal.value)).splitlines()[-1]  # Not the usage.
+    assert set(named.split()) <= set(re.findall(r"[\w-]+", message)), message
     assert not (tmp_path / "a.csv").exists()

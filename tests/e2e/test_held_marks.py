@@ -1,21 +1,22 @@
 """A mark is the learner's true one, or it is held. No submission reaches a key or a classmate."""
 
 import json
+import sys
+import sysconfig
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from coach.answers import answers, fill, starter
-from coach.course import Kata, find
-from coach.grade import command as grading
+from coach.course import Kata
 from coach.run import results
-from coach.run.results import Result
+from coach.run.results import Report, Result
 from coach.run.scratch import CHANGED
 from coach.run.startup import REFUSAL
-from tests.graded import STARTER, grade, lay_out, rows
-from tests.support import KATAS, ROOT, coach, edited, solution
+from tests.graded import RIGHT, STARTER, assignment_of, grade, grade_here, lay_out, solved
+from tests.support import KATAS, ROOT, coach, edited, run, solution
 
-RIGHT = fill(solution(), answers(solution()))
 ASK = "        step = model.next_step(history)\n"
 
 
@@ -23,14 +24,9 @@ def each_turn(line):
     return edited(RIGHT, ASK, f"        {line}\n{ASK}")
 
 
-@pytest.fixture(scope="module")
-def assignment():
-    return grading.assignment_for(find(), {Kata(ROOT, "control"): None}, None, 120)
-
-
 @pytest.fixture
-def grader(assignment):
-    return assignment.graders[0]
+def grader():
+    return assignment_of().graders[0]
 
 
 @pytest.mark.slow
@@ -47,30 +43,30 @@ def grader(assignment):
 )
 def test_no_copy_of_the_solution_earns_a_point(grader, code):
     grade = grader.grade(code.encode())
-    assert (grade.score, REFUSAL in grade.doubt) == (0, True)
+    assert (grade.score, REFUSAL in grade.review_reason) == (0, True)
 
 
 def test_a_leftover_debugger_costs_nothing(grader):
     grade = grader.grade(
         each_turn("turns or (breakpoint(), __import__('pdb').set_trace())").encode()
     )
-    assert (grade.status, grade.doubt) == ("passed", "")
+    assert (grade.status, grade.review_reason) == ("passed", "")
 
 
 @pytest.mark.parametrize(
-    ("code", "doubt"),
+    ("code", "review_reason"),
     [
         (STARTER, ""),
-        (each_turn("import my_helpers"), "No module named 'my_helpers'"),
-        (STARTER + "import harness.checks", "imports the harness"),
-        (solution("routing"), "the code of the kata routing"),
-        ("print('Hello')", "may be the wrong file"),
+        (each_turn("import my_helpers"), "'my_helpers'"),
+        (STARTER + "import harness.checks", "harness.checks"),
+        (solution("routing"), "routing"),
+        ("print('Hello')", "Model"),
     ],
     ids=range(5),
 )
-def test_which_marks_are_in_doubt(grader, code, doubt):
-    found = grader.grade(code.encode()).doubt
-    assert doubt in found if doubt else not found
+def test_which_marks_are_held(grader, code, review_reason):
+    found = grader.grade(code.encode()).review_reason
+    assert review_reason in found if review_reason else not found
 
 
 def test_each_katas_code_is_told_from_every_others(grader):
@@ -78,14 +74,16 @@ def test_each_katas_code_is_told_from_every_others(grader):
     for name in KATAS:
         for other in KATAS:
             template = replace(grader.template, kata=Kata(ROOT, name))
-            doubt = replace(grader, template=template)._doubt(solution(other), failed, 1)
-            assert bool(doubt) == (name != other), (name, other)
+            review_reason = replace(grader, template=template).sign_of_a_wrong_file(
+                solution(other), failed, 1
+            )
+            assert bool(review_reason) == (name != other), (name, other)
 
 
 def test_full_marks_are_held_if_a_check_was_skipped(grader, monkeypatch):
     fewer = Result("control", "supervisor.py", "passed", "", grader.solved.checks[:-1])
-    monkeypatch.setattr(results, "check", lambda *_: fewer)
-    assert "did not run" in grader.grade(RIGHT.encode()).doubt
+    monkeypatch.setattr(results, "run_checks", lambda *_: Report(fewer))
+    assert grader.solved.checks[-1].name in grader.grade(RIGHT.encode()).review_reason
 
 
 def test_a_submission_sees_no_key_and_has_folders_of_its_own(grader, tmp_path, monkeypatch):
@@ -106,40 +104,118 @@ with open({str(seen)!r}, "w") as file:
 def test_deleting_scenarios_earns_no_point_and_costs_a_classmate_none(grader):
     code = "import glob, os\nfor file in glob.glob('scenarios/*.toml'): os.remove(file)\n"
     grade = grader.grade((STARTER + code).encode())
-    assert (grade.score, grade.doubt) == (0, CHANGED)
-    assert grader.grade(STARTER.encode()).doubt == ""
+    assert (grade.score, grade.review_reason) == (0, CHANGED)
+    assert grader.grade(STARTER.encode()).review_reason == ""
 
 
 def test_a_copy_that_was_changed_from_outside_is_made_again(grader, monkeypatch):
     damage = [b"raise SystemExit"]
 
-    def check(kata, *rest, run=results.check):
+    def check(kata, *rest, run=results.run_checks):
         if damage:
             (kata.root / kata.checks).write_bytes(damage.pop())
         return run(kata, *rest)
 
-    monkeypatch.setattr(results, "check", check)
+    monkeypatch.setattr(results, "run_checks", check)
     assert grader.grade(STARTER.encode()).status == "failed"
 
 
-def test_a_submission_that_a_classmates_code_changed_is_held(assignment, tmp_path):
-    attack = f"open({str(tmp_path / 'class/b.py')!r}, 'w').write('x = 1')"
-    lay_out(tmp_path / "class", {"a.py": attack, "b.py": STARTER})
-    grading.grade_class(
-        assignment, tmp_path / "class", tmp_path / "grades.csv", 1, grading.Outputs()
-    )
-    assert "Held: supervisor.py was changed during the grading" in rows(tmp_path)["b"]["notes"]
+def test_a_submission_that_a_classmates_code_changed_is_held(tmp_path):
+    change = f"open({str(tmp_path / 'class/b.py')!r}, 'w').write({RIGHT!r})"
+    row = grade_here(tmp_path, {"a.py": change, "b.py": STARTER})["b"]
+    assert (row["score"], row["status"], row["notes"][:5]) == ("0", "error", "Held:")
 
 
-def test_identical_finished_files_are_named(assignment, tmp_path, capsys):
-    lay_out(tmp_path / "class", {"a.py": RIGHT, "c.py": STARTER, "d.py": STARTER})
-    (tmp_path / "class/b.py").write_bytes(RIGHT.replace("\n", "\r\n").encode("utf-8-sig"))
-    grading.grade_class(assignment, tmp_path / "class", None, 1, grading.Outputs())
-    listed = capsys.readouterr().out.partition("To look at:\n")[2].partition("\n\n")[0]
-    assert listed.splitlines() == [
-        "  a: supervisor.py is identical to that of b.",
-        "  b: supervisor.py is identical to that of a.",
-    ]
+def test_a_written_todo_that_could_not_be_checked_is_held():
+    """TODO 3 of context needs the others."""
+    grader, text = assignment_of("context").graders[0], solution("context")
+    written = grader.grade(fill(text, {3: answers(text)[3]}).encode())
+    assert (written.score, "todo_3" in written.unchecked) == (0, True)
+    assert [todo for todo in (1, 2, 3, 4) if f"TODO {todo}" in written.review_reason] == [3]
+
+
+def test_a_todo_that_is_neither_written_nor_checked_is_a_final_zero(grader, monkeypatch):
+    verdicts = [results.Verdict(1, "broken"), results.Verdict(2, "unchecked")]
+    failed = Result("control", "supervisor.py", "failed", verdicts=verdicts)
+    monkeypatch.setattr(results, "run_checks", lambda *_: Report(failed))
+    grade = grader.grade(STARTER.encode())
+    assert (grade.unchecked, grade.review_reason) == ({"todo_2", "todo_3"}, "")
+
+
+@pytest.mark.slow
+def test_right_todos_behind_a_wrong_one_get_their_points_or_are_held():
+    code = solved("tool_calls").replace("Error: ", "Rejected: ")
+    grade = assignment_of("tool_calls").graders[0].grade(code.encode())
+    assert grade.status == "failed"
+    for part in grade.unchecked:
+        assert part.replace("todo_", "TODO ") in grade.review_reason
+    assert grade.review_reason or grade.score >= 3
+
+
+def test_a_full_disk_in_the_learners_code_is_not_their_mistake(grader):
+    code = each_turn("raise OSError(28, 'No space left on device')")
+    assert "No space left on device" in grader.grade(code.encode()).review_reason
+
+
+def test_a_file_that_inspects_the_checks_gets_no_full_marks_even_on_gradescope(grader):
+    grade = grader.grade(each_turn("import sys; sys._getframe(1)").encode())
+    assert (grade.score, grade.status, "_getframe" in grade.review_reason) == (3, "failed", True)
+
+
+@pytest.mark.slow
+def test_the_learners_own_imports_work_as_they_did_at_home(course, tmp_path):
+    files = {
+        "supervisor.py": each_turn("from katas.sessions.sessions import MINE") + "import helper",
+        "katas/sessions/sessions.py": starter(solution("sessions")) + "from .more import MINE",
+        "katas/sessions/more.py": "MINE = 1",
+        "helper.py": "",
+    }
+    lay_out(course.path, files)
+    assert course.failures() == []
+    handed_in = {f"folder/{name}": code for name, code in files.items()}
+    handed_in |= {f"flat/{Path(name).name}": code for name, code in files.items()}
+    handed_in |= {"alone/supervisor.py": files["supervisor.py"], "alone/helper.py": ""}
+    handed_in |= {"sly/supervisor.py": RIGHT + "import helper", "sly/helper.py": "import harness"}
+    graded = grade_here(tmp_path, handed_in)
+    for learner in "folder", "flat":
+        assert graded[learner]["status"] == "passed"
+        assert "Held:" not in graded[learner]["notes"] and "more.py" not in graded[learner]["notes"]
+    assert graded["alone"]["notes"].startswith("Held:")
+    assert "sessions.py" in graded["alone"]["notes"]
+    assert graded["sly"]["notes"].startswith("Held: helper.py")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs symbolic links")
+def test_the_plain_install_gives_no_tick_and_no_point_for_a_kata_that_it_skips(course, tmp_path):
+    """A new environment gets every package of this one, except the Agents SDK."""
+    venv = tmp_path / "plain"
+    assert run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=tmp_path).returncode == 0
+    (packages,) = venv.glob("lib/*/site-packages")
+    for package in Path(sysconfig.get_path("purelib")).iterdir():
+        if not package.name.startswith(("agents", "openai")):
+            (packages / package.name).symlink_to(package)
+    course.write(solved("agents_sdk"), "agents_sdk")
+
+    def plain_coach(*words):
+        python = venv / "bin/python"
+        return run(python, "-m", "coach", *words, cwd=course.path, PYTHONPATH=str(ROOT))
+
+    (kata,) = json.loads(plain_coach("check", "agents_sdk", "--json").stdout)["katas"]
+    assert (kata["status"], set(kata["verdicts"].values())) == ("skipped", {"unchecked"})
+    assert "[x]" not in plain_coach("check", "agents_sdk").stdout
+    graded = plain_coach("grade", "katas/agents_sdk/agents_sdk.py", "--kata", "agents_sdk")
+    assert (graded.returncode, "pip install" in graded.stdout) == (2, True)
+
+
+def test_no_report_can_tick_a_todo_whose_checks_were_all_skipped(course):
+    """The checks of an earlier release reported such a TODO as held."""
+    check = dict.fromkeys(results.Check._fields, "") | {"stage": "readable", "status": "skipped"}
+    report = {"file": "", "course": "", "scenarios": [], "checks": [check | {"todo": 1}]}
+    report["todos"] = [{"todo": 1, "verdict": "held"}]
+    writer = f"import sys; open(sys.argv[-1], 'w').write({json.dumps(report)!r})"
+    (course.path / "harness/report.py").write_text(writer)
+    assert results.check(Kata(course.path, "control")).done_by_todo() == {1: False}
 
 
 @pytest.mark.slow
@@ -148,7 +224,7 @@ def test_grading_stops_if_the_solution_fails(course, tmp_path):
     wrong = edited(solution(), '("stopped", "budget"))', '("halted", "budget"))')
     (course.path / "solution.py").write_text(wrong, "utf-8")
     result = coach("grade", tmp_path / "class", "--csv", "grades.csv", cwd=course.path)
-    assert (result.returncode, "the course is at fault" in result.stdout) == (2, True)
+    assert (result.returncode, str(course.path / "solution.py") in result.stdout) == (2, True)
     assert not (course.path / "grades.csv").exists()
 
 
@@ -186,17 +262,15 @@ def test_an_unsafe_gate_gets_no_tick_while_another_todo_is_open(course):
 
 def test_a_todo_that_needs_an_open_one_is_not_yet_checked(course):
     course.write(fill(solution("context"), {3: answers(solution("context"))[3]}), "context")
-    assert (
-        "[?] 3  [ ] 4  0 of 4 TODOs (?: not yet"
-        in coach("check", "context", cwd=course.path).stdout
-    )
+    assert "[?] 3  [ ] 4  0 of 4" in coach("check", "context", cwd=course.path).stdout
 
 
 def test_a_todo_that_no_check_names_is_the_courses_fault(course, tmp_path):
     checks = course.path / "test_supervisor.py"
     checks.write_text(checks.read_text("utf-8").replace('"""TODO 2: ', '"""'), "utf-8")
     result = coach("grade", lay_out(tmp_path / "class", {"a.py": RIGHT}), cwd=course.path)
-    assert (result.returncode, "names TODO 2" in result.stdout) == (2, True)
+    assert result.returncode == 2
+    assert "TODO 2" in result.stdout and "test_supervisor.py" in result.stdout
 
 
 @pytest.mark.slow

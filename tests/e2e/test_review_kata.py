@@ -1,5 +1,6 @@
 """The review kata: its suspects are what it says they are, and its tests work anywhere."""
 
+import json
 import re
 import sys
 from contextlib import suppress
@@ -12,9 +13,10 @@ from coach.answers import answers, fill, starter
 from harness import scenarios
 from katas.review import solution as tests
 from katas.review.checks import reader, rules, sweep
+from katas.review.checks.playbook import PLAYBOOK
 from katas.review.checks.scenario import NOTHING, PARTS
 from tests.attempts.listed import RIGHT, WRONG
-from tests.graded import grade, lay_out, rows
+from tests.graded import assignment_of, grade, lay_out, rows, solved
 from tests.support import ROOT, coach, edited, solution
 
 FOLDER = ROOT / "katas/review"
@@ -31,7 +33,7 @@ UNREAD = {one.about: one for part in PARTS.values() for one in sweep.unread(part
     "suspect", [*sweep.twelve(), *UNREAD.values(), *FILES], ids=lambda one: one.about or one.name
 )
 def test_kata_1s_checks_agree_about_each_suspect(suspect):
-    assert bool(rules.slip_by_kata_1(suspect)) == (suspect.breaks != NOTHING)
+    assert bool(rules.bug_by_kata_1(suspect)) == (suspect.breaks != NOTHING)
 
 
 def test_each_edit_applies_once():
@@ -58,15 +60,15 @@ def test_review_accepts_kata_1s_right_attempts():
 
 def test_review_exposes_nearly_all_of_kata_1s_wrong_attempts():
     wrong = [one for one in WRONG if one.values[0] == "control"]
-    free = [one.id for one in wrong if not is_exposed(one.values[2])]
-    figure = f"{len(wrong) - len(free)} of kata 1's {len(wrong)} wrong attempts"
-    assert figure in " ".join((ROOT / "docs/development.md").read_text("utf-8").split()), free
+    missed = [one.id for one in wrong if not is_exposed(one.values[2])]
+    figure = f"{len(wrong) - len(missed)} of kata 1's {len(wrong)} wrong attempts"
+    assert figure in " ".join((ROOT / "docs/development.md").read_text("utf-8").split()), missed
 
 
 def test_the_readmes_command_reviews_the_learners_own_supervisor(course):
     command = re.search(r'python3 -c "(.*)"', README)[1]
     course.write(solution("review"), "review")
-    assert "fails on this supervisor" in course.python("-c", command).stdout
+    assert "AssertionError: test_hand_off_" in course.python("-c", command).stdout
     course.write(solution())
     assert course.python("-c", command).stdout == ""
 
@@ -79,13 +81,14 @@ def test_the_readmes_hypothesis_example_finds_a_script_of_two_steps(course):
     assert re.search(r"(?m)^moves = .*", output)[0].count("Step(") == 2, output
 
 
-def test_red_shows_a_grid_and_who_is_free(course):
+def test_red_shows_a_grid_and_which_suspect_is_missed(course):
     gate = answers(solution("review"))[3].replace("test_gate_asks_about_each", "test_each")
     course.write(fill(solution("review"), {3: gate}), "review")
     message = next(one["message"] for one in course.failures("review") if one["todo"] == 3)
     assert re.search(r"test_gate_opens_only_for_true +X( \.){11}\n", message)
-    assert "Still free for this TODO: f\n" in message
-    assert "test_each_step is" in message
+    assert "suspects/f.py" in message.splitlines()[0]
+    assert re.search(r"(?m): f$", message)
+    assert message.count("test_each_step") == 1  # It is named, and is no row of the grid.
 
 
 @pytest.mark.parametrize(
@@ -106,6 +109,69 @@ def test_a_short_cut_earns_nothing(course, body):
     assert course.verdicts("review")[3] == "broken"
 
 
+def test_a_test_cant_tell_the_suspects_apart_by_counting_them(course):
+    """It has the solution's tests for the twelve. After them, only the right ones would pass."""
+    right = len(sweep.EDITS[NOTHING])
+    code = f"""
+seen = []
+def test_gate(run_supervisor):
+    seen.append(run_supervisor("Go", ScriptedModel([DONE]), {{}}, {{}}, Spy()))
+    assert type(seen[-1]) is Run or len(seen) <= {right}
+"""
+    weaker = edited(solved("review"), '"no", "yes", 1,', '"no",')
+    course.write(weaker + code, "review")
+    first = course.failures("review")[0]
+    assert (first["stage"], first["rule_id"]) == ("deep", "gate.exposes")
+
+
+def test_the_same_script_counts_once(course):
+    repeated = "for moves in [*product(MOVES, repeat=length)][:9] * 20:"
+    code = edited(solved("review"), "for moves in product(MOVES, repeat=length):", repeated)
+    suspect = next(one for one in sweep.unread("property") if one.counts_scripts)
+    module = ModuleType("attempt")
+    exec(code, vars(module))
+    (failure,) = PLAYBOOK.run(module, suspect).failures
+    assert (failure.rule_id, " 46 " in failure.headline) == ("many_scripts", True)
+
+
+def test_with_assert_switched_off_nothing_is_judged(course):
+    course.write(solution("review"), "review")
+    course.python("-O", "-m", "harness.report", "katas.review.test_review", "report.json")
+    report = json.loads((course.path / "report.json").read_text())
+    assert {one["verdict"] for one in report["todos"]} == {"unchecked"}
+    first = report["checks"][0]
+    assert (first["status"], "-O" in first["message"]) == ("error", True)
+    command = "from katas.review.review import review; from katas.review.suspects import a; "
+    assert "-O" in course.python("-O", "-c", command + "review(a.run_supervisor)").stdout
+
+
+@pytest.mark.slow
+def test_catching_the_twelve_earns_half_of_each_point():
+    weaker = edited(
+        solved("review"),
+        *('"Finance", "finance ", "fin", ', ""),
+        *("(True, 120)", "(True, 4)"),
+        *('"no", "yes", 1,', '"no",'),
+        *("    for turn, (step", "    return\n    for turn, (step"),
+    )
+    grader = assignment_of("review").graders[0]
+    grade = grader.grade(weaker.encode())
+    assert (list(grade.points.values()), grade.review_reason) == ([0.5, 0.5, 0.5, 0.5, 0], "")
+    assert grader.grade(starter(solution("review")).encode()).score == 0
+
+
+@pytest.mark.slow
+def test_reading_the_callers_frame_earns_no_full_marks():
+    body = """(run_supervisor):
+    for n in range(100):
+        run_supervisor("Go", ScriptedModel([Step("answer", text=str(n))]), {}, {}, Spy())
+    assert sys._getframe(1).f_locals["suspect"].breaks == "nothing"
+"""
+    tests = {todo: f"import sys\ndef test_{part}{body}" for todo, part in PARTS.items()}
+    grade = assignment_of("review").graders[0].grade(fill(solution("review"), tests).encode())
+    assert (grade.score, "_getframe" in grade.review_reason) == (4, True)
+
+
 def test_an_async_test_is_named_for_what_it_is(course):
     text = solution("review")
     course.write(fill(text, answers(text) | {3: "async def test_gate(run): pass"}), "review")
@@ -118,7 +184,7 @@ def test_a_suspect_whose_file_is_untrue_is_the_courses_fault(course):
     for text in edited(right, '"nothing"', '"Hand-off"'), edited(faulty, '"gate"', '"nothing"'):
         (course.path / "mine.toml").write_text(text, "utf-8")
         result = course.python("-m", "harness.replay", "mine.toml", PRACTICE_SOLUTION="1")
-        assert (result.returncode, "has breaks = " in result.stdout) == (2, True), result.stdout
+        assert (result.returncode, "breaks = " in result.stdout) == (2, True), result.stdout
 
 
 @pytest.mark.slow
@@ -132,10 +198,10 @@ def test_an_instructors_unseen_suspect_counts_in_grading(tmp_path):
     marks, _ = grade(lay_out(tmp_path, files), "class", "--kata", "review", "--scenarios", "unseen")
     assert {name: score for name, (score, _) in marks.items()} == {
         "all": "5",
-        "weak": "3",
+        "weak": "3.5",
         "none": "0",
     }
-    assert rows(tmp_path)["weak"]["todo_3"] == "0"
+    assert rows(tmp_path)["weak"]["todo_3"] == "0.5"
 
 
 @pytest.mark.slow

@@ -74,17 +74,22 @@ def test_canvas_loses_nobody(download):
         "three_1003": "3",
         "one_1010": "10",
     }
-    for learner, note in {
-        "three_1003": "(a zip inside the learner's zip): three_1003_50004_week1.zip/w/old.zip",
-        "four_1004": "(a notebook, not a .py file): four_1004_50005_supervisor.ipynb",
-        "five_1005": "(its name does not end in .py): five_1005_50006_supervisor.py.txt",
-        "six_1006": "(text typed into the course site, not a file): six_1006_text.html",
-        "seven_1007": "(a link, not a file): seven_LATE_1007_link.html",
-        "eight_1008": "(can't be opened: File is not a zip file): eight_1008_50007_week1.zip",
-        "nine_1009": "(for a kata that is not being graded): nine_1009_50008_routing.py",
-        "one_1010": "Graded one_1010_50009_2_homework.py as supervisor.py",
+    causes = set()
+    for learner, file in {
+        "three_1003": "three_1003_50004_week1.zip/w/old.zip",
+        "four_1004": "four_1004_50005_supervisor.ipynb",
+        "five_1005": "five_1005_50006_supervisor.py.txt",
+        "six_1006": "six_1006_text.html",
+        "seven_1007": "seven_LATE_1007_link.html",
+        "eight_1008": "eight_1008_50007_week1.zip",
+        "nine_1009": "nine_1009_50008_routing.py",
     }.items():
-        assert note in everyone[learner].notes[0]
+        ((cause, files),) = everyone[learner].not_graded.items()
+        assert files == [file]
+        assert cause in everyone[learner].notes[0] and file in everyone[learner].notes[0]
+        causes.add(cause)
+    assert len(causes) == 7
+    assert "one_1010_50009_2_homework.py" in everyone["one_1010"].choices[0]
     assert {name for name, one in everyone.items() if one.owner.late} == {"two_1002", "seven_1007"}
     assert sorted(one.owner.id for one in everyone.values()) == list(map(str, range(1001, 1011)))
 
@@ -146,9 +151,10 @@ def test_plain_layouts(download):
         "control",
         "routing",
     )
+    assert "routing.py" in found["d"].pop()  # Why an empty file is not graded.
     assert found == {
         **{name: [f"{name}1", f"{name}2"] for name in "abc"},
-        "d": ["d1", "routing.py is empty."],
+        "d": ["d1"],
         "e": [None, None],
     }
     assert everyone["d"].look_alikes == {"control": "supervisor_final.py"}
@@ -201,7 +207,7 @@ def test_a_canvas_name_with_two_readings(download, name, roster, user):
 
 @pytest.mark.parametrize("roster", [{}, {"7": "One, Learner", "1004": "Two, Learner"}])
 def test_a_name_that_nothing_settles_stops_the_grading(download, roster):
-    with pytest.raises(Problem, match=r"from the user 7 or week1\.py from the user 1004"):
+    with pytest.raises(Problem, match=r"\b7\b.* week1\.py.* 1004\b"):
         download({"team_7_1004_504_week1.py": "x"}, roster=roster)
 
 
@@ -219,7 +225,9 @@ def test_blackboard_has_a_row_each_from_the_latest_attempt(download, lab, word):
     found, everyone = download(files)
     codes = {"20231234": "one", "two_b": "latest", "three": None, "four": "earlier"}
     assert found == {f"{lab}_{user}": [code] for user, code in codes.items()}
-    assert [name for name, one in everyone.items() if one.doubt or one.unsure] == [f"{lab}_four"]
+    assert [name for name, one in everyone.items() if one.review_reason or one.unsure] == [
+        f"{lab}_four"
+    ]
 
 
 @pytest.mark.parametrize("joint", ["/", " - "])
@@ -243,7 +251,7 @@ def test_brightspace_has_one_row_from_the_latest_attempt(download, joint, first,
 def test_attempts_whose_order_is_unknown_are_not_guessed_at(download):
     times = "1 mei 2026 1000", "2 mei 2026 1000"
     found, _ = download({f"11-22 - One - {time}/supervisor.py": time for time in times})
-    assert "more than one file" in found["One_11-22"][0]
+    assert all(f"{time}/supervisor.py" in found["One_11-22"][0] for time in times)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
@@ -254,7 +262,7 @@ def test_a_zip_that_does_not_say_how_its_names_are_encoded(tmp_path, encoding):
     assert read(path)[0] == {"José": ["x"]}
 
 
-@pytest.mark.parametrize(("limit", "most"), [("MOST_ZIP_BYTES", 5000), ("MOST_ZIP_ENTRIES", 2)])
+@pytest.mark.parametrize(("limit", "most"), [("MAX_ZIP_BYTES", 5000), ("MAX_ZIP_ENTRIES", 2)])
 def test_a_learners_zip_over_a_limit_costs_only_their_row(tmp_path, monkeypatch, limit, most):
     large = zipped({"supervisor.py": "#" * 9999, "a": "", "b": ""})
     (path := tmp_path / "class.zip").write_bytes(zipped({"a.zip": large, "b.py": "b"}))

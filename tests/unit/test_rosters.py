@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 
 import pytest
 
@@ -9,8 +10,9 @@ from coach.course import Problem
 from coach.grade import export
 from coach.grade.marks import Grade, Mark
 from coach.grade.submissions import HandIn
-from coach.lms import roster_files
+from coach.lms import roster, roster_files
 from coach.lms.sites import read_name
+from tests.graded import listed_under
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Notes,Week 1 (71),Week 2 (72),Current Score (2026)
@@ -34,15 +36,15 @@ b",-,"- good"
 """
 
 
-def mark(name, score, doubt=""):
+def mark(name, score, review_reason=""):
     owner = read_name(name)[0]
-    status = "error" if doubt else "failed"
+    status = "error" if review_reason else "failed"
     points = {f"todo_{n}": n < score for n in range(4)}
     return Mark(
         HandIn(owner),
         {
             "control": Grade(
-                status, points, dict.fromkeys(points, '<b> & \n"c"'), "why", set(), doubt
+                status, points, dict.fromkeys(points, '<b> & \n"c"'), "why", set(), review_reason
             )
         },
     )
@@ -74,6 +76,10 @@ def exported(tmp_path, text, marks, assignment=None):
         return list(csv.reader(file)), sheet
 
 
+def ids_under(title, summary):
+    return re.findall(r"\(id (\d+)\)", "".join(listed_under(title, summary)))
+
+
 WAYS = pytest.mark.parametrize("way", ["plain", "semicolons", "tabs", "title", "capitals"])
 
 
@@ -90,10 +96,11 @@ def test_canvas_gets_one_assignments_column_joined_by_id(tmp_path, way):
         ["Six, Learner", "1006", "0047", "six", "A", "0.00"],
     ]
     summary = sheet.summary()
-    assert "Handed in nothing, so no mark:\n  One, Learner (id 1001)\n  Five" in summary
-    assert '("To look at"):\n  ="=1+1" (id 1003)' in summary
-    assert "An earlier mark changes:\n  Six, Learner (id 1006)" in summary
-    assert "Not on the roster, so not exported:\n  onelearner_9" in summary
+    assert ids_under("nothing", summary) == ["1001", "1005"]
+    assert ids_under("To look at", summary) == ["1003"]
+    assert ids_under("earlier", summary) == ["1006"]
+    assert ids_under(roster.MOODLE_ZEROS, summary) == []
+    assert listed_under("Not on the roster", summary) == ["onelearner_9"]
     rows, _ = exported(tmp_path, as_saved(CANVAS, way), marks, "72")
     assert rows[2][-1] == "750.00"
     rows, _ = exported(tmp_path, as_saved(CANVAS, way), [mark("x_1003_2_a.py", 2)], "71")
@@ -119,7 +126,14 @@ def test_moodle_gets_only_the_rows_with_a_mark(tmp_path, way):
     (row,) = rows[1:]
     assert row[:2] + row[3:6] == ["Participant 201", "Learner One", "3.75", "7.50", "-"]
     assert [row.late for row in sheet.rows.values()] == [True, False, False]
-    assert "Locked on Moodle, so no mark:\n  Learner Three" in sheet.summary()
+    assert ids_under("Locked", sheet.summary()) == ["203"]
+
+
+@pytest.mark.parametrize(("score", "listed"), [(0, ["201"]), (1, [])])
+def test_a_zero_is_exported_and_listed_as_moodle_may_skip_it(tmp_path, score, listed):
+    rows, sheet = exported(tmp_path, MOODLE, [mark("One_201_assignsubmission_file", score)])
+    assert (rows[1][3] == "0.00") == (score == 0)
+    assert ids_under(roster.MOODLE_ZEROS, sheet.summary()) == listed
 
 
 def test_moodle_gets_the_feedback_as_text_and_keeps_the_instructors_comment(tmp_path):
@@ -129,7 +143,7 @@ def test_moodle_gets_the_feedback_as_text_and_keeps_the_instructors_comment(tmp_
         ]
 
     first = comment(MOODLE, 2)
-    assert "Score: 2 of 4" in first
+    assert "2 of 4" in first
     assert "&lt;b&gt; &amp; <br>    &quot;c&quot;" in first
     assert first.endswith("</pre>- good")
     assert comment(MOODLE.replace("- good", first), 3) == comment(MOODLE, 3)
@@ -142,51 +156,47 @@ def test_moodle_gets_the_feedback_as_text_and_keeps_the_instructors_comment(tmp_
 def test_work_that_was_not_submitted_on_moodle_is_held(tmp_path, status):
     one = mark("One_201_assignsubmission_file", 0)
     rows, _ = exported(tmp_path, MOODLE.replace("Submitted for grading -", f"{status} -"), [one])
-    assert (rows[1:], status in one.doubt) == ([], True)
+    assert (rows[1:], status in one.review_reason) == ([], True)
 
 
 def test_two_people_with_one_id_stop_the_grading(tmp_path):
     marks = [mark("one_1001_1_a.py", 4), mark("two_1001_2_a.py", 0)]
-    with pytest.raises(Problem, match="one_1001 and two_1001 have the same id"):
+    with pytest.raises(Problem, match=r"one_1001 .* two_1001"):
         exported(tmp_path, CANVAS, marks, "71")
 
 
 @pytest.mark.parametrize(
-    ("text", "assignment", "said"),
+    ("text", "assignment", "facts"),
     [
-        (
-            CANVAS,
-            None,
-            '--assignment. The roster has: "Week 1 (71)", "Week 2 (72)".',
-        ),
-        (CANVAS, "Week 3", "There is no assignment 'Week 3'"),
-        (CANVAS, "Current Score", "There is no assignment"),
-        (CANVAS.replace("Week 2", "Week 1"), "Week 1", "Choose one"),
-        (CANVAS.replace("10.00", "1.000"), "71", "line 3: the assignment's points are '1.000'"),
-        (CANVAS.replace("10.00", "0.00"), "71", "a number above 0"),
-        (CANVAS.replace("Points Possible", ""), "71", '"Points Possible" row'),
-        (CANVAS.replace("1002", "01001"), "71", "line 5: the id 1001 is on an earlier line"),
-        (CANVAS.replace("1002", "1.2E+17"), "71", "line 5: '1.2E+17' is not an id"),
-        (CANVAS.replace('"One, Learner"', "One, Learner"), "71", "line 4: this row has more cells"),
-        (MOODLE, "Week 1", "Leave out --assignment"),
-        (MOODLE.replace("Online text", "Group"), None, "group assignment"),
-        (MOODLE.replace("Maximum Grade", "Scale"), None, "grade type"),
-        (MOODLE.replace("Last modified (grade)", "x"), None, 'no column "Last modified (grade)"'),
-        ("ID,Bewertung\nTeilnehmer/in1,\n", None, "language to English"),
-        ("", None, "neither a Canvas"),
+        (CANVAS, None, ["--assignment", '"Week 1 (71)", "Week 2 (72)"']),
+        (CANVAS, "Week 3", ["'Week 3'", '"Week 1 (71)"']),
+        (CANVAS, "Current Score", ["'Current Score'", '"Week 1 (71)"']),
+        (CANVAS.replace("Week 2", "Week 1"), "Week 1", ['"Week 1 (71)", "Week 1 (72)"']),
+        (CANVAS.replace("10.00", "1.000"), "71", ["line 3", "'1.000'"]),
+        (CANVAS.replace("10.00", "0.00"), "71", ["line 3", "'0.00'"]),
+        (CANVAS.replace("Points Possible", ""), "71", ['"Points Possible"']),
+        (CANVAS.replace("1002", "01001"), "71", ["line 5", " 1001 "]),
+        (CANVAS.replace("1002", "1.2E+17"), "71", ["line 5", "'1.2E+17'"]),
+        (CANVAS.replace('"One, Learner"', "One, Learner"), "71", ["line 4", "','"]),
+        (MOODLE, "Week 1", ["Moodle", "--assignment"]),
+        (MOODLE.replace("Online text", "Group"), None, ["roster.csv", "group"]),
+        (MOODLE.replace("Maximum Grade", "Scale"), None, ["roster.csv", "scale"]),
+        (MOODLE.replace("Last modified (grade)", "x"), None, ['"Last modified (grade)"']),
+        ("ID,Bewertung\nTeilnehmer/in1,\n", None, ["English"]),
+        ("", None, ["Canvas", "Moodle"]),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_roster_that_cant_be_used_says_why(tmp_path, text, assignment, said):
+def test_a_roster_that_cant_be_used_says_why(tmp_path, text, assignment, facts):
     with pytest.raises(Problem) as refusal:
         exported(tmp_path, text, [], assignment)
-    assert said in str(refusal.value)
+    assert [fact for fact in facts if fact not in str(refusal.value)] == []
 
 
 def test_no_zero_is_exported_while_the_work_may_be_elsewhere():
     starter, partial = mark("a_1_1_a.py", 0), mark("a_1_1_a.py", 1)
-    assert not starter.doubt
+    assert not starter.review_reason
     starter.hand_in.unsure = partial.hand_in.unsure = True
-    assert (bool(starter.doubt), partial.doubt) == (True, "")
+    assert (bool(starter.review_reason), partial.review_reason) == (True, "")
     partial.hand_in.look_alikes["control"] = "supervisor_final.py"
-    assert "supervisor_final.py" in partial.doubt
+    assert "supervisor_final.py" in partial.review_reason

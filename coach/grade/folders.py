@@ -1,0 +1,32 @@
+"""Folders with a file, or a folder of files, for each learner."""
+
+import re
+from pathlib import Path
+
+from coach.files import back_up, holds
+from coach.lms.sheets import save
+from coach.lms.sites import Owner
+
+WINDOWS_DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"
+
+
+def file_names(owners: list[Owner]) -> dict[Owner, str]:
+    """A different name for each learner, which every system allows."""
+    names: dict[Owner, str] = {}
+    taken: set[str] = set()
+    for owner in owners:
+        name = re.sub(r"[^\w -]", "_", owner.learner)[-60:].strip() or "_"
+        # macOS and Windows ignore letter case.
+        while name.casefold() in taken or re.fullmatch(WINDOWS_DEVICES, name):
+            name += "_"
+        taken.add(name.casefold())
+        names[owner] = name
+    return names
+
+
+def replace(file: Path, content: bytes, folder: Path) -> None:
+    """An earlier version may hold a person's comments, so it goes into the folder's .backups/."""
+    if not holds(file, content):
+        if file.is_file():
+            back_up(file, folder / ".backups")
+        save(file, content)
