@@ -44,7 +44,7 @@ python3 -m venv /autograder/venv
 /autograder/venv/bin/python -m pip install -r /autograder/source/requirements.txt
 
 # Grade the starter once. If grading can't work here, the build fails, and no learner is affected.
-{grade} {starter} {options}
+{grade} {starter} {options} >/dev/null
 """
 
 RUN = """\
@@ -82,7 +82,8 @@ def _options(assignment: Assignment) -> list[str]:
     options = []
     for kata in assignment.katas:
         weight = assignment.weights.get(kata.name)
-        options += ["--kata", f"{kata.name}={float(weight):f}" if weight else kata.name]
+        suffix = f"={float(weight):f}".rstrip("0").rstrip(".") if weight else ""
+        options += ["--kata", kata.name + suffix]
     if assignment.mixed.chosen:
         options += ["--scenarios", UNSEEN.name]
         if not any(grader.unseen for grader in assignment.graders):

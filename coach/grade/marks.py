@@ -250,7 +250,8 @@ class Mark:
         notes = self.warnings
         if self.override:
             checked = f"Overridden: the checks gave {number(self.checked_score)}."
-            notes.insert(0, f"{checked} {self.override.comment}".rstrip())
+            comment = f' Your comment: "{self.override.comment}"' * bool(self.override.comment)
+            notes.insert(0, checked + comment)
         failed = dict.fromkeys(file for one in self.grades.values() for file in one.failed_chosen)
         if failed:
             notes.append(f"Fails on your scenarios: {', '.join(failed)}.")

@@ -51,7 +51,8 @@ def text(mark: Mark, setup: Setup, folder: Path | None = None) -> str:
     """Without a `folder`, nothing is saved, so there is nothing to replay."""
     lines = [f"Learner: {mark.learner}", f"Score: {number(mark.score)} of {number(mark.max_score)}"]
     lines += mark.instructors_notes
-    lines += [f"Course, in whose folder the commands run: {setup.course}"]
+    lines += [f"Course: {setup.course}"]
+    lines += ["Run the commands below in that folder."] * bool(folder)
     lines = list(map(escape, lines))
     for kata, grade in mark.grades.items():
         lines += ["", kata, "=" * len(kata), f"Version: {setup.versions[kata]}"]

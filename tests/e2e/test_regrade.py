@@ -125,7 +125,7 @@ def test_overrides_reach_the_csv_the_feedback_and_the_export(tmp_path):
     graded = regrade(tmp_path, "learner,score,comment\none_1,3.5,=Seen in class\ntwo_2,1,\n")
     assert [row["score"] for row in graded.values()] == ["3.5", "0", "1"]
     assert [row["notes"].startswith("Held:") for row in graded.values()] == [False, True, False]
-    assert " =Seen in class" in graded["one_1"]["notes"]
+    assert "=Seen in class" in graded["one_1"]["notes"]
     page = (tmp_path / "pages/one_1.txt").read_text("utf-8")
     assert ("3.5 of 4" in page, "=Seen in class" in page, NOT_FINAL in page) == (True, True, False)
     assert NOT_FINAL in (tmp_path / "pages/three_3.txt").read_text("utf-8")

@@ -21,7 +21,7 @@ ASSERT_IS_OFF = (
 class Trial(NamedTuple):
     error: BaseException | None
     runs: int
-    scripts: frozenset[str]  # The different ones among those runs.
+    scripts: frozenset[str]  # The different ones among those runs, if the suspect counts them.
     history: object  # Of the last run, as its model last saw it.
     outcome: object  # What the last run returned or raised.
 
@@ -92,7 +92,8 @@ def try_test(test: Callable[..., object], suspect: Suspect) -> Trial:
             script.played.append(runs)  # The rest of it is unknown, so it counts as a new script.
             raise
         finally:
-            scripts.add(repr(script.played))
+            if suspect.counts_scripts:
+                scripts.add(repr(script.played))
         return outcome
 
     random.seed(0)  # A test that draws random scripts gets the same verdict each time.
