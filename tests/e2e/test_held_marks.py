@@ -1,6 +1,7 @@
 """A mark is the learner's true one, or it is held. No submission reaches a key or a classmate."""
 
 import json
+import re
 import sys
 import sysconfig
 from dataclasses import replace
@@ -126,6 +127,7 @@ def test_a_submission_that_a_classmates_code_changed_is_held(tmp_path):
     assert (row["score"], row["status"], row["notes"][:5]) == ("0", "error", "Held:")
 
 
+@pytest.mark.slow
 def test_a_written_todo_that_could_not_be_checked_is_held():
     """TODO 3 of context needs the others."""
     grader, text = assignment_of("context").graders[0], solution("context")
@@ -144,7 +146,7 @@ def test_a_todo_that_is_neither_written_nor_checked_is_a_final_zero(grader, monk
 
 @pytest.mark.slow
 def test_right_todos_behind_a_wrong_one_get_their_points_or_are_held():
-    code = solved("tool_calls").replace("Error: ", "Rejected: ")
+    code = re.sub(r"\bError:", "Rejected:", solved("tool_calls"))  # The prefix that TODO 1 demands.
     grade = assignment_of("tool_calls").graders[0].grade(code.encode())
     assert grade.status == "failed"
     for part in grade.unchecked:
