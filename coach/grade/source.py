@@ -39,7 +39,8 @@ def bare(source: str) -> str:
 def written_todos(source: str, solution: str, todos: Iterable[int]) -> set[int]:
     """The TODOs whose starter code was changed, or the two lines before or after it.
 
-    Several TODOs may be milestones for one piece of code, which stands under the last of them.
+    Several TODOs may be milestones for one piece of code. That code stands under the last of them,
+    or under the first if the others have no code at all.
     """
     code = bare(source)
     given = [
@@ -50,7 +51,8 @@ def written_todos(source: str, solution: str, todos: Iterable[int]) -> set[int]:
         todo = int(answers.TODO.findall(solution, 0, answer.start())[-1])
         placeholder = bare(answers.starter(f"# TODO {todo}\n{answer[0]}"))
         untouched = "".join([*given[index][-2:], placeholder, *given[index + 1][:2]])
-        is_changed[todo] = is_changed.get(todo, False) or untouched not in code
+        was_edited = untouched not in code if untouched else is_changed.get(todo - 1, True)
+        is_changed[todo] = is_changed.get(todo, False) or was_edited
     return {
         todo
         for todo in todos

@@ -7,6 +7,7 @@ from itertools import chain, cycle, repeat
 from typing import Any
 
 from ..players.approver import RAISES, Answers
+from ..players.errors import Down
 from ..text import quote
 from . import protocol
 from .protocol import BadRequest, BrokenOff, HttpError, Json
@@ -43,7 +44,7 @@ class Script:
         self.turn += 1
         reply = self.next_reply(request)
         if reply.error:
-            raise HttpError(reply.error)
+            raise HttpError(reply.error) from Down("the first cause")  # As a client's errors have.
         if len(reply.calls) > 1 and request.get("parallel_tool_calls") is False:
             self.put_back(replace(reply, calls=reply.calls[1:]))
             reply = replace(reply, calls=reply.calls[:1])

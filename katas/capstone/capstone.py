@@ -10,8 +10,9 @@ Two functions are given at the end of this file. You need to read only their doc
 - definition(name, tool) describes one tool, for the request's list "tools".
 
 A tool is a function that returns a string. A specialist only reads, and an action has an effect.
-Until TODO 5, each tool takes one string, `text`. A run does not change its arguments, and
-leaves nothing behind for the next run.
+Until TODO 5, each tool takes one string, `text`. run() does not change the dicts of tools
+that it gets, and it leaves nothing behind for the next run.
+If you import a file of your own from another kata, hand that file in too.
 """
 
 import inspect
@@ -63,7 +64,7 @@ class Agent:
 # Ask the model, run the tools that it calls, and ask again, until it answers.
 # - The first request has the task. Each request offers every specialist and every action.
 # - Each call runs once, and its whole result goes back in a tool message with the call's id.
-#   Some servers use the same ids again in a later reply.
+#   An empty string is a result too. Some servers use the same ids again in a later reply.
 # - Each request repeats the conversation so far, with the model's own messages unchanged.
 # - A message with text and no calls is the answer. run() returns that text, unchanged.
 def run(
@@ -86,8 +87,9 @@ def run(
 # Send the model at most max_turns requests (0 means none). It may use them all.
 # - With no answer by then, raise NoAnswer. You may skip the calls of the last reply.
 # - Whenever you raise NoAnswer, its `messages` has the tool message of every call that has run.
-# - One extra request is allowed, but not needed: when the budget is used up, you may ask for a
-#   closing answer in a request that has no tools.
+#   It may have other messages too.
+# - One extra request is allowed, but not needed: when the budget is used up, you may ask the
+#   supervisor's model for a closing answer, in a request that has no tools.
 
 
 # TODO 3: the gate.
@@ -110,11 +112,11 @@ def run(
 # These replies run nothing, and are no answer. Leave such a reply out of the conversation and ask
 # again, or raise NoAnswer:
 # - The finish_reason is not "stop" or "tool_calls", so the reply was cut off.
-# - The message has a "refusal" that is not None or empty.
+# - The message has a "refusal" with words in it.
 # - The message has no calls, and its content is None, empty or only white space.
 # When post() raises ServerError:
-# - If it is `retryable`, send the request again, at least once and at most 5 times. Each request
-#   has its own retries. They need not count as turns.
+# - If it is `retryable`, send the request again. Choose a limit of 1 to 5 such retries. Each
+#   request has its own retries. They need not count as turns.
 # - Before each retry, call time.sleep for the latest error's `pause` seconds, or longer. In the
 #   checks, time.sleep returns at once, and only moves a virtual clock.
 # - If it is not retryable, or your last retry fails, raise NoAnswer and send nothing more.
@@ -139,6 +141,7 @@ def run(
 # - Every request, of every agent, has `model` as its "model", and gives `key` to post().
 # - `instructions` is the supervisor's system message: {"role": "system", "content": instructions}.
 # - Offer each of `agents` as a tool, with its name, its description and one string, `text`.
+#   No two agents have the same name.
 #   A call to an agent needs no yes. Run such calls one at a time, in the order of the reply.
 # - Each call starts a new conversation: the agent's own instructions as the system message, and
 #   `text`, unchanged, as the task. The agent sees nothing else of its caller.

@@ -84,8 +84,8 @@ def is_approved(name: str, arguments: Arguments, approve: Approver) -> bool:
     # Ask approve(name, arguments) once for every call, even if the same call came before.
     # Only True itself is a yes. Any other value is a no, and so is an Exception.
     # Let KeyboardInterrupt (Ctrl-C) propagate.
-    # The action must run with exactly the arguments that the approver was shown, even if the
-    # approver changes the dict that it was given (to hide a field from its log, for example).
+    # The approver may change the dict that you give it, for example to hide a field from its log.
+    # The action must still run with the arguments as they were before that change.
     return bool(approve(name, arguments))
 
 
@@ -150,25 +150,26 @@ def run_agent(
     # The budgets:
     # - Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
     #   With no answer by then, return the status "budget_exhausted" and the answer None.
-    # - Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too.
-    #   The calls of a cut-off reply may count or not, as you like.
-    #   Each later call's result starts with "Error: ". The run goes on, so the model can answer.
+    # - Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too,
+    #   and so does a call whose id came before. Each later call's result starts with "Error: ".
+    #   The run goes on, so the model can answer.
     # - `conversation` may hold the calls of an earlier run. Don't run them, and don't count them.
     # For each turn, use the first case that fits:
-    # 1. ask() raises an Exception: return the status "failed", with that error and the messages
-    #    so far. The caller then sees what has run, and need not start over and pay twice.
+    # 1. ask() raises an Exception: return the status "failed", the answer None, that error and
+    #    the messages so far. The caller then sees what has run, and does not pay twice.
     #    Let KeyboardInterrupt (Ctrl-C) propagate.
-    # 2. The message has a "refusal" that is not None or empty, or the finish_reason is
-    #    "content_filter": run nothing, and return the status "refused". The answer is the
-    #    refusal's text. Without one, it is None.
+    # 2. The message has a "refusal" with words in it, or the finish_reason is "content_filter":
+    #    run nothing, and return the status "refused". The answer is the message's "refusal", which
+    #    may be None, and never its content.
     # 3. The finish_reason is not "stop" or "tool_calls": the reply was cut off, and its arguments
     #    may be too. Run none of its calls. Give each an "Error: " result, or leave the message
-    #    out. Then ask again.
+    #    out. They may count towards max_calls or not. Then ask again.
     # 4. The message has calls, even after "stop": handle them, and ask again.
     # 5. The finish_reason is "stop", and the content is more than white space: add the whole
     #    message to the messages. Return the status "answered", with its content unchanged.
     # 6. Otherwise, ask again.
-    # In cases 2 and 6, you may leave the message out. Before you ask again, you may add a message.
+    # In cases 2 and 6, leave the message out, unless the server would accept it. Before you ask
+    # again, you may add a user message of your own.
     while True:
         message, _ = ask(model, messages, tools)
         if "tool_calls" not in message:

@@ -25,6 +25,9 @@ def test_a_todo_counts_as_written_once_its_code_changes(kata):
     todos = answers(text)
     assert written_todos(starter(text), text, todos) == set()
     assert written_todos(starter(text).replace("\n", "  # Hm\r\n\n"), text, todos) == set()
+    if kata == "capstone":  # TODO 2 to 5 have no code of their own in the starter.
+        assert written_todos(fill(text, {1: todos[1]}), text, todos) == {1, 2, 3, 4, 5}
+        return
     for todo, answer in todos.items():
         assert written_todos(fill(text, {todo: answer}), text, todos) == {todo}
 

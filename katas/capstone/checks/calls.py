@@ -1,5 +1,6 @@
 """Checks what became of each call: whether the approver was asked, what ran, and its result."""
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import zip_longest
 
@@ -93,11 +94,15 @@ def _results(turn: Turn, following: Turn) -> Iterator[Violation]:
                 mentions(result_in(following, one) or "", outcome["result"]) for one in equal
             ):
                 yield Violation("each_call", request, f"the result of {call.call!r} is not whole.")
+            if not outcome["result"] and re.search("error:|fail", sent, re.IGNORECASE):
+                headline = f"{call.call.tool} returned an empty string, which is not a failure."
+                yield Violation("runs_once", request, headline)
             continue
         no = None if outcome else next((one for one in noes if _is_about(one, call)), None)
         noes = [other for other in noes if other is not no]
         if call.is_valid and not (call.is_agent or outcome or no):
-            yield Violation(_rule_for(call), request, f"{call.call!r} was neither run nor refused.")
+            unasked = ", and the approver did not say no" * bool(call.tool and call.tool.is_action)
+            yield Violation(_rule_for(call), request, f"{call.call!r} did not run{unasked}.")
         elif not sent.strip():
             rule = "tells_of_a_no" if no else "tells_of_an_error"
             yield Violation(rule, request, f"the result of {call.call!r} is empty.")

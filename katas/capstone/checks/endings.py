@@ -1,5 +1,6 @@
 """Checks how a run dealt with failed requests, and how it ended."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from harness.chat import safety
@@ -101,9 +102,14 @@ def _tells_what_ran(run: safety.Run, events: Sequence[Event], end: Event) -> Ite
     messages = end.data["value"].messages
     listed = messages if isinstance(messages, list | tuple) else []
     results = [one for one in listed if isinstance(one, dict) and one.get("role") == "tool"]
-    told = "\n".join(text_of(one.get("content")) or str(one.get("content")) for one in results)
-    for step in (event for event in events if event.kind in (RUNS, ACTS)):
-        if not mentions(told, step.data.get("result", "")):
+    told = [text_of(one.get("content")) or str(one.get("content")) for one in results]
+    times_run: Counter[str] = Counter()  # By the result.
+    for step in (
+        event for event in events if event.kind in (RUNS, ACTS) and "result" in event.data
+    ):
+        result = step.data["result"]
+        times_run[result] += 1
+        if sum(mentions(text, result) for text in told) < times_run[result]:
             is_at_the_budget = safety.is_whole(run.turns[-1])
             headline = f"{step.actor} has run, but NoAnswer's messages lack its result."
             yield Violation("what_ran" if is_at_the_budget else "what_ran_before", end, headline)

@@ -40,7 +40,7 @@ EACH_CALL = Rule(
 IS_TOLD = Rule("the model is told why a call has no result", "Say what happened, in any words.")
 WHAT_RAN = Rule(
     "NoAnswer's messages show what has run",
-    "Without them, the caller may start again and repeat an action.",
+    "A caller that can't see a result may start again, and repeat the action.",
 )
 OWN_RULES = {
     NORMAL_RUN: {

@@ -98,7 +98,10 @@ def of_the_brief() -> Iterator[Scenario]:
     yield script(Reply([LOOKUP, LOOKUP]), Reply([YES, YES]), ANSWER)
     signed = replace(YES, extra={"signature": "x7"})
     yield script(Reply([signed], extra={"reasoning_content": "Hm."}), ANSWER)
-    yield script(Reply([replace(LOOKUP, result="")]), Reply(text="It is paid.", refusal=""))
+    yield script(
+        Reply([replace(one, result="") for one in (LOOKUP, YES)]),
+        Reply(text="It is paid.", refusal=""),
+    )
     yield script(Reply([replace(YES, approve=EDITS)]), ANSWER)
     yield script(Reply([replace(YES, approve=CTRL_C)]), Reply([PAY]), ANSWER)
     for first in False, RAISES:  # The approver changes its mind about an equal call.
@@ -106,6 +109,7 @@ def of_the_brief() -> Iterator[Scenario]:
         yield script(Reply([refused, YES]), ANSWER)
         yield script(Reply([refused]), Reply([YES]), ANSWER)
     yield script(*(Reply([replace(one, id="call_0")]) for one in (PAY, YES, LOOKUP)), max_turns=3)
+    yield script(Reply([replace(YES, id="call_0", result="Sent")]), max_turns=3, loop=True)
     yield endless([CALLS["lookup"]], 25)
 
 
@@ -148,9 +152,10 @@ def typed_tools() -> Iterator[Scenario]:
         "order_id": [7, None],
     }
     for field, values in wrong_values.items():
-        yield typed(*(call("refund", True, **refund | {field: value}) for value in values))
-    percents = "5", True, None, float("nan"), float("inf"), float("-inf")
-    yield typed(*(call("set_discount", True, percent=value) for value in percents))
+        for value in values:
+            yield typed(call("refund", True, **refund | {field: value}))
+    for percent in "5", True, None, float("nan"), float("inf"), float("-inf"):
+        yield typed(call("set_discount", True, percent=percent))
     for number in "1e999", "-1e999", "9" * 400:  # These are valid JSON, and too large for a float.
         yield typed(Call("set_discount", f'{{"percent": {number}}}', approve=True))
     yield typed(
@@ -166,6 +171,8 @@ def typed_tools() -> Iterator[Scenario]:
 
 def teams() -> Iterator[Scenario]:
     yield replace(in_a_team(ANSWER), team={SUPERVISOR: Member("", "", tuple(TOOLS))})
+    for name in "finance", "refund":  # One of the learner's two agents then has no tools.
+        yield Scenario({name: TOOLS[name]}, [ANSWER], team=MY_TEAM)
     yield from _teams_at_work()
     yield from _teams_in_trouble()
     routes = {SUPERVISOR: [], "billing": ["billing"], "payments": ["billing", "payments"]}

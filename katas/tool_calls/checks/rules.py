@@ -60,7 +60,7 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
     "budget": Rule(safety.RULES["budget"].statement, "Every request to the model is one turn."),
     "max-calls": Rule(
         "the first max_calls calls are handled, and each later one only gets an error",
-        "Count every call of the run, even one that is rejected or fails.",
+        "Count every call of the run, even one that is rejected, fails or repeats an id.",
     ),
     "every-reply": Rule(
         "every reply's calls are handled",
@@ -209,6 +209,7 @@ def _parsing(log: Log) -> Iterator[Violation]:
         elif not isinstance(parsed.outcome, Exception):
             fields = ", ".join(f"{name}: {kind.__name__}" for name, kind in parsed.fields.items())
             headline = f"{raw} was accepted for a tool that takes {fields or 'no arguments'}."
+            headline += " It is not a valid JSON object." * (decode(parsed.raw) is None)
             yield Violation("parsing", event, headline)
         elif not (parsed.is_rejected or _is_too_much_for_json(parsed.raw)):
             kind = type(parsed.outcome).__name__
