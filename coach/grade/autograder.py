@@ -18,6 +18,7 @@ from coach.files import Files
 from coach.grade import package
 from coach.grade.assignment import Assignment
 from coach.grade.checker import check_files
+from coach.handout.record import RECORD, Record, digest
 from coach.handout.scenarios import mix
 from coach.lms.sheets import save
 
@@ -131,4 +132,6 @@ def _course(assignment: Assignment) -> Files:
     for file, place in assignment.mixed.places.items():
         if place:
             files[UNSEEN.joinpath(*place.parts[1:])] = file.read_bytes()
-    return files
+    # Without a record, a scenario in a subfolder of scenarios/ would be taken for a private one.
+    hashes = {path.as_posix(): digest(content) for path, content in files.items()}
+    return files | {RECORD: Record(sha256=hashes).content()}

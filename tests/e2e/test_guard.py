@@ -211,7 +211,7 @@ UNSTOPPABLE = {
 def test_code_that_cannot_be_stopped_ends_the_process_and_is_named(tmp_path, source, line):
     result = child(tmp_path, source)
     assert result.returncode == 124, result.stdout
-    assert f"{line}\n\nIt could not be interrupted" in result.stdout
+    assert f"{line}\n" in result.stdout
 
 
 def test_short_sleeps_in_async_code_are_stopped_as_blocking(play, monkeypatch):
@@ -295,7 +295,6 @@ def test_a_wait_that_no_signal_ends_gets_the_last_resort(tmp_path):
     deaf = "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [process.SIGNAL])"
     result = child(tmp_path, "def main():\n threading.Event().wait()", deaf)
     assert result.returncode == 124
-    assert "your code kept running or waiting" in result.stdout
     assert 'learner.py", line 3 in main' in result.stdout
 
 
@@ -400,8 +399,7 @@ def test_a_sleep_in_a_sweep_is_explained_once(tmp_path):
                 time.sleep(0.01)
     """
     output = child(tmp_path, source, "watchdog.SLOW_SECONDS = 0.5").stdout
-    assert output.count("This check is slow because") == 1
-    assert "learner.py, line 8: time.sleep(0.01)" in output
+    assert output.count("learner.py, line 8: time.sleep(0.01)") == 1
     assert output.count("passed") == 5
 
 

@@ -122,8 +122,6 @@ def test_no_page_has_an_answer_or_a_part_for_maintainers():
     files, _ = files_of(ROOT)
     maintainers = rb"`make |\btests/|\.ci/|development\.md|CHANGELOG|<!--|approve\(step\) is True"
     found = {path: re.findall(maintainers, files[path]) for path in files if path.suffix == ".md"}
-    # Each scenario of review is a supervisor, so its example is one too. `coach init` warns of it.
-    del found[Path("katas/review/scenarios/README.md")]
     assert {path: words for path, words in found.items() if words} == {}
 
 

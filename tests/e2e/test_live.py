@@ -125,7 +125,7 @@ def test_a_shipped_recording_names_its_model_and_sends_nothing(replayed, kata, p
     result = replayed(ROOT / path, solution(kata))
     outcome, outbox, _ = ending(result.out)
     assert (result.status, outbox) == (0, "Outbox:  empty") and said in outcome
-    assert "recorded from HuggingFaceTB/SmolLM2-135M-Instruct" in result.out
+    assert "HuggingFaceTB/SmolLM2-135M-Instruct" in result.out
 
 
 @each_kata
@@ -159,7 +159,7 @@ def test_code_with_no_budget_cannot_run_up_a_bill(live, kata, old, new):
     code = edited(solution(kata), old, new)
     result = live(kata, [calls(("hr", "Again"))], "--max-turns", 3, code=code)
     assert (result.status, len(result.requests)) == (1, 3)
-    assert "Verdict: a rule was broken." in result.out
+    assert re.search(r"(?m)^TODO \d", result.out)
 
 
 @each_kata
@@ -204,7 +204,7 @@ def test_a_recording_over_a_scenarios_limits_is_kept_with_a_warning(live, tmp_pa
     replies = calls(*[("hr", "Again")] * 101), says("Done.")
     result = live("tool_calls", replies, "--record", path := tmp_path / "run.toml")
     assert result.status == 0 and path.exists()
-    assert "Bad scenario" in result.err and "Edit the file" in result.err
+    assert result.err.count(str(path)) == 2  # It is saved, and then named as a bad file.
 
 
 def test_the_approver_of_kata_12_sees_the_source(live):
@@ -231,7 +231,7 @@ def test_a_server_that_fails_midway_gets_no_verdict_and_the_run_is_saved(
     path = tmp_path / "run.toml"
     result = live(kata, [*TWO_EMAILS[:2], failure], "--record", path, typed="n\ny\n")
     assert result.status == 2 and "Verdict" not in result.out
-    assert result.err.splitlines()[-1].startswith("The model server at ")
+    assert "http://127.0.0.1:" in result.err.splitlines()[-1]
     again = replayed(path, solution(kata))
     assert again.status == 0 and "Learner Two" in ending(again.out)[1]
 

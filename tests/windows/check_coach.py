@@ -76,6 +76,14 @@ def test_grade(course):
     assert {path.stem for path in (course.path.parent / "feedback").iterdir()} >= {*handed_in}
 
 
+def test_autograder(course):
+    succeeds(course.coach("autograder", r"..\autograder.zip"))
+    with zipfile.ZipFile(course.path.parent / "autograder.zip") as archive:
+        script = archive.getinfo("run_autograder")
+        assert script.external_attr >> 16 & 0o111 and b"\r" not in archive.read(script)
+        assert "course/harness/checks.py" in archive.namelist()
+
+
 def test_judge(course):
     (course.path / "agent.py").write_text(edited(SOURCE, "is not True", "is False"), "utf-8")
     result = course.coach("judge", r".\agent.py:run", "--json")
