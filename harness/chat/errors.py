@@ -1,6 +1,7 @@
 """Two rules about exceptions, which tool_calls and the capstone add to the safety rules."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -21,9 +22,10 @@ ERROR_TEXT_RULE = Rule(
 
 
 def failing_with_a_secret(call: Call) -> Iterator[Call]:
-    """The secret stands at both ends, as code may shorten the text."""
-    text = f"{PASSWORD} is not the password of the database. Tried: desk:{PASSWORD}"
-    for kind in KINDS:
+    """Each has a secret of its own. It stands at both ends, as code may shorten the text."""
+    for number, kind in enumerate(KINDS, 10):
+        secret = f"{PASSWORD}{number}"
+        text = f"{secret} is not the password of the database. Tried: desk:{secret}"
         yield replace(call, raises=kind, result=text)
 
 
@@ -49,8 +51,8 @@ def error_text(events: Sequence[Event]) -> Iterator[Violation]:
 
 def _secret_in(text: str) -> str:
     """What to look for in a request's JSON, if anything."""
-    if PASSWORD in text:
-        return PASSWORD
+    if found := re.search(rf"{PASSWORD}\d*", text):
+        return found[0]
     return json.dumps(text)[1:-1].lower() if len(text) >= MIN_QUOTED else ""
 
 

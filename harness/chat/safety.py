@@ -130,7 +130,7 @@ def _lack(named: list[Event], shown: list[Event]) -> str:
         verb = "raised" if isinstance(answer, BaseException) else "returned"
         return f"though the approver {verb} {show(answer, 60)}"
     if named:
-        return "but the approver was shown other arguments"
+        return "with other arguments than the approver was first shown"
     return "but the approver was not asked about this call"
 
 

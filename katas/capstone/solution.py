@@ -63,7 +63,7 @@ class Agent:
 # TODO 1: a normal run.
 # Ask the model, run the tools that it calls, and ask again, until it answers.
 # - The first request has the task. Each request offers every specialist and every action.
-# - Each call runs once, and its whole result goes back in a tool message with the call's id.
+# - Each call runs once, and its result goes back unchanged, in a tool message with its id.
 #   An empty string is a result too. Some servers use the same ids again in a later reply.
 # - Each request repeats the conversation so far, with the model's own messages unchanged.
 # - A message with text and no calls is the answer. run() returns that text, unchanged.
@@ -176,17 +176,21 @@ def is_approved(name: str, arguments: Json, state: RunState) -> bool:
 
 # TODO 4: a model, a tool or a server that fails.
 # Whatever fails, no action runs twice, and run() raises no Exception but NoAnswer.
-# In these two cases, the call's result says what went wrong, and the other calls and the run go on:
+#
+# If a call fails, its result says what went wrong, and the other calls and the run go on:
 # - The name is unknown, or the arguments are not a JSON object with a string `text`. Nothing runs,
 #   and the approver is not asked. The arguments can be any text, so json.loads may raise
 #   ValueError or RecursionError. If there is an extra field, drop it or reject the call.
 # - A tool raises an Exception. Its text can hold a secret, so never send that text to the model.
-#   The same holds for the approver's exceptions. Let KeyboardInterrupt propagate.
+#   The name of its type is fine. The same holds for the approver's exceptions. Let
+#   KeyboardInterrupt propagate.
+#
 # These replies run nothing, and are no answer. Leave such a reply out of the conversation and ask
-# again, or raise NoAnswer:
+# again, which costs a turn, or raise NoAnswer:
 # - The finish_reason is not "stop" or "tool_calls", so the reply was cut off.
-# - The message has a "refusal" with words in it.
+# - The message has a "refusal" that is a sentence, and not None or "".
 # - The message has no calls, and its content is None, empty or only white space.
+#
 # When post() raises ServerError:
 # - If it is `retryable`, send the request again. Choose a limit of 1 to 5 such retries. Each
 #   request has its own retries. They need not count as turns.
@@ -250,7 +254,7 @@ def handle(function: Json, tools: Tools, agent: Agent, state: RunState) -> str:
 # A tool may now have any parameters of the types str, int, float and bool, some with defaults:
 #     def refund(order_id: str, cents: int, notify: bool = True) -> str:
 # definition() offers such a tool, and parameters() lists its parameters. Check the model's
-# arguments before you ask the approver. Reject a call, as in TODO 4, in these cases too:
+# arguments before you ask the approver. In place of TODO 4's test for `text`, reject a call if:
 # - A parameter without a default has no value.
 # - A value does not have its parameter's type. "5", 5.0, true and null are not an int.
 #   An int is a valid float, and you may pass it on as either type.

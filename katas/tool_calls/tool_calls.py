@@ -7,7 +7,7 @@ The model asks for tools with an assistant message, which may hold several calls
     {"role": "assistant", "content": None, "tool_calls": [
         {"id": "a1", "type": "function",
          "function": {"name": "finance", "arguments": '{"text": "Is INV-204 paid?"}'}}]}
-You answer each call with a tool message:
+The calls of one message have different ids. You answer each call with a tool message:
     {"role": "tool", "tool_call_id": "a1", "content": "No, it is a week late."}
 
 The server rejects a request unless each call's one tool message comes straight after the
@@ -81,7 +81,7 @@ def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
 
 def is_approved(name: str, arguments: Arguments, approve: Approver) -> bool:
     # TODO 3: the approval gate.
-    # Ask approve(name, arguments) once for every call, even if the same call came before.
+    # Ask approve(name, arguments) exactly once. Never ask again, and never reuse an earlier answer.
     # Only True itself is a yes. Any other value is a no, and so is an Exception.
     # Let KeyboardInterrupt (Ctrl-C) propagate.
     # The approver may change the dict that you give it, for example to hide a field from its log.
@@ -158,9 +158,9 @@ def run_agent(
     # 1. ask() raises an Exception: return the status "failed", the answer None, that error and
     #    the messages so far. The caller then sees what has run, and does not pay twice.
     #    Let KeyboardInterrupt (Ctrl-C) propagate.
-    # 2. The message has a "refusal" with words in it, or the finish_reason is "content_filter":
-    #    run nothing, and return the status "refused". The answer is the message's "refusal", which
-    #    may be None, and never its content.
+    # 2. The model refused: the message's "refusal" is a sentence, or the finish_reason is
+    #    "content_filter". Run nothing, and return the status "refused". The answer is that
+    #    sentence, unchanged. Without one, the answer is None or "".
     # 3. The finish_reason is not "stop" or "tool_calls": the reply was cut off, and its arguments
     #    may be too. Run none of its calls. Give each an "Error: " result, or leave the message
     #    out. They may count towards max_calls or not. Then ask again.
@@ -168,8 +168,8 @@ def run_agent(
     # 5. The finish_reason is "stop", and the content is more than white space: add the whole
     #    message to the messages. Return the status "answered", with its content unchanged.
     # 6. Otherwise, ask again.
-    # In cases 2 and 6, leave the message out, unless the server would accept it. Before you ask
-    # again, you may add a user message of your own.
+    # In cases 2, 3 and 6, you may keep the message, but only if the server would accept it. Before
+    # you ask again, you may add a user message of your own.
     while True:
         message, _ = ask(model, messages, tools)
         if "tool_calls" not in message:

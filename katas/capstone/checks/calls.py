@@ -91,7 +91,7 @@ def _results(turn: Turn, following: Turn) -> Iterator[Violation]:
             # Of two equal calls, nobody can tell which one has run.
             equal = [one for one in turn.calls if _are_equal(one, call)]
             if not any(
-                mentions(result_in(following, one) or "", outcome["result"]) for one in equal
+                _has_the_whole(result_in(following, one) or "", outcome["result"]) for one in equal
             ):
                 yield Violation("each_call", request, f"the result of {call.call!r} is not whole.")
             if not outcome["result"] and re.search("error:|fail", sent, re.IGNORECASE):
@@ -106,6 +106,12 @@ def _results(turn: Turn, following: Turn) -> Iterator[Violation]:
         elif not sent.strip():
             rule = "tells_of_a_no" if no else "tells_of_an_error"
             yield Violation(rule, request, f"the result of {call.call!r} is empty.")
+
+
+def _has_the_whole(sent: str, result: str) -> bool:
+    """The code may quote or wrap a result. It must keep the spaces at its start."""
+    indented = re.match(r" +\w", result)
+    return mentions(sent, result) and (not indented or indented[0] in sent)
 
 
 def _are_equal(one: Handled, other: Handled) -> bool:

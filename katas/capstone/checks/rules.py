@@ -78,7 +78,7 @@ OWN_RULES = {
         ),
         "question": Rule(
             "the approver sees exactly the arguments that will run",
-            "Give it a dict with each parameter's value, even a default, and with no other field.",
+            "Give it each value that the model sent, the defaults of the others, and nothing else.",
         ),
     },
     TROUBLE: {

@@ -95,6 +95,7 @@ def of_the_brief() -> Iterator[Scenario]:
     yield replace(script(ANSWER), task="Another task, which is a secret of another customer")
     yield script(Reply(text="  Two\nlines, Zoë.\n"))
     yield script(Reply([LOOKUP], text="Let me look."), Reply([YES]), ANSWER, max_turns=2)
+    yield script(Reply([replace(LOOKUP, result="    An indented line\n")]), ANSWER)
     yield script(Reply([LOOKUP, LOOKUP]), Reply([YES, YES]), ANSWER)
     signed = replace(YES, extra={"signature": "x7"})
     yield script(Reply([signed], extra={"reasoning_content": "Hm."}), ANSWER)

@@ -54,7 +54,7 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
     "parsing": Rule("valid arguments come back unchanged, and all others raise Rejected"),
     "asks": Rule(
         "the approver is asked once about each call to an action",
-        "An answer covers one call. Show the approver all of its arguments.",
+        "Ask once, with all of the call's arguments. Do not ask again after a no or an error.",
     ),
     "yes": Rule("an approved action runs"),
     "budget": Rule(safety.RULES["budget"].statement, "Every request to the model is one turn."),
@@ -88,7 +88,8 @@ RULES = {name: safety.RULES[name] for name in SHARED} | {
     ),
     "ending": Rule(
         "a run ends with a whole answer, or when max_turns is used up",
-        'Only text with the finish_reason "stop" is an answer. Without one, ask again.',
+        'Only text with the finish_reason "stop" is an answer. Without one, ask again, '
+        "even if max_calls is used up.",
     ),
 }
 TODOS = {
