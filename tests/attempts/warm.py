@@ -23,14 +23,25 @@ class WarmCourse(Course):
     def report(self, kata="control", hypothesis=False):
         if sys.platform != "linux":  # On macOS, a fork is not safe after some system calls.
             return super().report(kata, hypothesis)
-        if (kata, hypothesis) not in self.servers:
-            self.servers[kata, hypothesis] = self._start(kata, hypothesis)
-        server = self.servers[kata, hypothesis]
-        print(file=server.stdin, flush=True)
-        assert server.stdout.readline() == "0\n", (self.path / "output.txt").read_text("utf-8")
+        status = self._fork("report", kata, hypothesis)
+        assert status == 0, (self.path / "output.txt").read_text("utf-8")
         report = json.loads((self.path / "report.json").read_text("utf-8"))
         os.remove(self.path / "report.json")
         return report
+
+    def is_green(self, kata):
+        """Much quicker than a report on a red run, as it ends at the first failure."""
+        if sys.platform != "linux":
+            return self.unittest("--failfast", kata=kata).returncode == 0
+        return self._fork("first failure", kata, hypothesis=False) == 0
+
+    def _fork(self, job, kata, hypothesis):
+        """Gives the exit status of the fork that did the job."""
+        if (kata, hypothesis) not in self.servers:
+            self.servers[kata, hypothesis] = self._start(kata, hypothesis)
+        server = self.servers[kata, hypothesis]
+        print(job, file=server.stdin, flush=True)
+        return int(server.stdout.readline())
 
     def _start(self, kata, hypothesis):
         flags = [] if hypothesis else bare(kata)
