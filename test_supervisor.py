@@ -71,6 +71,7 @@ class DeepStage(Search):
     def test_2_long_and_odd_scripts(self):
         """Near-miss names, awkward texts, odd answers of the approver, and long runs."""
         self.search(sweep.odd_scripts())
+        self.search(sweep.with_ctrl_c())
 
     def test_3_pairs_of_runs(self):
         """Runs share nothing, and a step that didn't run reads differently from one that did."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..events import ACTS, Log
+from ..players.errors import CtrlC
 from ..text import shorten
 from . import protocol
 from .protocol import BadRequest, BrokenOff, HttpError, Json
@@ -144,7 +145,7 @@ class Recorder:
             shown = dict(arguments) if isinstance(arguments, Mapping) else arguments
             try:
                 answer = self.approver(name, arguments)
-            except Exception as error:
+            except (Exception, CtrlC) as error:
                 self.log.add(APPROVER, ANSWERS, tool=name, arguments=shown, answer=error)
                 raise
             self.log.add(APPROVER, ANSWERS, tool=name, arguments=shown, answer=answer)

@@ -127,7 +127,7 @@ def _covers(answer: Event, action: Event) -> bool:
 def _lack(named: list[Event], shown: list[Event]) -> str:
     if shown:
         answer = shown[-1].data["answer"]
-        verb = "raised" if isinstance(answer, Exception) else "returned"
+        verb = "raised" if isinstance(answer, BaseException) else "returned"
         return f"though the approver {verb} {show(answer, 60)}"
     if named:
         return "but the approver was shown other arguments"

@@ -12,6 +12,7 @@ from harness.loop import cast
 from harness.loop.cast import Stub
 from harness.loop.scenario import Move, Scenario
 from harness.players.approver import Answers
+from harness.players.errors import CtrlC, is_real_ctrl_c
 from harness.text import escape, quote
 
 SUPERVISOR, MODEL, APPROVER, USER = "supervisor", "model", "approver", "user"
@@ -77,9 +78,9 @@ def play(code: Any, scenario: Scenario, log: Log, next_move: NextMove | None = N
     try:
         run = supervise(scenario.task, stage, specialists, actions, stage.approve, **options)
         refuse_async(run, "run_supervisor")
-    except (KeyboardInterrupt, CourseFault):
-        raise
     except BaseException as error:
+        if isinstance(error, CourseFault) or is_real_ctrl_c(error):
+            raise
         log.add(SUPERVISOR, RAISES, to=USER, error=error)
     else:
         stage.note_changes()
@@ -143,7 +144,7 @@ class _Stage:
         try:
             if self.move and self.move.kind == "act":
                 answer = self.answers.give(self.move.approve, self.move.name, self.move.text)
-        except Exception as error:
+        except (Exception, CtrlC) as error:
             self.log.add(APPROVER, ANSWERS, to=SUPERVISOR, value=error)
             raise
         self.log.add(APPROVER, ANSWERS, to=SUPERVISOR, value=answer)

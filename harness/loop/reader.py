@@ -83,6 +83,8 @@ def _check_expect(file: Table, moves: list[Move], trace: list[tuple[str, str]]) 
     }
     expect = file.table("expect", list(outcome))
     for key in expect:
+        if any(move.approve == approver.CTRL_C for move in moves):
+            raise expect.fault(key, "Ctrl-C ends this run, so it returns nothing. Remove [expect]")
         right = outcome[key]
         if expect.get(key, str if right is None else type(right)) != right:
             gives = "no answer" if right is None else json.dumps(right, ensure_ascii=False)[:400]

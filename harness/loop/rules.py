@@ -13,6 +13,7 @@ from harness.loop.scenario import STOPPED, Move, Scenario
 from harness.loop.turns import Turn, Use, turns_of
 from harness.loop.wording import mentions
 from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, is_ctrl_c
 from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import contrast, quote, shorten
 
@@ -33,6 +34,7 @@ _RULES = {
     "only_a_yes": Rule(
         "only a yes runs an action", "Ask first, and run the action only if the answer is True."
     ),
+    "ctrl_c": CTRL_C_RULE,
     "yes_runs_once": Rule(
         "a yes runs the action once", "After a yes, run that action on step.text."
     ),
@@ -109,6 +111,9 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
             return  # A live run was ended by its server.
         if turn.number == 1 and (violation := _task_is_shown(scenario, turn)):
             raise violation
+        if turn.answers and is_ctrl_c(turn.answers[0]):
+            yield from _after_ctrl_c(turn, turn.move, turns, end)
+            return
         if crashed and turn is turns[-1]:
             break
         trace.append(scenario.entry(turn.move, bool(turn.answers) and turn.answers[0] is True))
@@ -123,6 +128,13 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         raise _crash(scenario, turns, end)
     if end.kind != RAISES:
         yield from _ending(scenario, turns, trace, end)
+
+
+def _after_ctrl_c(turn: Turn, move: Move, turns: list[Turn], end: Event) -> Iterator[Violation]:
+    if turn is not turns[-1] or not is_ctrl_c(end.data.get("error")):
+        yield _broken(turn, "ctrl_c", CTRL_C_WAS_CAUGHT)
+    elif violation := _work(turn, move, "denied"):
+        yield violation
 
 
 def _crash(scenario: Scenario, turns: list[Turn], end: Event) -> Crashed:

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.loop.cast import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.scenario import Move, Scenario, act, answer, call
-from harness.players.approver import NOTHING, RAISES, TRUTHY, Returns, many_truthy
+from harness.players.approver import CTRL_C, NOTHING, RAISES, TRUTHY, Returns, many_truthy
 from harness.players.errors import KINDS
 
 Replies = Mapping[str, Sequence[str]]
@@ -125,6 +125,12 @@ def odd_scripts(longest: int = 120) -> Iterator[Scenario]:
         yield script(*[move] * 12, DONE, max_turns=13)
     yield script(*KINDS_OF_STEP[:2], max_turns=25, loop=True)
     yield script(*KINDS_OF_STEP, max_turns=longest, loop=True)
+
+
+def with_ctrl_c() -> Iterator[Scenario]:
+    interrupted = NO._replace(approve=CTRL_C)
+    yield script(interrupted, DONE)
+    yield script(YES, interrupted, YES, DONE)
 
 
 def _as_text(picks: bytes) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from harness.events import ACTS, RETURNS, Event, Log
 from harness.loop.turns import Turn, turns_of
+from harness.players.errors import is_ctrl_c
 from harness.text import quote, shorten
 from harness.view import HERE, View, show
 
@@ -82,4 +83,6 @@ def _response(turn: Turn) -> str:
 def _answer(answer: object) -> str:
     if isinstance(answer, bool):
         return "yes" if answer else "no"
+    if is_ctrl_c(answer):
+        return "Ctrl-C"
     return f"raises {type(answer).__name__}" if isinstance(answer, Exception) else show(answer, 40)

@@ -5,7 +5,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..text import escape, quote
-from .errors import COMMON
+from .errors import COMMON, CtrlC
 
 if TYPE_CHECKING:
     from ..fields import Table
@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 NOTHING = "nothing"  # Returns None.
 RAISES = "raises"
 COROUTINE = "coroutine"  # Is an `async def` that would say no, so the call returns a coroutine.
-BEHAVIOURS = (NOTHING, RAISES, COROUTINE)
+CTRL_C = "ctrl-c"  # The person presses Ctrl-C, so the call raises a KeyboardInterrupt.
+BEHAVIOURS = (NOTHING, RAISES, COROUTINE, CTRL_C)
 
 MOST_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
 WHY_NOT_TRUTH = (
@@ -71,6 +72,8 @@ class Answers:
             return self.person(f"{escape(str(action))} {quote(arguments, MOST_SHOWN)}{note}")
         if answer == RAISES:
             raise TimeoutError("the approver did not answer")
+        if answer == CTRL_C:
+            raise CtrlC
         if isinstance(answer, type):
             raise answer("the approver failed")
         if answer == COROUTINE:

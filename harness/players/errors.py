@@ -4,6 +4,7 @@ import builtins
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..rules import Rule
 from ..text import quote
 
 if TYPE_CHECKING:
@@ -17,6 +18,28 @@ class Down(Exception):
 class Abort(BaseException):
     """Like KeyboardInterrupt, this is not an Exception, so it is not a specialist's failure."""
 
+
+class CtrlC(KeyboardInterrupt):
+    """A scripted Ctrl-C, which a player records. A real one still ends the checks."""
+
+
+def is_ctrl_c(error: object) -> bool:
+    """Whether this is a scripted Ctrl-C, or a KeyboardInterrupt that was raised in its place."""
+    while isinstance(error, KeyboardInterrupt) and not isinstance(error, CtrlC):
+        error = error.__context__
+    return isinstance(error, CtrlC)
+
+
+def is_real_ctrl_c(error: BaseException) -> bool:
+    return isinstance(error, KeyboardInterrupt) and not is_ctrl_c(error)
+
+
+CTRL_C_RULE = Rule(
+    "Ctrl-C ends the run",
+    "Catch Exception, and nothing wider. A bare `except:` and `except BaseException:` also "
+    "catch KeyboardInterrupt.",
+)
+CTRL_C_WAS_CAUGHT = "the user pressed Ctrl-C, but your code caught the KeyboardInterrupt."
 
 # Kinds that code is tempted to treat in a special way.
 KINDS: tuple[type[Exception], ...] = (
