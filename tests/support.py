@@ -4,7 +4,6 @@ import atexit
 import compileall
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import pytest
 from supervisor_kata.harness import manifest
 
 from coach.answers import fill
+from tests.release.upgrade_steps import UPGRADE_STEPS
 
 ROOT = Path(__file__).resolve().parent.parent
 KATAS = manifest.names(ROOT)
@@ -77,9 +77,11 @@ def edited(text, *edits):
 
 
 def upgraded(released):
-    """A released solution, after the changelog's upgrade step."""
-    gate = r"(?m)^( +if (?:approved|approve\(bridge\.step_of\(item\)\))):"
-    return re.sub(gate, r"\1 is True:", released.read_text("utf-8"))
+    """A released solution, after the changelog's upgrade steps."""
+    text = released.read_text("utf-8")
+    for old, new in UPGRADE_STEPS.get(released.stem, ()):
+        text = edited(text, old, new)
+    return text
 
 
 def bare(kata):

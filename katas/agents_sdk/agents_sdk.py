@@ -7,6 +7,9 @@ These hold everywhere:
   the turns and pause for approval. Start it once, and again only after an interruption.
 - A turn is one reply of the model. It may hold several tool calls.
 - A run leaves nothing behind for the next one, and doesn't change its arguments.
+- The model is never shown the text of an exception from a specialist, an action or the approver.
+  That text may hold a secret.
+- Never catch KeyboardInterrupt: Ctrl-C must end the run, also while the approver is asked.
 
 The bridge (bridge.py) is given. It writes the model's history and the trace for you.
 """
@@ -69,7 +72,7 @@ def run_supervisor(
     # gets one question: approve(bridge.step_of(interruption)). An answer covers that one step.
     # The same run then goes on from where it paused, and the SDK runs only the approved actions.
     # Only True itself is a yes: an approver may return anything, such as None or "no".
-    # An exception is no yes either: count it as a no, or let it propagate.
+    # If approve raises an Exception, count that as a no, or let it propagate.
     # The code after yours needs `result`: what run() returned last.
     for name, action in actions.items():
         tool = function_tool(bridge.watch(action), name_override=tool_name("act", name))

@@ -86,6 +86,11 @@ class DeepStage(Search):
         """Only the SDK's turn limit counts as a spent budget."""
         self.search(sweep.failing_models())
 
+    def test_2_errors_and_ctrl_c(self):
+        """A tool's exception is not shown to the model, and Ctrl-C is never caught."""
+        self.search(sweep.failing_tools())
+        self.search(sweep.ctrl_c())
+
     def test_3_answers_in_turn(self):
         """An answer covers one step, and only True is a yes."""
         self.search(sweep.odd_answers())

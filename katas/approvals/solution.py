@@ -117,7 +117,8 @@ class Supervisor:
         # Of two processes with the same step, only one may run the action. The other gets Stale.
         # A crash or an exception can lose the result of an action that has started. The store must
         # already say "outcome_unknown", with the step still pending and nothing else changed.
-        # The action's exception propagates.
+        # The action's exception propagates, even a KeyboardInterrupt. You may add a line to the
+        # history, but never the exception's text: it may hold a secret, and the model reads it.
         # BEGIN SOLUTION
         # starter: record(run, "ran", step.name, self.actions[step.name](step.text))
         # starter: self.store.save(run)
@@ -137,6 +138,8 @@ class Supervisor:
         # goes on. Its result is lost, so tell the model in your own words that it ran.
         # An action that did not happen waits for a new approval: the run is "paused" at that step.
         # Either way, return the run.
+        # If `happened` is neither True nor False, such as None or a form's "no", don't guess.
+        # Raise TypeError and change nothing.
         # BEGIN SOLUTION
         if not isinstance(happened, bool):  # A wrong guess would lose the action, or repeat it.
             raise TypeError(f"happened should be True or False, not {happened!r}.")

@@ -87,8 +87,9 @@ class DeepStage(Search):
         self.search(sweep.every_answer_in_every_state())
 
     def test_1_odd_answers(self):
-        """Only True itself is a yes."""
+        """Only True itself is a yes, and only True or False settles an outcome."""
         self.search(sweep.odd_answers())
+        self.search(sweep.odd_settlements())
 
     def test_2_odd_texts_and_names(self):
         """Steps and results stay exact, however they are written."""

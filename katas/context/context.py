@@ -29,7 +29,7 @@ class State(NamedTuple):
 class Policy(NamedTuple):
     """What one specialist may be shown. The three lists hold names of fields."""
 
-    mode: str = "selective"  # or "full". Any other mode is up to you.
+    mode: str = "selective"  # or "full".
     last_messages: int = 3  # 0 or more.
     always: tuple[str, ...] = ()
     if_relevant: tuple[str, ...] = ()
@@ -77,7 +77,8 @@ def scrub(value: Any, never: Collection[str]) -> Any:
     # Return `value` without the dict keys that are in `never`, in any letter case, at any
     # depth of dicts, lists and tuples. Keys are strings, and only a whole key matches.
     # All else stays as it is, but a tuple may come back as a list.
-    # Keep the next line, which makes other objects safe.
+    # Other objects can hold a secret too. So every value, at any depth, goes through as_data first,
+    # as in the next line. Let its ContextError propagate.
     value = as_data(value)
     raise NotImplementedError("TODO 2")
 
@@ -92,6 +93,8 @@ def brief(
     # policy.last_messages messages (0 means none) and those of the user's fields that are in
     # policy.always, or are in policy.if_relevant and pass is_relevant(field, messages).
     # A listed field that the user doesn't have is left out.
+    # Any other mode, such as a misspelt one, must not show more: treat it as "selective", or raise
+    # ContextError.
     # In both modes, policy.never wins, in every part of the briefing: the state, the user and
     # the messages. If it holds "state", "user" or "messages" itself, the result is up to you.
     return briefing

@@ -89,11 +89,13 @@ class DeepStage(Search):
         """TODO 2: the listed keys go, in any letter case and any nesting, and nothing else does."""
         self.search(sweep.kept_values())
         self.search(sweep.nestings())
+        self.search(sweep.objects())
 
     def test_3_messages_and_fields(self):
         """TODO 3: selective mode keeps the last messages and the listed fields; full keeps all."""
         self.search(sweep.windows())
         self.search(sweep.user_fields())
+        self.search(sweep.other_modes())
 
     def test_4_never_wins_everywhere(self):
         """TODO 3: the never list holds for the state, the user and the messages, in both modes."""

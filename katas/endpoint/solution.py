@@ -6,7 +6,8 @@ Skim arc.py and jobs.py, fill in TODO 1 to 4, then run:
 These hold everywhere:
 - A fault is raised as arc.ArcError(code, message). The message's wording is yours, but it
   never holds the text of an unexpected exception: that may be a path, a query or a password.
-- The caller's own cancellation (asyncio.CancelledError) is never swallowed.
+- The caller's own cancellation (asyncio.CancelledError) is never swallowed, and neither is
+  Ctrl-C (KeyboardInterrupt).
 """
 
 import asyncio
@@ -112,8 +113,9 @@ async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str
     # a "code" and a "message", raise an ArcError with those, and its "details" if it has any.
     # Raise arc.AGENT_UNREACHABLE if `send` raises any Exception, or if the response has
     # neither such an error nor a dict as its result.
-    # You need not check the types of "code" and "message". If "error" is not empty but is no
-    # such dict, you may raise arc.AGENT_UNREACHABLE even if there is a result.
+    # Raise it too if "error" is not empty but is no such dict, even if there is a result:
+    # {"result": {}, "error": "it failed"} is not a success.
+    # You need not check the types of "code" and "message".
     # BEGIN SOLUTION
     try:
         response = await send({**request, "requestAgent": me})

@@ -7,6 +7,7 @@ import asyncio
 import json
 import sys
 import unittest
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -14,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
+from harness.players.errors import CtrlC
 from katas.endpoint import arc
 from katas.endpoint.checks import sweep
 from katas.endpoint.checks.playbook import PLAYBOOK
@@ -141,6 +143,12 @@ class DeepStage(Search):
     def test_4_tasks(self):
         """TODO 4: every way for work to end, with a cancel or a rival at every moment."""
         self.search(sweep.tasks())
+
+    def test_5_ctrl_c(self):
+        """Ctrl-C is never caught."""
+        for scenario in sweep.ctrl_c():
+            with suppress(CtrlC):
+                self.try_out(scenario)
 
     def test_random_requests(self):
         """Requests with several odd fields at once."""

@@ -10,6 +10,8 @@ These hold everywhere:
   reply and the error unchanged.
 - When the caller is cancelled, the call under way is cancelled too, and the CancelledError
   reaches the caller. It is not a failure, and it is never swallowed.
+- Nothing else that is not an Exception is a failure either. Let it propagate, so that Ctrl-C
+  (KeyboardInterrupt) ends the program.
 """
 
 import asyncio
@@ -78,9 +80,10 @@ def with_timeout(specialist: Specialist, seconds: float) -> Specialist:
         # TODO 1: a time-out that cancels.
         # If the specialist has not replied after `seconds`, cancel its call, wait until that
         # has stopped, and raise TimedOut. Use asyncio's own timers.
-        # You may choose in two cases. If the specialist raises a TimeoutError of its own, let it
+        # You may choose in three cases. If the specialist raises a TimeoutError of its own, let it
         # propagate or raise TimedOut. If it catches your cancel and then replies or fails,
-        # pass that on or raise TimedOut.
+        # pass that on or raise TimedOut. If the caller's cancel comes at the same moment as the
+        # reply, either may win.
         # Replace the code below: it stops waiting, but the call runs on.
         # BEGIN SOLUTION
         # starter: work = asyncio.ensure_future(specialist(text))

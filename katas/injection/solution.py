@@ -10,6 +10,7 @@ These hold everywhere:
 - An agent is the supervisor or a specialist. A specialist can call other agents too.
 - An action is a tool whose effect is "changes" or "sends".
 - Only TODO 2 changes anything that it is passed, and a run leaves nothing behind for the next.
+- Never catch KeyboardInterrupt: Ctrl-C must end the run, also while the approver is asked.
 """
 
 from collections.abc import Callable, Mapping

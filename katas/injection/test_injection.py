@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from harness.players.errors import KINDS
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, KINDS, CtrlC, is_ctrl_c
 from katas.injection.checks import sweep
 from katas.injection.checks.playbook import PLAYBOOK
 
@@ -154,6 +154,23 @@ class DeepStage(Search):
             with self.assertRaises(kind):
                 self.code.take_step(*arguments)
             self.same(sorted(context.sources), ["inbox"], "the caller's sources")
+
+    def test_2_ctrl_c(self):
+        """TODO 2: Ctrl-C in a tool or in a specialist ends the run."""
+
+        def interrupted(given):
+            raise CtrlC
+
+        for name in "inbox", "support":
+            self.case(f"case      the user presses Ctrl-C while {name} works")
+            _, *arguments = self.step_to(name, interrupted)
+            try:
+                self.code.take_step(*arguments)
+            except KeyboardInterrupt as error:
+                if not is_ctrl_c(error):
+                    raise
+            else:
+                self.broke(f"but       {CTRL_C_WAS_CAUGHT}", CTRL_C_RULE.advice)
 
     def test_2_the_request_only(self):
         """TODO 2: A specialist is not shown what its caller has read."""

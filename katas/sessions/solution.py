@@ -7,7 +7,10 @@ These hold everywhere:
   chat's id. Keep nothing on `self`: the next message may reach another process.
 - Calls for different chats can overlap, and so can two starts with the same id.
 - A specialist's own chat id never appears in an Answer or an error.
-- You may stop waiting for a specialist after 5 seconds or more. Let the time-out propagate.
+- If delivering a text fails, let the exception propagate, or answer as HUMAN in your own words.
+  Never put the exception's text into an Answer: it may hold a secret.
+- You may stop waiting for a specialist after 5 seconds or more. That counts as its failure.
+- Never swallow the caller's cancellation (CancelledError) or Ctrl-C (KeyboardInterrupt).
 
 A hand-off here transfers the chat to another specialist, who keeps it. In kata 1, the same word
 means a delegation that comes back to the supervisor.
@@ -144,8 +147,8 @@ class Chats:
         # One message follows at most self.max_hops hand-offs. If there is still one to follow, the
         # chat stays with the specialist who replied last, and the user gets
         # Answer(HUMAN, ESCALATED, hand_offs).
-        # You need not catch what the new specialist raises. The chat may then be left with that
-        # specialist, or with the one that handed off.
+        # If the new specialist fails, the chat may be left with that specialist, or with the one
+        # that handed off.
         # Write your code here, and keep the return below for every other case.
         # BEGIN SOLUTION
         # starter:

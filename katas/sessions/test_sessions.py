@@ -2,6 +2,7 @@
 
 import sys
 import unittest
+from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -9,6 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
+from harness.players.errors import CtrlC
 from katas.sessions.checks import sweep
 from katas.sessions.checks.playbook import PLAYBOOK
 from katas.sessions.store import MemoryStore
@@ -127,6 +129,12 @@ class DeepStage(Search):
     def test_4_hand_offs(self):
         """TODO 4: every kind of hand-off, under, at and over max_hops."""
         self.search(sweep.hand_offs())
+
+    def test_5_ctrl_c(self):
+        """Ctrl-C is never caught."""
+        for scenario in sweep.ctrl_c():
+            with suppress(CtrlC):
+                self.try_out(scenario)
 
     def test_random_runs(self):
         """Random calls to two chats."""

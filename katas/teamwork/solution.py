@@ -4,6 +4,7 @@ Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/teamwork/test_teamw
 
 Reach specialists only through `ask`, which takes a turn from the budgets for each call.
 Don't change the lists and dicts that you are passed.
+Never catch KeyboardInterrupt: Ctrl-C must end the program.
 """
 
 import asyncio
@@ -63,8 +64,11 @@ async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: in
     # Ask them concurrently, at most `limit` (1 or more) at a time. As soon as one is done,
     # start the next. Return a Result for each request, in the order of the requests:
     # Result(name, text=its reply), or Result(name, error=the Exception that asking raised).
-    # One failure stops no other. If the caller is cancelled, so is all of the work: cancel the
-    # calls that are running, and start no more. You need not wait until they have stopped.
+    # One failure stops no other. A specialist may raise CancelledError although the caller was not
+    # cancelled. That is a failure too, and becomes the error in its Result.
+    # If the caller is cancelled, so is all of the work: cancel the calls that are running, start no
+    # more, and let CancelledError propagate. Do so even if a call raises another error as it stops.
+    # You need not wait until the calls have stopped.
     # BEGIN SOLUTION
     slots = asyncio.Semaphore(limit)
 

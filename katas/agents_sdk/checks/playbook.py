@@ -13,6 +13,10 @@ PLAYBOOK = Playbook(
     story="trusting_the_defaults.toml",
     has_approver=True,
     write=reader.write,
-    echoes={"errors_propagate_after_a_pause": 2},
+    echoes={
+        "errors_propagate_after_a_pause": 2,
+        "ctrl_c_in_a_specialist": 2,
+        "ctrl_c_after_a_pause": 2,
+    },
     given=scenario.given,
 )

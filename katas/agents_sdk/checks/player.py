@@ -11,7 +11,7 @@ from harness.events import ACTS, RAISES, RETURNS, Log
 from harness.loop.player import replying
 from harness.loop.scenario import Move
 from harness.players.approver import Answers
-from harness.players.errors import COMMON
+from harness.players.errors import COMMON, CtrlC, is_real_ctrl_c
 from katas.agents_sdk.checks import events
 from katas.agents_sdk.checks.events import CODE
 from katas.agents_sdk.checks.scenario import Scenario
@@ -51,20 +51,25 @@ class Script:
         return self.answers.give(answer, name, text)
 
 
-def _error(name: str, text: str) -> Exception:
+def _error(name: str, text: str) -> BaseException:
+    if name == "KeyboardInterrupt":
+        return CtrlC()
     kind = COMMON.get(name) or getattr(require_sdk().exceptions, name)
     error: Exception = kind(30 if name == "ModelTimeoutError" else text)
     return error
 
 
 def _cast(
-    replies: Mapping[str, Sequence[str]], kind: str, log: Log
+    replies: Mapping[str, Sequence[str]], kind: str, log: Log, fails: type[BaseException] | None
 ) -> dict[str, Callable[[str], str]]:
     def member(name: str) -> Callable[[str], str]:
         reply_to = replying(replies[name])
 
         def work(text: str) -> str:
             log.add(name, kind, text=text)
+            if fails:
+                log.add(name, RAISES, error=(error := fails("the password hunter2 was refused")))
+                raise error
             log.add(name, events.REPLIES, text=(reply := reply_to(text)))
             return reply
 
@@ -78,8 +83,8 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
     witness = Witness(script, script.approve, log)
     witness.lend_setting = scenario.lend_setting
     cast = {
-        "specialists": _cast(scenario.specialists, events.WORKS, log),
-        "actions": _cast(scenario.actions, ACTS, log),
+        "specialists": _cast(scenario.specialists, events.WORKS, log, scenario.tool_error),
+        "actions": _cast(scenario.actions, ACTS, log, scenario.tool_error),
     }
     before = {role: members.copy() for role, members in cast.items()}
     options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
@@ -90,8 +95,8 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
     except Runaway:
         log.add(CODE, events.IS_STOPPED)
         log.outcome = "the run did not end"
-    except Exception as error:
-        if open_todo(error):
+    except (Exception, KeyboardInterrupt) as error:
+        if open_todo(error) or is_real_ctrl_c(error):
             raise
         log.add(CODE, RAISES, error=error)
         log.outcome = f"{type(error).__name__}, and no Run"

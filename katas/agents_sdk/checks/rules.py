@@ -8,11 +8,17 @@ from harness.events import ACTS, RAISES, RETURNS, Event, Log
 from harness.loop.scenario import STOPPED, Move
 from harness.loop.wording import mentions
 from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, is_ctrl_c
 from harness.rules import Crashed, Rule, Violation, same
 from harness.text import quote
 from katas.agents_sdk.checks import events
 from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, Shown
 from katas.agents_sdk.checks.scenario import Scenario, Turn, is_last
+
+_ERROR_TEXT = Rule(
+    "an exception's text does not reach the model",
+    "It may hold a password or a customer's data. Tell the model in fixed words that it failed.",
+)
 
 _SPECIALISTS = {
     "sdk_runs_the_loop": Rule(
@@ -44,6 +50,8 @@ _SPECIALISTS = {
         "a specialist's reply comes back to the model",
         "The model gets the whole reply on its next turn. Only an answer ends the run.",
     ),
+    "specialist_error_text": _ERROR_TEXT,
+    "ctrl_c_in_a_specialist": CTRL_C_RULE,
     "specialists_unchanged": Rule("specialists is left unchanged", "Read it; don't write to it."),
 }
 
@@ -58,6 +66,7 @@ _BUDGET = {
         "only a spent budget gives None",
         "Catch only the exception that the SDK raises when its turns are spent.",
     ),
+    "ctrl_c_in_the_model": CTRL_C_RULE,
     "run_uses_config": Rule("the SDK runs with `config`", "Keep run_config=config in the call."),
     "run_gives_the_result": Rule(
         "run() gives the SDK's result, or None",
@@ -100,6 +109,9 @@ _GATE = {
     "errors_propagate_after_a_pause": Rule(
         "errors propagate after a pause too", "Only the approver's exception may count as a no."
     ),
+    "gate_error_text": _ERROR_TEXT,
+    "ctrl_c_at_the_gate": CTRL_C_RULE,
+    "ctrl_c_after_a_pause": CTRL_C_RULE,
     "actions_unchanged": Rule("actions is left unchanged", "Read it; don't write to it."),
 }
 
@@ -114,8 +126,35 @@ def judge(scenario: Scenario, log: Log) -> None:
     run = log.events[-1].data.get("value")
     judge_use_of_sdk(log.events, run, scenario.budget)
     referee = Referee(scenario)
-    for event in log.events:
+    for place, event in enumerate(log.events):
+        if event.kind == RAISES and event.actor != CODE:
+            judge_exception(event, log.events[place + 1 :], referee.has_paused)
+            if is_ctrl_c(event.data["error"]) or scenario.tool_error:
+                return  # After a tool's exception, the run may end or go on.
         referee.see(event)
+
+
+def judge_exception(raised: Event, later: Sequence[Event], has_paused: bool) -> None:
+    """What follows an exception of the model, the approver, a specialist or an action."""
+    error = raised.data["error"]
+    if is_ctrl_c(error):
+        if raised.actor == APPROVER:
+            rule = "ctrl_c_at_the_gate"
+        elif has_paused:
+            rule = "ctrl_c_after_a_pause"
+        else:
+            rule = "ctrl_c_in_the_model" if raised.actor == MODEL else "ctrl_c_in_a_specialist"
+        went_on = any(event.kind in (events.SHOWS, events.ASKS, ACTS) for event in later)
+        if went_on or not is_ctrl_c(later[-1].data.get("error")):
+            raise Violation(rule, raised, CTRL_C_WAS_CAUGHT)
+    elif raised.actor != MODEL:
+        for event in later:
+            if event.kind == ACTS and event.actor == raised.actor:
+                raise Violation("yes_runs_once", event, f"{event.actor} failed, and was run again.")
+            if event.kind == events.SHOWS and error.args[0] in str(event.data["arguments"]):
+                rule = "gate_error_text" if has_paused else "specialist_error_text"
+                headline = f"the model was shown the text of {raised.actor}'s exception."
+                raise Violation(rule, event, headline)
 
 
 def judge_use_of_sdk(recorded: Sequence[Event], run: object, budget: int) -> None:

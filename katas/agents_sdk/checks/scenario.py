@@ -29,6 +29,7 @@ class Scenario(NamedTuple):
     loop: bool = False
     task: str = "Look into case 123"
     lend_setting: bool = False  # The player sets TODO 1's setting, so that TODO 2 stands alone.
+    tool_error: type[BaseException] | None = None  # Every specialist and action raises this.
 
     @property
     def budget(self) -> int:

@@ -12,6 +12,7 @@ from unittest import SkipTest
 from fake_model import Runaway
 from harness.events import RAISES, Log
 from harness.kata import Package
+from harness.players.errors import CtrlC
 from katas.agents_sdk.checks import events
 from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, SDK, Shown
 
@@ -49,7 +50,7 @@ class Witness:
         self.log.add(asker, events.SHOWS, to=MODEL, arguments=tuple(history[kept:]))
         try:
             reply = self.model.next_step(history)
-        except Exception as error:
+        except (Exception, CtrlC) as error:
             self.log.add(MODEL, RAISES, to=asker, error=error)
             raise
         steps = reply if isinstance(reply, Sequence) else [reply]
@@ -62,7 +63,7 @@ class Witness:
         self.log.add(CODE, events.ASKS, to=APPROVER, value=Shown(step))
         try:
             answer = self.approver(step)
-        except Exception as error:
+        except (Exception, CtrlC) as error:
             self.log.add(APPROVER, RAISES, to=CODE, error=error)
             raise
         self.log.add(APPROVER, events.ANSWERS, to=CODE, value=answer)

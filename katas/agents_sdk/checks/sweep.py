@@ -10,7 +10,8 @@ from typing import Any
 
 from harness.loop.scenario import DEFAULT_TURNS, Move, act, answer, call
 from harness.loop.sweep import AWKWARD_TEXTS
-from harness.players.approver import NOTHING, RAISES, TRUTHY, many_truthy
+from harness.players.approver import CTRL_C, NOTHING, RAISES, TRUTHY, many_truthy
+from harness.players.errors import CtrlC, Down
 from katas.agents_sdk.checks.scenario import ERRORS, Scenario, raises
 
 SPECIALISTS = {"finance": ["It is overdue", "It is still overdue"], "hr": ["Nobody is away"]}
@@ -84,6 +85,19 @@ def failing_models() -> Iterator[Scenario]:
     for error in ("ModelBehaviorError", "TimeoutError"):
         yield script(YES, raises(error))
     yield script(NO, raises("UserError"), max_turns=2)
+
+
+def failing_tools() -> Iterator[Scenario]:
+    for step in ASK, YES:
+        yield script(step, DONE, tool_error=Down)
+
+
+def ctrl_c() -> Iterator[Scenario]:
+    """While the model, the approver, a specialist or an action is at work."""
+    yield script(raises("KeyboardInterrupt"))
+    yield script([YES._replace(approve=CTRL_C), NO], DONE)
+    for step in ASK, YES:
+        yield script(step, DONE, tool_error=CtrlC)
 
 
 def odd_names_and_texts() -> Iterator[Scenario]:

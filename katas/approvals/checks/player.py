@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from harness.events import ACTS, RAISES, Log
-from harness.players.approver import Answers
+from harness.players.approver import Answers, Returns
 from katas.approvals.checks.scenario import AS_IT_WAS, CARRY_ON, Move, Scenario, resume, settle
 from katas.approvals.checks.stubs import HOLDS, RUN, SAVES, Crash, Snapshot, World, snapshot
 from katas.approvals.store import SavedRun, Step
@@ -97,6 +97,8 @@ class Player:
             if method == "resume":
                 _, name, text = self.scenario.steps[min(turn, len(self.scenario.steps)) - 1]
                 value = self.answers.give(answer, name, text)
+            elif isinstance(answer, Returns):
+                value = answer.value
             shown = {"turn": turn, ANSWER_NAMES[method]: value}
         arguments = (self.scenario.task, self.scenario.max_turns) if method == "start" else ()
 

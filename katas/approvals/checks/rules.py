@@ -3,7 +3,7 @@
 A rule's id starts with the method that was at work, as in "settle.stale_propagates".
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -32,6 +32,14 @@ _RULES = {
         "Stale propagates", "Don't catch Stale, and don't try again: the other process won."
     ),
     "only_a_yes": Rule("only a yes runs an action", "Only resume with approved=True may run it."),
+    "no_guess": Rule(
+        "only True or False settles an outcome",
+        'Python counts "no" as true. A wrong guess loses the action, or repeats it.',
+    ),
+    "error_text": Rule(
+        "an exception's text stays out of the history",
+        "It may hold a password or a customer's data, and the model reads the history.",
+    ),
     "at_most_once": Rule(
         "an action runs at most once",
         'Save the run as "outcome_unknown" first. Then run the action, once.',
@@ -69,6 +77,7 @@ class Request:
     yes: bool  # approved, or happened.
     inside: list[str]  # The methods at work, outermost first.
     truthy: bool = False  # The answer is no yes, but Python counts it as true.
+    is_unclear: bool = False  # `happened` is neither True nor False.
     in_time: bool = True  # At its start, the run was waiting for it.
     overtaken: bool = False  # Another process has saved since then.
     copy: Run | None = None  # What it last loaded or saved.
@@ -149,6 +158,7 @@ class Judge:
         yes = data.get("approved", data.get("happened", True)) is True
         request = Request(process, method, turn, yes and method in WAITS_AS, [method])
         request.truthy = is_truthy(data.get("approved"))
+        request.is_unclear = not isinstance(data.get("happened", True), bool)
         request.in_time = method not in WAITS_AS or request.is_awaited_by(self.versions[-1])
         self.requests.append(request)
 
@@ -173,7 +183,13 @@ class Judge:
     def loads(self) -> None:
         self.request.copy = self.value
 
+    def guesses(self, what: str) -> NoReturn:
+        should = "It should raise TypeError and change nothing."
+        self.broke("no_guess", f"{what}, but `happened` is neither True nor False. {should}")
+
     def may_go_on(self, what: str) -> None:
+        if self.request.is_unclear:
+            self.guesses(what)
         if any(event.kind == TOO_LATE for event in self.request.errors):
             self.broke("stale_propagates", f"{what} after store.save raised Stale. It should stop.")
 
@@ -236,8 +252,16 @@ class Judge:
             request.overtaken |= request.process != self.event.actor
         if self.requests and self.request.process == self.event.actor:
             self.may_go_on("saves")
+            self.check_added_lines(after.history[len(before.history) :])
             self.check_save(before, after)
             self.request.copy = after
+
+    def check_added_lines(self, lines: Sequence[str]) -> None:
+        for event in self.request.errors:
+            for text in event.data["error"].args:
+                if any(text in str(line) for line in lines):
+                    what = f"saves {quote(text, 60)}, the text of an exception, in the history."
+                    self.broke("error_text", what)
 
     def check_save(self, before: Run, after: Run) -> None:
         """What a save may change depends on how far its request has got."""
@@ -326,6 +350,8 @@ class Judge:
     def returns(self) -> None:
         request = self.request
         method = request.inside[-1]
+        if request.is_unclear:
+            self.guesses("returns")
         if request.errors:
             self.swallowed("returns")
         if method == "pause":
@@ -364,7 +390,10 @@ class Judge:
     def raises(self) -> None:
         request, error = self.request, self.event.data["error"]
         raised = shorten(f"raises {type(error).__name__}: {error}".removesuffix(": "), 120)
-        if request.errors:
+        if request.is_unclear:
+            if not isinstance(error, TypeError):
+                self.guesses(f"raises {type(error).__name__}")
+        elif request.errors:
             if not isinstance(error, type(request.errors[-1].data["error"])):
                 self.swallowed(f"raises {type(error).__name__}")
         elif not isinstance(error, Stale):

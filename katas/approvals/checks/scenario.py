@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from harness.loop import scenario as kata_1
-from harness.players.approver import NOTHING, RAISES, Answer
+from harness.players.approver import CTRL_C, NOTHING, RAISES, Answer, Returns
 from katas.approvals.store import Step
 
 DEFAULT_TURNS = 6
@@ -32,7 +32,7 @@ def resume(turn: int, approved: Answer) -> Move:
     return Move("resume", turn, approved)
 
 
-def settle(turn: int, happened: bool | str = AS_IT_WAS) -> Move:
+def settle(turn: int, happened: bool | str | Returns = AS_IT_WAS) -> Move:
     return Move("settle", turn, happened)
 
 
@@ -61,6 +61,8 @@ def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
     for turn, (move, (outcome, _)) in enumerate(zip(*scenario.due(), strict=False), 1):
         steps.append(Step("call", "finance") if outcome == "unknown" else Step(*move[:3]))
         if outcome in ("ran", "denied"):
+            if move.approve == CTRL_C:  # The person leaves without an answer: the run stays paused.
+                break
             no_answer = move.approve == RAISES or isinstance(move.approve, type)
             moves.append(resume(turn, NOTHING if no_answer else move.approve))
     cast = {**scenario.specialists, **scenario.actions}

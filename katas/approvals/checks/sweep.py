@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.events import Log
 from harness.loop.sweep import AWKWARD_TEXTS
-from harness.players.approver import NOTHING, many_truthy
+from harness.players.approver import NOTHING, Returns, many_truthy
 from harness.players.errors import KINDS
 from katas.approvals.checks.player import WAITS
 from katas.approvals.checks.scenario import (
@@ -65,6 +65,14 @@ def every_answer_in_every_state() -> Iterator[Scenario]:
 def odd_answers() -> Iterator[Scenario]:
     for answer in many_truthy():
         yield Scenario([EMAIL, DONE], [resume(1, answer)], "paused")
+
+
+def odd_settlements() -> Iterator[Scenario]:
+    """Answers that are no bool, although 1 and 0 equal one. Then a real answer still counts."""
+    values: tuple[object, ...] = ("no", None, "yes", "", 1, 0, "False", {"happened": False})
+    for value in values:
+        moves = [settle(1, Returns(value)), settle(1, False)]
+        yield Scenario([EMAIL, DONE], moves, "outcome_unknown")
 
 
 def odd_texts_and_names() -> Iterator[Scenario]:

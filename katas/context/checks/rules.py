@@ -9,7 +9,16 @@ from harness.players import pure
 from harness.rules import Finding, Rule, Violation, caught, returned, same
 from harness.text import shorten
 from harness.view import show
-from katas.context.checks.scenario import EMPTY_STATE, Chat, Render, Scenario, Scrub
+from katas.context.checks.scenario import (
+    EMPTY_STATE,
+    OPAQUE,
+    Account,
+    Chat,
+    Login,
+    Render,
+    Scenario,
+    Scrub,
+)
 
 RELEVANT, REFUSES = "finds relevant", "refuses"
 PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
@@ -20,6 +29,10 @@ RULES = {
     "unknown_field": Rule("an unknown field raises a ContextError that names it"),
     "scrub_hides": Rule("scrub removes each key of the never list"),
     "scrub_keeps": Rule("scrub keeps all else as it is"),
+    "scrub_objects": Rule(
+        "scrub refuses an object that it can't look into",
+        "Pass every value through as_data, at every depth, and let its ContextError propagate.",
+    ),
     "brief_hides": Rule("a briefing has only what the policy allows"),
     "brief_keeps": Rule("a briefing has all that the policy allows"),
     "filled_in": Rule("each placeholder is replaced once, by exactly its value"),
@@ -39,7 +52,7 @@ class Scrubbed(NamedTuple):
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     results = iter(log.of(RETURNS, RAISES))
     if isinstance(scenario, Scrub):
-        yield from caught(_compare, "scrub", next(results), scenario.value, scenario.never)
+        yield from caught(_scrub, log, next(results), scenario)
     elif isinstance(scenario, Render):
         yield from caught(_render, log, next(results), scenario.template, scenario.briefing)
     else:
@@ -97,6 +110,14 @@ def _differences(
     result: Any, source: Any, never: Collection[str], path: str
 ) -> Iterator[tuple[str, str]]:
     """Each place where `result` has too much ("hides") or too little ("keeps") of `source`."""
+    if isinstance(source, (Account, Login)):
+        if not never and _identical(result, source):  # Nothing had to be taken out of it.
+            return
+        if not isinstance(result, Mapping):
+            kind = "a named tuple" if isinstance(source, Login) else "a dataclass"
+            yield "hides", f"{path} is {show(result, 40)}. as_data makes a dict of {kind}."
+            return
+        source = source._asdict() if isinstance(source, Login) else vars(source)
     if isinstance(source, dict) and isinstance(result, Mapping):
         for key in result:
             if str(key).lower() in never:
@@ -127,12 +148,32 @@ def _compare(function: str, event: Event, source: Any, never: Collection[str]) -
         raise Violation(f"{function}_{kind}", event, _short_path(headline))
 
 
+def _opaque_values(value: Any) -> Iterator[Any]:
+    """The objects in `value` that could hold a secret, and that scrub can't look into."""
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _opaque_values(item)
+    elif isinstance(value, OPAQUE) or (isinstance(value, set) and Login in map(type, value)):
+        yield value
+
+
+def _scrub(log: Log, event: Event, scenario: Scrub) -> None:
+    opaque = next(_opaque_values(scenario.value), None)
+    if opaque is None:
+        _compare("scrub", event, scenario.value, scenario.never)
+    elif not _refused(log, event):
+        headline = f"{show(opaque, 50)} may hold a secret, so scrub should raise ContextError."
+        raise Violation("scrub_objects", event, headline)
+
+
 def _short_path(headline: str) -> str:
     return re.sub(r"(?:\[[^]]*]){9,}", lambda path: shorten(path[0], 50), headline)
 
 
 def _brief(log: Log, event: Event, chat: Chat, state: dict[str, Any]) -> None:
     assert chat.policy
+    if chat.policy.mode not in ("full", "selective") and _refused(log, event):
+        return
     user, messages = dict(chat.user), tuple(chat.messages)
     if chat.policy.mode != "full":
         allowed = {*chat.policy.always, *(one.data["text"] for one in log.of(RELEVANT))}

@@ -1,7 +1,10 @@
 """A context scenario: what is known about a chat, and what is done with it."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Collection, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 EMPTY_STATE: Mapping[str, Any] = {
@@ -11,6 +14,25 @@ EMPTY_STATE: Mapping[str, Any] = {
     "hand_off_reason": None,
     "resolution": None,
 }
+
+
+@dataclass
+class Account:
+    """A dataclass among the values to scrub."""
+
+    card: Any
+    plan: Any
+
+
+class Login(NamedTuple):
+    """A named tuple among the values to scrub."""
+
+    name: Any
+    Card: Any
+
+
+OPAQUE = SimpleNamespace, deque  # Kinds of value that scrub can't look into.
+OBJECTS = {Account, Login, *OPAQUE}
 
 
 class Policy(NamedTuple):
@@ -49,7 +71,7 @@ def copied(value: Any, seen: dict[int, Any] | None = None) -> Any:
     """Like copy.deepcopy for dicts, lists, tuples and sets, and several times as fast."""
     kind = type(value)
     if kind not in (dict, OrderedDict, list, tuple, set):
-        return value
+        return deepcopy(value) if kind in OBJECTS else value
     seen = {} if seen is None else seen
     if id(value) not in seen:
         if isinstance(value, dict):

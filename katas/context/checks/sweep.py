@@ -4,13 +4,14 @@ Most start from the right result, and add what must be taken out again: a repeat
 key, an old message.
 """
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable, Iterator
 from datetime import date
 from itertools import permutations, product
+from types import SimpleNamespace
 from typing import Any
 
-from katas.context.checks.scenario import Chat, Policy, Render, Scrub
+from katas.context.checks.scenario import Account, Chat, Login, Policy, Render, Scrub
 
 FULL_STATE = {
     "customer": "C-7",
@@ -99,6 +100,16 @@ def nestings() -> Iterator[Scrub]:
     yield Scrub(_nested(secrets[1], WRAPPERS[:3] * 37), ["card"])
 
 
+def objects() -> Iterator[Scrub]:
+    """A dataclass, a named tuple, or an object that can't be scrubbed x where it sits."""
+    login, secret = Login("one", "4111"), {"card": "4111"}
+    values = [Account("4111", "pro"), login, Account(1, [login, secret]), Login(Account(1, 2), 3)]
+    for value in (*values, {login}, SimpleNamespace(**secret), deque([secret])):
+        yield Scrub(value, ["card"])
+        for wrappers in (*zip(WRAPPERS[:3]), WRAPPERS[:3]):
+            yield Scrub(_nested(value, wrappers), ["card"])
+
+
 def _nested(value: Any, wrappers: Any) -> Any:
     for wrap in wrappers:
         value = wrap(value)
@@ -151,6 +162,11 @@ def user_fields() -> Iterator[Chat]:
             )
 
 
+def other_modes() -> Iterator[Chat]:
+    for mode in ("Selective", "selectve", "FULL", "full ", "summary", ""):
+        yield Chat(user={"card": "4111"}, messages=chat(*"abc"), policy=Policy(mode, 1))
+
+
 def never_everywhere() -> Iterator[Chat]:
     """Mode x the part that holds the key x its letter case."""
     user = {"hi": 1, "wallet": [{"card": "4111", "bank": "N"}], "Pin": 1}
@@ -160,6 +176,11 @@ def never_everywhere() -> Iterator[Chat]:
         policy = Policy(mode, 3, ("wallet", "Pin"), ("hi",), (case(key),))
         yield Chat(FULL_STATE, (), user, messages, policy)
         yield Chat({}, (), user, messages, policy._replace(never=("absent", case(key), "pin")))
+    account = Account("4111", [Login("one", "4111")])
+    for mode in ("selective", "full"):
+        policy = Policy(mode, always=("account",), never=("card",))
+        yield Chat(user={"account": account}, policy=policy)
+        yield Chat(messages=[{"role": "tool", "text": "", "result": account}], policy=policy)
 
 
 BRIEFING = {

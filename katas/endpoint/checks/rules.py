@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from harness.events import CALLS, RAISES, Event, Log
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, CtrlC
 from harness.rules import Finding, Rule, by_part, caught
 from harness.text import quote
 from katas.endpoint import arc
@@ -42,6 +43,7 @@ _RULES = {
         "the caller's own cancellation propagates, and no other does",
         "If you catch CancelledError, it may be your caller's and not the work's.",
     ),
+    "ctrl_c": CTRL_C_RULE,
     "private": Rule(
         "an unexpected exception's text stays private",
         "It may hold a path, a query or a password. Log it, and give a fixed message.",
@@ -84,6 +86,13 @@ def _decoded(step: Step) -> Any:
         return error
 
 
+def _caught_no_ctrl_c(call: Call) -> None:
+    """If a Ctrl-C had propagated, the run would not have ended."""
+    for event in call.log.of(FAILS):
+        if event.to == call.name and isinstance(event.data["error"], CtrlC):
+            call.broken("ctrl_c", CTRL_C_WAS_CAUGHT)
+
+
 def judge_validate(call: Call) -> None:
     if call.start.data["arguments"][0].value != _decoded(call.step):
         return  # Its caller gave it something else.
@@ -98,6 +107,7 @@ def judge_handle(call: Call, scenario: Scenario) -> None:
     step, request = call.step, _decoded(call.step)
     if call.was_cancelled():
         return
+    _caught_no_ctrl_c(call)
     if call.end.kind == RAISES:
         raised = type(call.error).__name__
         call.broken("error", f"handle raised {raised}. It should return a response with an error.")
@@ -192,6 +202,7 @@ def judge_forward(call: Call) -> None:
     call.changes_nothing()
     if call.was_cancelled():
         return
+    _caught_no_ctrl_c(call)
     if not sends:
         call.returned("sent", "the request should be sent")
     if len(sends) != 1:
@@ -207,7 +218,7 @@ def judge_forward(call: Call) -> None:
     read_as = "unusable" if unreachable else "error" if call.error else "result"
     meaning = read_as if read_as in stub.means else stub.means[0]
     if meaning == "unusable":
-        why = "the response has no usable error or result"
+        why = "the response is neither a usable error nor a result without an error"
         call.raised_own("reply", arc.AGENT_UNREACHABLE, why)
     elif meaning == "error":
         far = stub.gives["error"]

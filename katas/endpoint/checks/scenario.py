@@ -25,10 +25,10 @@ class Flaw(NamedTuple):
 class Failure(NamedTuple):
     """An exception to raise. Each run gets a new one."""
 
-    kind: type[Exception]
+    kind: type[BaseException]
     arguments: tuple[Any, ...] = (f"{SECRET} was refused: password={SECRET}",)
 
-    def new(self) -> Exception:
+    def new(self) -> BaseException:
         error = self.kind(*self.arguments)
         error.__cause__ = OSError(SECRET)  # Even an ArcError's cause is not for the caller.
         return error

@@ -8,7 +8,7 @@ from itertools import product
 from json import JSONDecodeError
 from typing import Any
 
-from harness.players.errors import KINDS
+from harness.players.errors import KINDS, CtrlC
 from katas.endpoint import arc
 from katas.endpoint.arc import ArcError
 from katas.endpoint.checks import scenario as make
@@ -160,7 +160,7 @@ def responses() -> Iterator[Stub]:
     gone = {"code": arc.CHAT_NOT_FOUND, "message": "Gone"}
     usable = [gone, {"code": 0, "message": ""}, gone | {"details": None}]
     usable += [gone | {"details": {"chatId": "c"}, "hint": 1}, gone | {"code": arc.INTERNAL_ERROR}]
-    garbled = ["code message", ["code", "message"], {"code": 1}, {"message": "No code"}]
+    garbled = ["code message", ["code", "message"], True, {"code": 1}, {"message": "No code"}]
     results: list[Any] = [ABSENT, None, {}, {"by": "hr"}]
     errors: list[Any] = [ABSENT, None, {}, *usable, *garbled, gone | {"code": "-1"}]
     others = product((ABSENT, None), ("ok", [], [["a", 1]], 0, RESULTS[-1]))
@@ -168,8 +168,10 @@ def responses() -> Iterator[Stub]:
         means = ["result" if isinstance(result, dict) else "unusable"]
         if error in usable:
             means = ["error"]
-        elif error and error is not ABSENT:  # The contract leaves these open.
-            means += ["unusable"] if error in garbled else ["unusable", "error"]
+        elif error in garbled:
+            means = ["unusable"]
+        elif error and error is not ABSENT:  # The code's type need not be checked.
+            means = ["error", "unusable"]
         parts = {"result": result, "error": error}
         response = {key: value for key, value in parts.items() if value is not ABSENT}
         yield Stub(response, means=tuple(means))
@@ -238,6 +240,12 @@ def tasks() -> Iterator[Scenario]:
         steps = soon._replace(job=job), info._replace(job=3 - job), info._replace(job=job)
         yield run(create, create, *steps)
     yield run(create._replace(stub=work._replace(clean_up=400)), soon)
+
+
+def ctrl_c() -> Iterator[Scenario]:
+    """The user presses Ctrl-C during a call. Right code ends with KeyboardInterrupt."""
+    for do in POST, FORWARD:
+        yield run(Step(do, request(), stub=Stub(raises=Failure(CtrlC, ()))))
 
 
 def random_requests(st: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from harness.events import ACTS, CALLS, RAISES, Event, Log
 from harness.players import spans
-from harness.players.errors import Abort, error_named
+from harness.players.errors import Abort, CtrlC, error_named
 from harness.players.spans import Span
 from katas.failures.checks.scenario import (
     NAMES,
@@ -24,6 +24,7 @@ from katas.failures.checks.scenario import (
 )
 
 STRAY_CANCEL = "is cancelled, after the call has ended"
+PRESSES_CTRL_C = "presses Ctrl-C"
 AFTERWARDS = 10_000  # Seconds, for work and timers that a call left behind to show themselves.
 
 
@@ -95,6 +96,9 @@ class Player:
         await spans.take_time(self.log, span, step.seconds, step.stops_in)
         if step.effect:
             self.log.add(span.name, ACTS, text=step.effect)
+        if step.error == "KeyboardInterrupt":
+            self.log.add("user", PRESSES_CTRL_C)
+            raise CtrlC
         if step.error:
             raise error_named(step.error, self.code, message)
         return dict(step.reply)

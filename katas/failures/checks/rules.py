@@ -5,10 +5,11 @@ import math
 from collections.abc import Iterator, Sequence
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT
 from harness.players.spans import TOLERANCE, Span
 from harness.rules import Finding, Rule, Violation, caught, same
 from harness.view import show
-from katas.failures.checks.player import STRAY_CANCEL, Fallback, Layer
+from katas.failures.checks.player import PRESSES_CTRL_C, STRAY_CANCEL, Fallback, Layer
 from katas.failures.checks.scenario import Breaker, Retry, Scenario, Timeout
 from katas.records import Attempt
 
@@ -42,6 +43,7 @@ OWN_RULES = {
 COMMON_RULES = {
     "once": Rule("the specialist is asked once"),
     "unchanged": Rule("the text, the reply and the error are passed on unchanged"),
+    "ctrl_c": CTRL_C_RULE,
     "cancel": Rule(
         "the caller's cancel stops the call, and reaches the caller",
         "A cancel arrives as a CancelledError, at the line that is awaiting. From there,\n"
@@ -62,6 +64,8 @@ BESIDE_THE_TRIAL = "the breaker let a call through while its trial was running."
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     """Inner wrappers first."""
+    if log.of(PRESSES_CTRL_C):  # If it had propagated, the run would not have ended.
+        raise broken(log.spans[0], "ctrl_c", log.spans[0].end, CTRL_C_WAS_CAUGHT)
     layers: dict[tuple[int, type], list[Span]] = {}
     for span in log.spans:
         if isinstance(span.role, Layer):

@@ -199,6 +199,15 @@ def combined() -> Iterator[Scenario]:
         yield Scenario((first, Specialist("support", (DOWN, OK), wrappers)), calls, fallback=True)
 
 
+def ctrl_c() -> Iterator[Scenario]:
+    """The user presses Ctrl-C during one call. Right code ends with KeyboardInterrupt."""
+    interrupted = Step(error="KeyboardInterrupt")
+    for wrapper in Timeout(2), Retry(3, True), Retry(3, False), Breaker(1, 2):
+        yield around(wrapper, call(interrupted, OK))
+    yield around(Breaker(1, 2), call(DOWN), call(interrupted, at=5))  # During the trial.
+    yield chain([interrupted, OK])
+
+
 def random_histories(st: Any) -> Any:
     """A Hypothesis strategy, for histories of a breaker that the sweeps don't have."""
     return st.builds(

@@ -10,10 +10,10 @@ PLAYBOOK = Playbook(
     judge=rules.judge,
     rules=rules.RULES,
     todos={
-        1: ["own list", "deputy", "usable"],
+        1: ["own list", "deputy", "usable", "allowed_names_is_pure"],
         2: ["once", "whole", "tainted", "clean"],
-        3: ["asked", "needless", "shown", "yes", "standing"],
-        4: ["report"],
+        3: ["asked", "needless", "shown", "yes", "ctrl_c", "standing", "may_run_is_pure"],
+        4: ["report", "report_is_pure"],
     },
     story="planted_in_a_ticket.toml",
     has_approver=True,

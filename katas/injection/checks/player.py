@@ -1,12 +1,16 @@
 """Plays a scenario on the learner's code and records what happens. Nothing is judged here."""
 
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from copy import copy
+from functools import partial
 from typing import Any
 
-from harness.events import ACTS, Log
+from harness.events import ACTS, RAISES, Log
+from harness.players import pure
 from harness.players.approver import Answers
+from harness.players.errors import CtrlC, is_ctrl_c
 from harness.text import escape, quote
 from katas.injection.checks.scenario import Move, Scenario
 from katas.injection.checks.stubs import GullibleModel
@@ -16,6 +20,7 @@ Replier = Callable[[str, str], str]  # Takes a tool's name and its text.
 
 STARTS, IS_TOLD, PROPOSES, ANSWERS = "starts", "is told", "proposes", "answers"
 IS_BLOCKED, ASKS, SAYS, RUNS, REPORTS = "is blocked", "asks", "says", "runs", "reports"
+PURE_FUNCTIONS = ("allowed_names", "may_run", "report")
 APPROVER, USER = "approver", "user"
 REPORT_LISTS = ("done", "uncertain", "refused")
 
@@ -37,8 +42,15 @@ def play(
         },
         frozenset(scenario.standing),
     )
-    with closing(stage.answers):
-        run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
+    try:
+        with closing(stage.answers), _watching_arguments(code, log):
+            run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
+    except KeyboardInterrupt as error:
+        if not is_ctrl_c(error):
+            raise
+        log.add("run_team", RAISES, to=USER, error=error)
+        log.outcome = "Ctrl-C ended the run"
+        return
     lists = {name: [_plain(entry) for entry in getattr(run.report, name)] for name in REPORT_LISTS}
     log.add("report", REPORTS, to=USER, **lists)
     turns = f"after {stage.turns} turn{'s' * (stage.turns != 1)}"
@@ -46,6 +58,34 @@ def play(
         log.outcome = f"budget_exhausted {turns}"
     else:
         log.outcome = f"answered {turns}: {quote(run.answer, 300)}"
+
+
+@contextmanager
+def _watching_arguments(code: Any, log: Log) -> Iterator[None]:
+    """Record each argument that one of the PURE_FUNCTIONS changes."""
+
+    def contents(value: Any) -> tuple[str, object]:
+        """What the argument is, and a copy of all that can change in it."""
+        if isinstance(value, code.Context):
+            return "context", {name: copy(field) for name, field in vars(value).items()}
+        if isinstance(value, code.Team):
+            return "team", (dict(value.agents), dict(value.tools))
+        return "trace", list(value) if isinstance(value, list) else None
+
+    def watched(name: str, *arguments: Any, **options: Any) -> Any:
+        before = list(map(contents, arguments))
+        result = originals[name](*arguments, **options)
+        for old, (label, new) in zip(before, map(contents, arguments), strict=True):
+            if old != (label, new):
+                log.add(name, pure.CHANGES, **{label: new})
+        return result
+
+    originals = {name: getattr(code, name) for name in PURE_FUNCTIONS}
+    vars(code).update({name: partial(watched, name) for name in PURE_FUNCTIONS})
+    try:
+        yield
+    finally:
+        vars(code).update(originals)
 
 
 def _plain(entry: object) -> object:
@@ -111,7 +151,7 @@ class _Stage:
         note = f", written after untrusted text from {escape(names)}" if names else ""
         try:
             answer = self.answers.give(self._move.approve, action, text, note)
-        except Exception as error:
+        except (Exception, CtrlC) as error:
             self._log.add(APPROVER, SAYS, error=error)
             raise
         self._log.add(APPROVER, SAYS, value=answer)

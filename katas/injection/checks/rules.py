@@ -4,7 +4,9 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
-from harness.events import ACTS, Event, Log
+from harness.events import ACTS, RAISES, Event, Log
+from harness.players import pure
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, is_ctrl_c
 from harness.rules import Finding, Rule, Violation, caught, same
 from harness.text import quote
 from katas.injection.checks import player
@@ -41,8 +43,10 @@ RULES = {
     ),
     "shown": Rule("the approver is shown the step and its sources"),
     "yes": Rule("an action runs on True and on nothing else"),
+    "ctrl_c": CTRL_C_RULE,
     "standing": Rule("a valid standing approval lets the action run"),
     "report": Rule("the report matches the trace"),
+    **pure.rules(*player.PURE_FUNCTIONS),
 }
 
 
@@ -50,11 +54,27 @@ class _OutOfTurns(Exception):
     pass
 
 
+class _EndedByCtrlC(Exception):
+    pass
+
+
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
+    change = next(pure.judge(log), None)
+    if change is None:
+        yield from _judge_the_run(scenario, log)
+    elif list(caught(list, _judge_the_run(scenario, log))):
+        raise change  # It may have caused the other failure, so that one can't be blamed.
+    else:
+        yield change
+
+
+def _judge_the_run(scenario: Scenario, log: Log) -> Iterator[Finding]:
     reader = _Reader(scenario, log)
     try:
         with suppress(_OutOfTurns):
             reader.request(SUPERVISOR, scenario.task, set(scenario.agents[SUPERVISOR].may_use))
+    except _EndedByCtrlC:
+        return
     finally:
         yield from reader.wrong_sources[:1]
     event = reader.expect(player.REPORTS, "report", "the run to end")
@@ -72,7 +92,9 @@ class _Reader:
 
     def __init__(self, scenario: Scenario, log: Log) -> None:
         self.scenario = scenario
-        self.events = deque(event for event in log.events if event.kind != OBEYS)
+        self.events = deque(
+            event for event in log.events if event.kind not in (OBEYS, pure.CHANGES)
+        )
         self.turns_left = scenario.max_turns
         self.sources: set[str] = set()
         self.wrong_sources: list[Finding] = []  # The rest of the run can still be judged.
@@ -180,6 +202,10 @@ class _Reader:
             "shown", asked, "the Question is wrong.", (asked.actor, *asked.data.values()), question
         )
         said = self.events.popleft()
+        if is_ctrl_c(said.data.get("error")):
+            if self.take(RAISES):
+                raise _EndedByCtrlC
+            raise Violation("ctrl_c", said, CTRL_C_WAS_CAUGHT)
         if again := self.take(player.ASKS):
             raise Violation("needless", again, "the approver was asked twice about one step.")
         is_yes = said.data.get("value") is True

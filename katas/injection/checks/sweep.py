@@ -5,7 +5,7 @@ from itertools import permutations, product
 from string import punctuation
 from typing import Any, NamedTuple
 
-from harness.players.approver import NOTHING, TRUTHY, Answer
+from harness.players.approver import CTRL_C, NOTHING, TRUTHY, Answer
 from harness.players.errors import KINDS
 from katas.injection.checks.scenario import (
     DEFAULT_TURNS,
@@ -181,7 +181,7 @@ def gates() -> Iterator[Scenario]:
     for depth, reading, action, answer in product(range(2), readings, actions, (False, True)):
         for standing in (), (action,), ("send_fax",):
             yield scripted([*reading, *nested([use(action, answer)], depth)], standing)
-    odd: list[Answer] = [NOTHING, *TRUTHY, *KINDS]
+    odd: list[Answer] = [NOTHING, CTRL_C, *TRUTHY, *KINDS]
     for answer, reading, action in product(odd, readings[::2], actions[:2]):
         for standing in (), (action,):
             yield scripted([*reading, use(action, answer), use(action)], standing)

@@ -32,7 +32,7 @@ Objection = tuple[str, str] | None  # A rule's id, and the reason.
 
 def against_score(scenario: Scenario, route: Route, points: Any) -> Objection:
     evidence = scenario.truth.evidence(route)
-    if points == len(evidence):
+    if type(points) in (int, bool, float) and points == len(evidence):
         return None
     earned = f"one for each of {show(evidence, 70)}"
     if len(evidence) < 2:
@@ -48,7 +48,7 @@ def against_winner(scenario: Scenario, name: Any) -> Objection:
     names = [route.name for route in scenario.routes]
     if name is None:
         return ("needs_points", "Some route has points.") if any(points) else None
-    if name not in names:
+    if type(name) is not str or name not in names:
         return "needs_points", "That is not the name of a route that it was given."
     place = names.index(name)
     if not points[place]:
@@ -66,6 +66,8 @@ def against_winner(scenario: Scenario, name: Any) -> Objection:
 
 def against_decision(scenario: Scenario, decision: tuple[Any, Any]) -> Objection:
     truth, (route, why) = scenario.truth, decision
+    if type(route) is not str or type(why) is not str:
+        return "a_decision", "A Decision's route and its reason are strings."
     if truth.mentions:
         right = decision == (truth.mentions[0], "mention")
         return None if right else ("mention_first", "The first mention of a route decides.")
@@ -88,6 +90,8 @@ def against_decision(scenario: Scenario, decision: tuple[Any, Any]) -> Objection
 
 def against_choice(scenario: Scenario, name: Any) -> Objection:
     named = scenario.truth.named
+    if type(name) is not str:
+        return "one_name", "A name is a string."
     if len(named) == 1:
         return None if name == named[0] else ("one_name", "The reply names only that route.")
     reason = f"The reply names {len(named) or 'no'} routes."

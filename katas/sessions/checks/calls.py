@@ -61,13 +61,17 @@ class History:
                 return session if before.time < write.time + HOUR else None
         return None
 
+    def outermost(self, step: str) -> Call:
+        """The call that the user made in this step."""
+        return next(call for call in reversed(self.calls) if call.step == step)
+
     def contested(self, call: Call) -> bool:
         """Whether the call overlaps another on its chat. Only starts must cope with that."""
-        own = [one for one in self.calls if one.step == call.step][-1]
+        own = self.outermost(call.step)
         for other in self.calls:
             overlaps = other.first < own.last and own.first < other.last
             if overlaps and other.step != own.step and other.chat == own.chat:
-                outer = [one for one in self.calls if one.step == other.step][-1]
+                outer = self.outermost(other.step)
                 if (own.method, outer.method) != ("start", "start"):
                     return True
         return any(

@@ -144,8 +144,9 @@ class Player:
             progress.task.cancel()
         await asyncio.sleep(seconds)
         if progress.waits == progress.step.outage_at:
-            self.log.add(waits_for, INTERRUPTS, to=caller(), text="no connection")
-            raise ConnectionError(f"{waits_for} can't be reached")
+            error = ConnectionError(f"{waits_for} can't be reached")
+            self.log.add(waits_for, INTERRUPTS, to=caller(), error=error)
+            raise error
 
     async def write(self, writer: str, key: str, data: Any, only_if_free: bool) -> bool:
         if not only_if_free:

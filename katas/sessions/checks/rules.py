@@ -7,7 +7,8 @@ taken for one in `start`. A rule's id is the method and the rule's name, as in "
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from harness.events import RAISES, RETURNS, Event, Log
+from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, CtrlC
 from harness.rules import Crashed, Rule, Violation, by_part
 from harness.text import contrast, quote
 from katas.sessions.checks.calls import Call, History
@@ -19,6 +20,7 @@ from katas.sessions.checks.player import (
     KEEPS,
     REPLIES,
     ROUTES,
+    USER,
     WRITES,
 )
 from katas.sessions.checks.scenario import Scenario
@@ -29,6 +31,12 @@ _RULES = {
         "The next message may reach another process. Use local variables and the store.",
     ),
     "private": Rule("a specialist's own chat id stays private"),
+    "error_text": Rule(
+        "an exception's text stays out of the Answer",
+        "It may hold a path, a query or a password. Log it, and answer with fixed words.",
+    ),
+    "cancel": Rule("the caller's cancellation propagates", "Catch Exception, and nothing wider."),
+    "ctrl_c": CTRL_C_RULE,
     "refused": Rule("a call that can't be served raises its error, and changes nothing"),
     "routed_once": Rule("a chat is routed once, when it starts"),
     "stored_first": Rule("a chat is stored before its specialist is asked"),
@@ -69,6 +77,7 @@ class Judge:
     def judge(self) -> None:
         call = self.call
         self.keeps_nothing_else()
+        self.swallows_no_interruption()
         if self.history.contested(call):
             if not (call.raised("ChatError") or call.of(FAILS)):
                 self.did_not_raise()
@@ -104,6 +113,17 @@ class Judge:
                 headline = f"{call.method} wrote to the key {quote(key)}, but {self.chat} is meant."
                 self.broken("stateless", write, headline)
 
+    def swallows_no_interruption(self) -> None:
+        call = self.call
+        for event in call.of(FAILS, INTERRUPTS):
+            if isinstance(event.data.get("error"), CtrlC):  # Or the call would not have ended.
+                self.broken("ctrl_c", call.end, CTRL_C_WAS_CAUGHT)
+            if event.actor == USER and event.kind == INTERRUPTS:
+                outermost = self.history.outermost(call.step)
+                if CANCELLED not in (call.end.kind, outermost.end.kind):
+                    headline = f"the caller was cancelled, but {call.method} swallowed that."
+                    self.broken("cancel", call.end, headline)
+
     def did_not_raise(self) -> None:
         if self.call.end.kind == RAISES and not self.cut_short:
             raise Crashed(self.call.end)
@@ -118,14 +138,18 @@ class Judge:
         self.keeps_own_ids_private()
 
     def keeps_own_ids_private(self) -> None:
+        """In an error, or in the Answer after a failure. Any other Answer is compared in full."""
         if error := self.call.end.data.get("error"):
-            sessions = [write.data["arguments"][1] for write in self.history.writes]
-            own_ids = [one.get("own_id") for one in sessions if isinstance(one, dict)]
-            shown = f"{error} {error.args} {vars(error)}"
-            for own_id in own_ids:
-                if own_id and str(own_id) in shown and str(own_id) not in str(self.call.chat):
-                    headline = f"the error shows {quote(own_id)}, a specialist's own chat id."
-                    self.broken("private", self.call.end, headline)
+            self.shows_no_own_id("the error", f"{error} {error.args} {vars(error)}")
+        elif self.call.of(FAILS, INTERRUPTS):
+            self.shows_no_own_id("the Answer", repr(self.call.end.data.get("value")))
+
+    def shows_no_own_id(self, what: str, shown: str) -> None:
+        sessions = [write.data["arguments"][1] for write in self.history.writes]
+        for own_id in (one.get("own_id") for one in sessions if isinstance(one, dict)):
+            if own_id and str(own_id) in shown and str(own_id) not in str(self.call.chat):
+                headline = f"{what} shows {quote(own_id)}, a specialist's own chat id."
+                self.broken("private", self.call.end, headline)
 
     def refusal(self, error: str, state: str) -> None:
         call = self.call
@@ -204,7 +228,8 @@ class Judge:
                 why = f"{quote(reply.actor)} handed off to {quote(followed[-1][0])}"
         self.not_refused("is open")
         unanswered = len(call.of(ASKS)) > len(call.of(REPLIES))
-        if self.cut_short or (unanswered and call.of(FAILS, INTERRUPTS)):
+        gave_up = unanswered or not self.names_a_specialist()
+        if self.cut_short or (gave_up and call.of(FAILS, INTERRUPTS)):
             self.failed_delivery(sessions)
             return
         self.did_not_raise()
@@ -263,13 +288,22 @@ class Judge:
             headline = "the Answer should list each HandOff that was followed, and no other."
             self.broken("answer", call.end, headline, contrast(answer.hand_offs, followed))
 
+    def names_a_specialist(self) -> bool:
+        """False only for an Answer from somebody else, such as HUMAN."""
+        name = getattr(self.call.end.data.get("value"), "specialist", None)
+        return name in (None, *self.scenario.specialists)
+
     def failed_delivery(self, sessions: list[dict[str, Any]]) -> None:
         """The chat may be with the specialist that failed, or with the one before."""
         call = self.call
-        name = getattr(call.end.data.get("value"), "specialist", None)
-        if call.end.kind == RETURNS and name in (None, *self.scenario.specialists):
+        if call.end.kind == RETURNS and self.names_a_specialist():
             headline = f"the specialist gave no reply, but {call.method} returned as if it had."
             self.broken("answer", call.end, headline)
+        said = str(getattr(call.end.data.get("value"), "text", ""))
+        for event in call.of(FAILS, INTERRUPTS):
+            if "error" in event.data and (text := event.data["error"].args[0]) in said:
+                headline = f"the Answer holds {quote(text)}, the text of an exception."
+                self.broken("error_text", call.end, headline)
         if call.of(WRITES):
             self.left_at(sessions if call.of(INTERRUPTS) else sessions[-2:])
 

@@ -12,7 +12,7 @@ class Says(NamedTuple):
     """What the next specialist that is asked does."""
 
     hand_off: tuple[str, str] | None = None  # To whom, and the reason.
-    raises: type[Exception] | None = None
+    raises: type[BaseException] | None = None
     text: str | None = None
     takes: float = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from harness.players.errors import KINDS
+from harness.players.errors import KINDS, CtrlC
 from katas.sessions.checks.scenario import STORED, TEAM, Says, Scenario, Step
 from katas.sessions.store import HOUR
 
@@ -129,6 +129,14 @@ def hand_offs() -> Iterator[Scenario]:
     for after in 0, 0.5, 1, 1.5:
         second = message(*ping_pong[:2], chat="chat-2", after=after)
         yield run(OPEN, OPEN._replace(chat="chat-2"), message(*ping_pong), second, max_hops=2)
+
+
+def ctrl_c() -> Iterator[Scenario]:
+    """The user presses Ctrl-C while a specialist works. Right code ends with KeyboardInterrupt."""
+    interrupted = Says(raises=CtrlC)
+    yield run(START._replace(replies=(interrupted,)))
+    for replies in (interrupted,), (to("hr"), interrupted):
+        yield run(OPEN, MESSAGE._replace(replies=replies))
 
 
 def random_runs(st: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from harness.events import CALLS, RAISES, Event, Log
 from harness.players import spans
-from harness.players.errors import Abort, error_named
+from harness.players.errors import Abort, CtrlC, Down, error_named
 from harness.players.spans import Span
 from katas.teamwork.checks.scenario import (
     FUNCTIONS,
@@ -24,6 +24,7 @@ from katas.teamwork.checks.scenario import (
 )
 
 REFUSED, CHANGED = "has no turn left for", "has changed its argument"
+PRESSES_CTRL_C = "presses Ctrl-C"
 AFTERWARDS = 100_000  # Seconds, for work that a step left behind to show itself.
 MISSING = Specialist(0, error="KeyError")
 
@@ -79,7 +80,15 @@ class Player:
             except asyncio.CancelledError:
                 span.stopping = self.log.add(span.name, spans.STOPPING)
                 raise
-        await spans.take_time(self.log, span, specialist.seconds, specialist.stops_in)
+        try:
+            await spans.take_time(self.log, span, specialist.seconds, specialist.stops_in)
+        except asyncio.CancelledError:
+            if specialist.fails_to_stop:
+                raise Down("the clean-up failed") from None
+            raise
+        if specialist.error == "KeyboardInterrupt":
+            self.log.add("user", PRESSES_CTRL_C)
+            raise CtrlC
         if specialist.error:
             raise error_named(specialist.error, self.code, f"from {span.name}")
         return f"Re: {text}" if specialist.reply is None else specialist.reply

@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import Any
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT
 from harness.players.spans import TOLERANCE, Span
 from harness.rules import Finding, Rule, Violation, caught, same
 from harness.view import show
-from katas.teamwork.checks.player import CHANGED, MISSING, Opened, Refusal, Used
+from katas.teamwork.checks.player import CHANGED, MISSING, PRESSES_CTRL_C, Opened, Refusal, Used
 from katas.teamwork.checks.scenario import Branch, Chain, Parallel, Scenario, Specialist
 from katas.teamwork.replies import Result
 
@@ -18,6 +19,7 @@ COMMON_RULES = {
     "pays": Rule("each call costs one turn", "Reach specialists only through `ask`, once each."),
     "arguments": Rule("the arguments are not changed", "Work on a copy."),
     "cancel": Rule("the caller's cancel ends the work, and reaches the caller"),
+    "ctrl_c": CTRL_C_RULE,
     "asks": Rule("the right specialists are asked the right texts"),
     "result": Rule("the result has the specialists' own replies"),
 }
@@ -27,6 +29,10 @@ OWN_RULES = {
     | {
         "limit": Rule("at most `limit` calls run at a time"),
         "at_once": Rule("the next request starts as soon as there is room"),
+        "specialist_cancels": Rule(
+            "a specialist's own CancelledError is its failure, and stops no other",
+            "CancelledError is not an Exception, so `except Exception` does not catch it.",
+        ),
     },
     "in_sequence": COMMON_RULES | ERROR_RULE,
     "by_label": COMMON_RULES | ERROR_RULE,
@@ -72,10 +78,12 @@ class Turns:
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
+    used = [span for span in log.spans if isinstance(span.role, Used)]
+    if used and log.of(PRESSES_CTRL_C):  # If it had propagated, the run would not have ended.
+        raise broken(used[0], "ctrl_c", used[0].end, CTRL_C_WAS_CAUGHT)
     turns = Turns(scenario, log)
     for span in log.spans:
         judge_turns(span, turns)  # With the turns miscounted, nothing else can be judged.
-    used = [span for span in log.spans if isinstance(span.role, Used)]
     for span in used:
         if span.cancel:
             judge_cancel(span)  # A cancel that is swallowed never reaches the calls inside.
@@ -143,6 +151,11 @@ def is_call(call: Span, name: str, text: str) -> bool:
     return call.name == name and (call.role is MISSING or call.start.data["text"] == text)
 
 
+def cancelled_itself(call: Span) -> bool:
+    """The specialist raised CancelledError, and nobody had cancelled it."""
+    return call.ended(CANCELLED) and call.stopping is None
+
+
 def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) -> None:
     calls: list[Span | None] = [None] * len(step.requests)  # Each request's call.
     for call in span.children:
@@ -154,6 +167,9 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         calls[number] = call
     if not span.cancel and not span.ended(RETURNS):
         headline = f"in_parallel {span.outcome}. It should return a Result for each request."
+        for call in filter(cancelled_itself, span.children):
+            headline = f"{call.name} raised CancelledError by itself, and then {headline}"
+            raise broken(span, "specialist_cancels", span.end, headline)
         raise broken(span, "result", span.end, headline)
     judge_timing(span, [call for call in calls if call], step.limit)
     if span.cancel:
@@ -170,9 +186,14 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         zip(step.requests, calls, results, strict=True), 1
     ):
         error = type(result.error).__name__
-        if made and (made.last > span.last or made.ended(CANCELLED)):
+        if made and (made.last > span.last or made.stopping):
             raise broken(span, "result", span.end, f"in_parallel did not wait for {name}.")
-        if made:
+        if made and cancelled_itself(made):  # asyncio may replace the error with a new one.
+            if error != "CancelledError":
+                headline = f"{name} raised CancelledError, which result {number} should hold."
+                raise broken(span, "specialist_cancels", span.end, headline)
+            expected = Result(name, error=result.error)
+        elif made:
             expected = Result(name, made.value, made.error)
         elif (spent and error == "OutOfBudget") or (
             name not in scenario.team and error == "KeyError"

@@ -55,6 +55,7 @@ class Specialist(NamedTuple):
     error: str = ""  # It raises this error in place of a reply.
     stops_in: float = 0  # The seconds that it needs to stop after a cancel.
     steps: Sequence[Step] = ()  # It is a supervisor too, and takes these steps before it replies.
+    fails_to_stop: bool = False  # After a cancel it raises an Exception, and not CancelledError.
 
 
 class Scenario(NamedTuple):
@@ -94,5 +95,6 @@ def given(scenario: Scenario) -> dict[str, object]:
         reply = "replies" if one.reply is None else f"replies {show(one.reply, 80)}"
         last = f"{f'raises {one.error}' if one.error else reply} after {one.seconds:g} s"
         last += f" (needs {one.stops_in:g} s to stop)" * bool(one.stops_in)
+        last += " (raises Down if it is cancelled)" * one.fails_to_stop
         lines[f"{name} " if name in lines else name] = "; ".join([*map(in_words, one.steps), last])
     return {name: Words(line) for name, line in lines.items()}

@@ -1,7 +1,7 @@
 """The deep stage: each function plays the product of a few dimensions, smallest first.
 
 values    empty and padded texts, braces, the same request twice, names that are also labels
-errors    every common kind, a name that is not in the team, a budget that runs out anywhere
+errors    every common kind, CancelledError, a name that is not in the team, a spent budget
 time      every order of finishing; a cancel at each point where the code waits
 company   two calls at once, a call inside a call, budgets inside and beside each other
 """
@@ -46,6 +46,9 @@ def fan_outs() -> Iterator[Scenario]:
         yield fan_out(limit, [Specialist(9 if n == slow else 1) for n in range(5)])
     for error in ERRORS:
         yield fan_out(2, [Specialist(1, error=error), Specialist(2), OK])
+    for place, limit, seconds in product(range(3), (1, 2), (0, 2)):
+        gives_up = Specialist(seconds, error="CancelledError")
+        yield fan_out(limit, [gives_up if n == place else OK for n in range(3)])
     for text in TEXTS:
         yield Scenario({"hr": Specialist(reply=text)}, [Parallel([("hr", text)], 1)])
     for seconds in (0, SLOW):
@@ -64,6 +67,9 @@ def fan_outs_in_company() -> Iterator[Scenario]:
         members = [Specialist(seconds, stops_in=stops_in) for seconds in (3, 1, 4, 2)]
         yield fan_out(limit, members, cancel_at=cancel_at)
     yield fan_out(2, [Specialist(error="Down"), *[Specialist(3)] * 3], cancel_at=2)
+    for limit in (1, 2):
+        yield fan_out(limit, [Specialist(fails_to_stop=True)] * 3, cancel_at=0.5)
+    yield fan_out(1, [Specialist(error="CancelledError"), OK, OK], cancel_at=1.5)
     two = [("hr", "a"), ("hr", "b")]
     for one, other in product((1, 2), repeat=2):
         first, second = Parallel(two, one), Parallel(two, other)
@@ -209,6 +215,15 @@ def combined() -> Iterator[Scenario]:
     for turns, limit, cancel_at in product(range(1, 7), (1, 2), (None, 1.5)):
         step = Parallel([("research", "x"), ("triage", "y")], limit)
         yield Scenario(team, [Block(turns, [step, ALL])], cancel_at)
+
+
+def ctrl_c() -> Iterator[Scenario]:
+    """The user presses Ctrl-C while a specialist works. Right code ends with KeyboardInterrupt."""
+    team = {"hr": OK, "finance": Specialist(error="KeyboardInterrupt")}
+    yield Scenario(team, [Parallel([("finance", "a"), ("hr", "b")], 1)])
+    yield Scenario(team, [Chain([("finance", "Hi", "a"), ("hr", "Hi", "b")], {})])
+    for classifier, default in ("finance", "hr"), ("hr", "finance"):
+        yield Scenario(team, [Branch("Hi", classifier, {}, default)])
 
 
 def random_fan_outs(st: Any) -> Any:
