@@ -93,6 +93,8 @@ def _update(log: Log, event: Event, before: dict[str, Any], changes: Mapping[str
     reported = [*before["order_ids"], *changes.get("order_ids", ())]
     ids = tuple(one for at, one in enumerate(reported) if reported.index(one) == at)
     headline = "order_ids should be a tuple of the old ids, then the new, each once and in order."
+    if not isinstance(after["order_ids"], tuple):
+        raise Violation("order_ids", event, headline)
     same("order_ids", event, headline, after["order_ids"], ids)
     for name, value in after.items():
         right = changes.get(name, before[name])
@@ -215,4 +217,6 @@ def _render(log: Log, event: Event, template: str, briefing: Mapping[str, Any]) 
         raise Violation("filled_in", event, headline)
     pieces[1::2] = [str(values[path]) for path in paths]
     headline = "the text is wrong. Each placeholder becomes str() of its value; all else stays."
-    same("filled_in", event, headline, returned(event), "".join(pieces))
+    if type(text := returned(event)) is not str:
+        raise Violation("filled_in", event, f"render gave {show(text, 50)}. It should give a str.")
+    same("filled_in", event, headline, text, "".join(pieces))

@@ -43,7 +43,7 @@ class Call:
         self, rule: str, headline: str, result: Any, expected: Any, at: Event | None = None
     ) -> None:
         """Of two dicts, only the first field that differs is shown."""
-        if result == expected:
+        if result == expected and isinstance(result, dict) == isinstance(expected, dict):
             return
         if isinstance(result, dict) and isinstance(expected, dict):
             key = next(k for k in expected | result if result.get(k, ...) != expected.get(k, ...))

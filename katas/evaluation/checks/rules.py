@@ -34,6 +34,11 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     yield from pure.judge(log)
 
 
+def _is_count(value: object, count: int) -> bool:
+    """An object can claim to equal anything, so this compares the number itself."""
+    return isinstance(value, Real) and float(value) == count
+
+
 def _is_share(value: object, part: float, whole: int) -> bool:
     """The order in which floats are added doesn't matter."""
     if not whole:
@@ -65,7 +70,7 @@ def _scores(event: Event, counts: Mapping[str, list[int]], why_not: str, counted
         right, total = counts[name]
         if getattr(score, "_fields", None) != ("right", "total", "accuracy"):
             raise Violation(rule, event, f"{show(name)} has {show(score, 40)}, not a Score.")
-        if (score.right, score.total) != (right, total):
+        if not (_is_count(score.right, right) and _is_count(score.total, total)):
             scored = f"{show(name)} is scored {show(score.right, 20)} of {show(score.total, 20)}"
             raise Violation(rule, event, f"{scored}. It should be {right} of {total}: {counted}.")
         if not _is_share(score.accuracy, right, total):
@@ -88,7 +93,7 @@ def _confusion(scenario: Scenario, event: Event) -> None:
     for number, expected, routed, _ in scenario.cases:
         counts[expected, routed] = counts.get((expected, routed), 0) + number
     for pair, count in _entries(event, counts, "no case has that (expected, routed)"):
-        if count != counts[pair]:
+        if not _is_count(count, counts[pair]):
             headline = f"{show(pair)} has the count {show(count, 30)}. It should be {counts[pair]}."
             raise Violation("confusion_values", event, headline)
 

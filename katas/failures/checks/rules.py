@@ -2,7 +2,7 @@
 the layer inside it, and what it gave back. Pauses between tries are the learner's choice."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
 from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT
@@ -148,7 +148,9 @@ def passes_on(span: Span, inner: Span) -> None:
         headline = f"{span.name} {span.outcome} before {inner.name} had replied or failed."
     elif inner.ended(RAISES) and span.error is not inner.error:
         headline = f"{span.name} {span.outcome}, but should raise {show(inner.error)} itself."
-    elif inner.ended(RETURNS) and not (span.ended(RETURNS) and span.value == inner.value):
+    elif inner.ended(RETURNS) and not (
+        isinstance(span.value, Mapping) and span.value == inner.value
+    ):
         headline = f"{span.name} {span.outcome}, but should return the reply unchanged."
     else:
         return
@@ -336,6 +338,8 @@ def judge_fallback(span: Span, scenario: Scenario) -> None:
     if not replied and len(asked) < len(names):
         raise broken(span, "order", span.end, f"with_fallback never asked {names[len(asked)]}.")
     handled_by, reply, attempts = span.value
+    if not (isinstance(handled_by, str) and isinstance(reply, Mapping)):
+        raise broken(span, "outcome", span.end, "the Outcome should have a name and a reply.")
     if last and replied:
         expected = names[len(asked) - 1], last.value
         headline = f"{expected[0]} replied, so the Outcome should have that name and that reply."

@@ -1,6 +1,7 @@
 """Judges a router's answers. Each `against_...` gives its objection to an answer, or None."""
 
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
 from harness.events import RAISES, RETURNS, Event, Log
@@ -32,7 +33,7 @@ Objection = tuple[str, str] | None  # A rule's id, and the reason.
 
 def against_score(scenario: Scenario, route: Route, points: Any) -> Objection:
     evidence = scenario.truth.evidence(route)
-    if type(points) in (int, bool, float) and points == len(evidence):
+    if isinstance(points, Real) and float(points) == len(evidence):
         return None
     earned = f"one for each of {show(evidence, 70)}"
     if len(evidence) < 2:

@@ -274,6 +274,8 @@ class Judge:
         call, answer = self.call, self.call.end.data.get("value")
         if answer is None or not hasattr(answer, "hand_offs"):
             self.broken("answer", call.end, f"{call.method} should return an Answer.")
+        if not (isinstance(answer.specialist, str) and isinstance(answer.text, str)):
+            self.broken("answer", call.end, "an Answer's specialist and text should be strings.")
         if "hand_off" in reply.data and not self.fault_of_hand_off(reply):
             if not any(one.actor == call.end.actor for one in call.of(ESCALATES)):
                 headline = (

@@ -151,6 +151,12 @@ def is_call(call: Span, name: str, text: str) -> bool:
     return call.name == name and (call.role is MISSING or call.start.data["text"] == text)
 
 
+def has_plain_fields(span: Span, result: Result) -> None:
+    """A comparison is not enough, as an object can claim to equal anything."""
+    if not (isinstance(result.specialist, str) and isinstance(result.text, str | None)):
+        raise broken(span, "result", span.end, "a Result's specialist and text should be strings.")
+
+
 def cancelled_itself(call: Span) -> bool:
     """The specialist raised CancelledError, and nobody had cancelled it."""
     return call.ended(CANCELLED) and call.stopping is None
@@ -208,6 +214,7 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         gave = "reply" if expected.error is None else "error"
         headline = f"result {number} should be for request {number}, with {name}'s own {gave}."
         same("in_parallel.result", span.end, headline, result, expected)
+        has_plain_fields(span, result)
 
 
 def judge_timing(span: Span, calls: Sequence[Span], limit: int) -> None:
@@ -309,3 +316,5 @@ def judge_branch(calls: InTurn, step: Branch) -> None:
         has = "has a branch" if label in step.branches else "has no branch"
         reply = calls.reply_of(name, step.text, f"the label {show(label, 40)} {has}, so by_label")
         calls.returns(Result(name, reply), f"the Result should have {name}'s name and its reply.")
+        if not calls.span.cancel:
+            has_plain_fields(calls.span, calls.span.value)
