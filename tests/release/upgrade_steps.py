@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-CONTEXT = (Path(__file__).parents[2] / "katas/context/context.py").read_text("utf-8")
+CONTEXT = (Path(__file__).parents[2] / "katas/context/solution.py").read_text("utf-8")
 
 
 def between(text, start, end):
@@ -23,7 +23,8 @@ UPGRADE_STEPS = {
         ),
     ],
     "context": [
-        ("import re\n", between(CONTEXT, "import dataclasses", "Message = ")),
+        ("import re\n", "import dataclasses\nimport re\n"),
+        ("from typing import Any, NamedTuple\n", between(CONTEXT, "from datetime", "Message = ")),
         ("def update(", between(CONTEXT, "SIMPLE = ", "def update(") + "def update("),
         ("    # TODO 2", "    value = as_data(value)\n    # TODO 2"),
         ('policy.mode == "selective"', 'policy.mode != "full"'),

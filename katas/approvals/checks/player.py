@@ -1,7 +1,7 @@
 """Plays a scenario's moves on the learner's Supervisor. Nothing is judged here."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
@@ -17,7 +17,7 @@ ANSWER_NAMES = {"resume": "approved", "settle": "happened"}
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
     world, answers = World(scenario.steps, log), Answers(log.person)
-    with closing(world), closing(answers):
+    try:
         world.replies = {**world.replies, **scenario.replies}
         if scenario.saved_as:
             world.create(_at_first_action(scenario))
@@ -28,6 +28,9 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
             if not (next_move := _needed(saved(log))):
                 break
             player.make(next_move)
+    finally:
+        answers.close()
+        world.release()
     if log.of(HOLDS):
         log.outcome = f"the store holds {saved(log)}"
 

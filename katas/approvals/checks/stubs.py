@@ -1,5 +1,6 @@
 """What the checks put around your code: a store, a model and an outbox that outlive a crash."""
 
+import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,6 +14,9 @@ RUN = "run-1"
 # The kinds of event.
 HOLDS, LOADS, SAVES, TOO_LATE = "holds", "loads", "saves", "gets from store.save"
 SAYS, REPLIES, FAILS, DIES = "says", "replies", "fails with", "dies"
+
+
+_spare_databases: list[sqlite3.Connection] = []
 
 
 class Crash(BaseException):
@@ -49,7 +53,10 @@ class World(Store):
     """Each contact with the outside is a point. At `at`, a number or a name, `then` happens."""
 
     def __init__(self, steps: Sequence[Step], log: Log) -> None:
-        super().__init__(":memory:")
+        if _spare_databases:  # Setting up a new one takes longer than most scenarios do.
+            self.path, self.database, self._syncs_fully = ":memory:", _spare_databases.pop(), True
+        else:
+            super().__init__(":memory:")
         self.steps = steps
         self.log = log
         self.replies: Mapping[str, str] = {"finance": "It is overdue"}
@@ -62,6 +69,15 @@ class World(Store):
         self.then: Callable[[], object] = self.crash
         self.error: BaseException | None = None  # What its action raises.
         self.dead = False
+
+    def release(self) -> None:
+        """The scenario is over. Empty the database, and keep it for the next one."""
+        try:
+            self.database.execute("DELETE FROM runs")
+        except sqlite3.Error:  # It has no table yet, or the learner's code has closed it.
+            self.close()
+        else:
+            _spare_databases.append(self.database)
 
     def point(self, what: str) -> None:
         self.stop_if_dead()

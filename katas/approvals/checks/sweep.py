@@ -1,7 +1,7 @@
 """The deep stage's scenarios, smallest first: values, states, errors, crashes and rivals."""
 
 from collections.abc import Callable, Iterator
-from itertools import count, product
+from itertools import product
 from typing import Any
 
 from harness.events import Log
@@ -138,18 +138,27 @@ def crashes(play: Callable[[Scenario], Log]) -> None:
 
 def races(play: Callable[[Scenario], Log]) -> None:
     """At each point of each method, each rival moves first."""
+    points: dict[Move, int] = {}  # They are the same whichever rival comes.
     for rivals, (status, move) in product(_rivals(), _first_moves()):
         if move.method != "perform":  # It is raced inside resume.
-            racing = move._replace(rivals=rivals)
-            _at_every_point(play, Scenario([EMAIL, REFUND, DONE], [racing], status))
+            scenario = Scenario([EMAIL, REFUND, DONE], [move._replace(rivals=rivals)], status)
+            if move in points:
+                for point in range(1, points[move] + 1):
+                    play(_at_point(scenario, point))
+            else:
+                points[move] = _at_every_point(play, scenario)
 
 
-def _at_every_point(play: Callable[[Scenario], Log], scenario: Scenario) -> None:
-    """How many points there are depends on the code, so go on until one is not reached."""
-    for point in count(1):
-        log = play(scenario._replace(moves=[scenario.moves[0]._replace(at=point)]))
-        if not log.of(DIES, WAITS):
-            return
+def _at_point(scenario: Scenario, point: int) -> Scenario:
+    return scenario._replace(moves=[scenario.moves[0]._replace(at=point)])
+
+
+def _at_every_point(play: Callable[[Scenario], Log], scenario: Scenario) -> int:
+    """Gives the number of points. That depends on the code, so go on until one is not reached."""
+    points = 0
+    while play(_at_point(scenario, points + 1)).of(DIES, WAITS):
+        points += 1
+    return points
 
 
 def random_moves(st: Any) -> Any:

@@ -3,7 +3,6 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -42,10 +41,21 @@ class Fallback(NamedTuple):
     human_reply: object
 
 
+class Timetable(spans.Moments):
+    """The same moments, as timers. That costs less than a task that wakes up for each one."""
+
+    def at(self, seconds: float, callback: Callable[[], object]) -> None:
+        self.count += 1
+        asyncio.get_running_loop().call_at(seconds + self.count * 1e-7, callback)
+
+
 class Player:
     def __init__(self, code: Any, scenario: Scenario, log: Log) -> None:
         self.code, self.scenario, self.log = code, scenario, log
         self.users: dict[int, Span] = {}  # By the number of the call, from 1.
+        self.tasks: dict[int, asyncio.Task[None]] = {}
+        self.calls_left = len(scenario.calls)
+        self.all_calls_ended, self.run_ended = asyncio.Event(), asyncio.Event()
         self.asked: Counter[tuple[int, int]] = Counter()
         self.chain = [(one.name, self.built(n, one)) for n, one in enumerate(scenario.specialists)]
 
@@ -108,35 +118,50 @@ class Player:
         # The user's span has no events of its own. It tells the spans inside whose call they are.
         self.users[number] = Span(name, number, None, Event(call.at, name, CALLS, {}), 0)
         spans.CURRENT.set(self.users[number])
-        with suppress(Exception, Abort, asyncio.CancelledError):  # The span has recorded it.
+        try:
             if self.scenario.fallback:
                 role = Fallback(self.code.HUMAN, dict(self.code.HUMAN_REPLY))
                 await self.traced("with_fallback", role, self.with_fallback, call.text)
             else:
                 await self.chain[0][1](call.text)
+        except (Exception, Abort, asyncio.CancelledError):
+            pass  # The span has recorded it.
+        finally:
+            self.calls_left -= 1
+            if not self.calls_left:
+                self.all_calls_ended.set()
         try:
-            await asyncio.sleep(AFTERWARDS)
+            await self.run_ended.wait()
         except asyncio.CancelledError:
             self.log.add(name, STRAY_CANCEL)
+
+    def start(self, numbers: list[int]) -> None:
+        for number in numbers:
+            work = self.user(number, self.scenario.calls[number - 1])
+            self.tasks[number] = asyncio.create_task(work)
+
+    def cancel(self, numbers: list[int]) -> None:
+        for number in numbers:
+            for span in self.users[number].children[:1]:
+                spans.cancel(self.log, span, self.tasks[number])
 
     async def with_fallback(self, text: str) -> Any:
         return await self.code.with_fallback(text, self.chain, self.clock)
 
 
 async def play(code: Any, scenario: Scenario, log: Log) -> None:
-    moments, player = spans.Moments(log), Player(code, scenario, log)
+    timetable, player = Timetable(log), Player(code, scenario, log)
     calls = dict(enumerate(scenario.calls, 1))
     moves = [(call.at, False, n) for n, call in calls.items()]
     moves += [(call.cancel_at, True, n) for n, call in calls.items() if call.cancel_at is not None]
-    tasks: dict[int, asyncio.Task[None]] = {}
     for (time, cancels), together in groupby(sorted(moves), key=lambda move: move[:2]):
-        await moments.reach(time)
-        for *_, number in together:
-            if cancels:
-                spans.cancel(log, player.users[number].children[0], tasks[number])
-            else:
-                tasks[number] = asyncio.create_task(player.user(number, calls[number]))
-    for task in tasks.values():
+        numbers = [number for *_, number in together]
+        timetable.at(time, partial(player.cancel if cancels else player.start, numbers))
+    if calls:
+        await player.all_calls_ended.wait()
+    await asyncio.sleep(AFTERWARDS)
+    player.run_ended.set()
+    for task in player.tasks.values():
         await task
     if len(calls) == 1:
         (span,) = player.users[1].children

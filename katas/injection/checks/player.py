@@ -64,20 +64,15 @@ def play(
 def _watching_arguments(code: Any, log: Log) -> Iterator[None]:
     """Record each argument that one of the PURE_FUNCTIONS changes."""
 
-    def contents(value: Any) -> tuple[str, object]:
-        """What the argument is, and a copy of all that can change in it."""
-        if isinstance(value, code.Context):
-            return "context", {name: copy(field) for name, field in vars(value).items()}
-        if isinstance(value, code.Team):
-            return "team", (dict(value.agents), dict(value.tools))
-        return "trace", list(value) if isinstance(value, list) else None
-
-    def watched(name: str, *arguments: Any, **options: Any) -> Any:
-        before = list(map(contents, arguments))
-        result = originals[name](*arguments, **options)
-        for old, (label, new) in zip(before, map(contents, arguments), strict=True):
-            if old != (label, new):
-                log.add(name, pure.CHANGES, **{label: new})
+    def watched(name: str, team: Any, *arguments: Any, **options: Any) -> Any:
+        """Of the arguments after the team, only a Context or the trace can be changed."""
+        given = next((one for one in arguments if isinstance(one, (code.Context, list))), None)
+        before, team_before = _contents(given), (dict(team.agents), dict(team.tools))
+        result = originals[name](team, *arguments, **options)
+        if _contents(given) != before:
+            log.add(name, pure.CHANGES, **{"trace" if name == "report" else "context": copy(given)})
+        if (team.agents, team.tools) != team_before:
+            log.add(name, pure.CHANGES, team=list(team.agents))
         return result
 
     originals = {name: getattr(code, name) for name in PURE_FUNCTIONS}
@@ -86,6 +81,13 @@ def _watching_arguments(code: Any, log: Log) -> Iterator[None]:
         yield
     finally:
         vars(code).update(originals)
+
+
+def _contents(given: Any) -> object:
+    """A copy of what a Context or a trace holds."""
+    if given is None or isinstance(given, list):
+        return list(given or ())
+    return vars(given).copy(), list(given.history), set(given.sources)
 
 
 def _plain(entry: object) -> object:

@@ -88,6 +88,10 @@ class Player:
         recording = type("Chats", (code.Chats,), methods)
         self.chats = recording(self.route, self.team, RemoteStore(self), scenario.max_hops)
         self.attributes = self.on_self()
+        # All that on_self reads. To compare these with their copies is much quicker.
+        owners = code.Chats, recording, self.chats, self.chats.store
+        self.namespaces = [*map(vars, owners), self.team]
+        self.copies = list(map(dict, self.namespaces))
 
     def on_self(self) -> dict[str, object]:
         shared = {**vars(self.code.Chats), **vars(type(self.chats))}
@@ -98,6 +102,9 @@ class Player:
 
     def note_changes(self) -> None:
         """Called wherever the learner's code gives up control, so the change is its own."""
+        if self.namespaces == self.copies:
+            return
+        self.copies = list(map(dict, self.namespaces))
         before, now = self.attributes, self.on_self()
         if now != before:
             changed = (name for name in before | now if before.get(name, ...) != now.get(name, ...))
