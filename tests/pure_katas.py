@@ -1,22 +1,41 @@
-"""What the tests of the katas with pure functions share. All of it runs in this process."""
+"""What the tests of the later katas share. All of it runs in this process."""
 
 import io
 import os
+import re
 import sys
 import unittest
 from importlib import import_module
 from unittest.mock import patch
 
+import pytest
+
 from coach.answers import answers, fill
 from harness import scenarios
+from harness.failure import CourseFault
 from harness.kata import Kata
 from tests.support import learner_file, solution
 
 
 def opened(tmp_path, kata, text):
     playbook = import_module(f"katas.{kata}.checks.playbook").PLAYBOOK
-    (path := tmp_path / "a.toml").write_text(f'kata = "{kata}"\n{text}', "utf-8")
+    head = "" if f'kata = "{kata}"' in text else f'kata = "{kata}"\n'
+    (path := tmp_path / "a.toml").write_text(head + text, "utf-8")
     return scenarios.read(str(path), kata, playbook.keys, playbook.read)
+
+
+def assert_refused(tmp_path, kata, text, place, facts):
+    """The message names the file, then the place in it, and has these facts in its cause."""
+    with pytest.raises(CourseFault) as refusal:
+        opened(tmp_path, kata, text)
+    _, found, cause = str(refusal.value).partition(f"a.toml: {place}: ")
+    assert found, refusal.value
+    assert [fact for fact in facts if fact not in cause] == [], cause
+
+
+def suggested(warning):
+    """The name that a warning suggests. It is the last one in quotes."""
+    return re.findall(r'"([^"]+)"', warning)[-1]
 
 
 def failure_on_the_solution(kata, scenario):

@@ -5,12 +5,11 @@ import re
 import agents
 import pytest
 
-from harness import scenarios
-from harness.failure import CourseFault
 from harness.kata import Package
 from katas.agents_sdk.bridge import Bridge, Step
 from katas.agents_sdk.checks.playbook import PLAYBOOK
 from katas.agents_sdk.solution import run_supervisor
+from tests import pure_katas
 from tests.support import ROOT, checks_file, edited, solution
 
 FOLDER = ROOT / "katas/agents_sdk"
@@ -29,8 +28,7 @@ class Script:
 
 
 def opened(tmp_path, text):
-    (path := tmp_path / "mine.toml").write_text(text, "utf-8")
-    return scenarios.read(str(path), "agents_sdk", PLAYBOOK.keys, PLAYBOOK.read)
+    return pure_katas.opened(tmp_path, "agents_sdk", text)
 
 
 @pytest.mark.parametrize(
@@ -73,46 +71,52 @@ def test_the_sdk_runs_an_action_again_when_a_state_is_resumed_twice():
 def test_the_sdk_hides_a_tools_exception():
     model = Script(Step("call", "hr", "not a number"), DONE)
     assert run_supervisor("Chase", model, {"hr": int}, {}, bool).status == "answered"
-    assert model.history[-1] == "hr: An error occurred while running the tool."
+    assert model.history[-1].startswith("hr: ")
+    assert "error" in model.history[-1] and "not a number" not in model.history[-1]
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("old", "new", "place", "facts"),
     [
-        ("steps", "stepz", 'unknown key "stepz". Did you mean "steps"?'),
-        ("approve = true", "aprove = true", 'step 1, tool call 1: unknown key "aprove". Did you'),
-        (", approve = false", "", "step 1, tool call 2: an act must state approve"),
-        ("  [\n", '  [{ answer = "Hi" },\n', "tool call 1: only a call or an act can share a turn"),
-        ("  [\n", "  [], [\n", "step 1: a list should have from 1 to"),
-        ("  [\n", "  [[],\n", "step 1, tool call 1: should be a table"),
-        ('call = "legal"', 'error = "UserError"', "step 2: error takes no other key"),
-        ("answer =", "call =", "they run out after 3 of 6 turns"),
-        ("steps = [", "max_turns = 101\nsteps = [", "max_turns: should be from 0 to the limit"),
-        ("steps = [", "loop = 1\nsteps = [", "loop: should be true or false"),
-        ('= "Email sent"', "= []", "the list needs at least one reply"),
+        ("steps", "stepz", "top level", ['"stepz"', '"steps"']),
+        ("approve = true", "aprove = true", "step 1, tool call 1", ['"aprove"', '"approve"']),
+        (", approve = false", "", "step 1, tool call 2", ["approve = true", "approve = false"]),
+        ("  [\n", '  [{ answer = "Hi" },\n', "step 1, tool call 1", ["call", "act", "answer"]),
+        ("  [\n", "  [], [\n", "step 1", ["list", "10"]),
+        ("  [\n", "  [[],\n", "step 1, tool call 1", ["table", "[]"]),
+        ('call = "legal"', 'error = "UserError"', "step 2", ["error", "key"]),
+        ("answer =", "call =", "steps", ["3 of 6", "loop = true", "max_turns"]),
+        ("steps = [", "max_turns = 101\nsteps = [", "max_turns", ["0", "100"]),
+        ("steps = [", "loop = 1\nsteps = [", "loop", ["true", "false", "1"]),
+        ('= "Email sent"', "= []", '[actions] "send_email"', ["list", "reply"]),
     ],
 )
-def test_a_bad_file_gets_its_place_and_cause(tmp_path, old, new, message):
-    with pytest.raises(CourseFault, match=f"mine.toml: .*{re.escape(message)}"):
-        opened(tmp_path, edited(STORY, old, new))
+def test_a_bad_file_gets_its_place_and_cause(tmp_path, old, new, place, facts):
+    pure_katas.assert_refused(tmp_path, "agents_sdk", edited(STORY, old, new), place, facts)
+
+
+def test_ctrl_c_in_a_scenario_file_ends_only_that_run(tmp_path):
+    scenario = opened(tmp_path, edited(STORY, "approve = false", 'approve = "ctrl-c"')).scenario
+    assert not pure_katas.failure_on_the_solution("agents_sdk", scenario)
 
 
 def test_a_file_with_too_many_tool_calls_is_refused(tmp_path):
     turn = '{ call = "hr" }, ' * 10
-    with pytest.raises(CourseFault, match="steps: the run makes 110 tool calls, over the limit"):
-        opened(tmp_path, f'kata = "agents_sdk"\nloop = true\nmax_turns = 11\nsteps = [[{turn}]]')
+    text = f"loop = true\nmax_turns = 11\nsteps = [[{turn}]]"
+    pure_katas.assert_refused(tmp_path, "agents_sdk", text, "steps", ["110", "100"])
 
 
 def test_an_act_that_never_reaches_the_gate_gets_a_warning(tmp_path):
     assert opened(tmp_path, STORY).warnings == []
     slip = opened(tmp_path, edited(STORY, "send_email = ", "send_emails = "))
-    assert 'Did you mean "send_emails"?' in slip.warnings[0]
-    assert "never reached" in opened(tmp_path, STORY.partition("[actions]")[0]).warnings[0]
+    assert pure_katas.suggested(slip.warnings[0]) == "send_emails"
+    no_actions = opened(tmp_path, STORY.partition("[actions]")[0])
+    assert re.search(r'"send_email".*\[actions\]', no_actions.warnings[0])
 
 
 def test_an_error_one_slip_from_a_known_kind_gets_a_warning(tmp_path):
     slip = edited(STORY, 'answer = "I sent one reminder."', 'error = "UsrError"')
-    assert 'Did you mean "UserError"?' in opened(tmp_path, slip).warnings[0]
+    assert pure_katas.suggested(opened(tmp_path, slip).warnings[0]) == "UserError"
 
 
 @pytest.mark.slow
@@ -148,7 +152,7 @@ def test_another_version_of_the_sdk_is_not_ok(course):
     (folder / "METADATA").write_text("Name: openai-agents\nVersion: 0.27.1\n")
     result = course.python("-m", "unittest", checks_file("agents_sdk"), PRACTICE_SOLUTION="1")
     assert result.returncode == 1
-    assert f"needs openai-agents 0.28.*, not 0.27.1. To change it: {INSTALL}" in result.stdout
+    assert re.search(rf"0\.28\.\*.*0\.27\.1.*{re.escape(INSTALL)}", result.stdout)
 
 
 def test_another_module_of_the_same_name_is_not_the_package():

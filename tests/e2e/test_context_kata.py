@@ -5,7 +5,6 @@ import re
 import pytest
 
 from coach.answers import answers
-from harness.failure import CourseFault
 from katas.context.checks.sweep import chat
 from katas.context.solution import Policy, State, brief
 from tests import pure_katas
@@ -17,27 +16,26 @@ def opened(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "place", "facts"),
     [
-        ("", r"\[policy\] is missing"),
-        ('updates = [{}]\ntemplate = "Hi"', r"\[policy\] is missing"),
-        ('[policy]\nmode = "ful"', 'Did you mean "full"'),
-        ("[policy]\nlast_messages = -1", r"\[policy\] last_messages: should be from 0"),
-        ('[policy]\nnever = ["User"]', 'leaves open what "User" does'),
-        ('[user]\n"maß" = 1\n[policy]\nnever = "MASS"', "right answers differ"),
-        ('[policy]\ntemplate = "Hi"', "It belongs at the top of the file"),
-        ("messages = [7]\n[policy]", "message 1: should be text"),
-        ('messages = [{ role = "user" }]\n[policy]', 'message 1: "text" is missing'),
-        ('messages = ["a", "b"]\nrepeat = 5001\n[policy]', "repeat: .* the limit of 5,000"),
-        (f'messages = ["{"x" * 600}"]\nrepeat = 1000\n[policy]', "limit of 500,000 characters"),
-        (f"[user]\na = {'[' * 22}{']' * 22}\n[policy]", "user: it is nested over the limit"),
-        ("[user]\na = nan\n[policy]", "user: nan equals nothing"),
-        ("updates = [{ order_ids = [7] }]", "update 1, order_ids: should be text"),
+        ("", "top level", ["[policy]", "updates"]),
+        ('updates = [{}]\ntemplate = "Hi"', "top level", ["[policy]", "updates"]),
+        ('[policy]\nmode = "ful"', "[policy] mode", ['"ful"', '"full"']),
+        ("[policy]\nlast_messages = -1", "[policy] last_messages", ["0", "10,000"]),
+        ('[policy]\nnever = ["User"]', "[policy] never", ['"User"']),
+        ('[user]\n"maß" = 1\n[policy]\nnever = "MASS"', "[policy] never", ['"MASS"']),
+        ('[policy]\ntemplate = "Hi"', "[policy]", ['"template"', "top"]),
+        ("messages = [7]\n[policy]", "message 1", ["text", "7"]),
+        ('messages = [{ role = "user" }]\n[policy]', "message 1", ['"text"', "missing"]),
+        ('messages = ["a", "b"]\nrepeat = 5001\n[policy]', "repeat", ["5,000"]),
+        (f'messages = ["{"x" * 600}"]\nrepeat = 1000\n[policy]', "top level", ["500,000"]),
+        (f"[user]\na = {'[' * 22}{']' * 22}\n[policy]", "user", ["20"]),
+        ("[user]\na = nan\n[policy]", "user", ["nan"]),
+        ("updates = [{ order_ids = [7] }]", "update 1, order_ids", ["text", "7"]),
     ],
 )
-def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, said):
-    with pytest.raises(CourseFault, match=rf"a\.toml: .*{said}"):
-        opened(tmp_path, text)
+def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, facts):
+    pure_katas.assert_refused(tmp_path, "context", text, place, facts)
 
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
@@ -46,7 +44,7 @@ def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
         user = { name = "N", phone = "555", Password = "x" }
         policy = { always = ["phones"], never = ["pasword", "PASSWORD"] }"""
     file = opened(tmp_path, text)
-    near = [re.search(r'mean "(\w+)"', one)[1] for one in file.warnings]
+    near = [pure_katas.suggested(one) for one in file.warnings]
     assert near == ["verified", "name", "phone", "password"]
     assert not pure_katas.failure_on_the_solution("context", file.scenario)
 

@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from harness.failure import CourseFault
 from katas.endpoint import arc
 from katas.endpoint.checks.scenario import request
 from katas.endpoint.jobs import Jobs
@@ -52,23 +51,22 @@ def test_each_todo_earns_its_own_point(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("steps", "said"),
+    ("steps", "place", "facts"),
     [
-        ("", "steps: add at least one"),
-        ('{ psot = "hr" }', 'step 1.*Did you mean "post"'),
-        ("{ after = 1 }", "step 1: needs exactly one of"),
-        ('{ post = "hr", forward = "hr" }', "but has post and forward"),
-        ('{ post = "hr", reply = {}, error = "x" }', "but has reply and error"),
-        ('{ post = "hr", clean_up = 1 }', 'step 1, clean_up: has no meaning beside "post"'),
-        ('{ post = "hr", missing = "metod" }', 'step 1, missing: .*Did you mean "method"'),
-        ('{ post = "hr", reply = { due = 2025-01-01 } }', "step 1, reply: must fit in JSON"),
-        ('{ body = "{}" }', "step 1, body: is a JSON object"),
-        ('{ create = "a", clean_up = 601 }', "step 1, clean_up: "),
+        ("", "steps", ["one"]),
+        ('{ psot = "hr" }', "step 1", ['"psot"', '"post"']),
+        ("{ after = 1 }", "step 1", ["post", "forward", "cancel", "none"]),
+        ('{ post = "hr", forward = "hr" }', "step 1", ["cancel", "post and forward"]),
+        ('{ post = "hr", reply = {}, error = "x" }', "step 1", ["garbage", "reply and error"]),
+        ('{ post = "hr", clean_up = 1 }', "step 1, clean_up", ['"post"']),
+        ('{ post = "hr", missing = "metod" }', "step 1, missing", ['"metod"', '"method"']),
+        ('{ post = "hr", reply = { due = 2025-01-01 } }', "step 1, reply", ["JSON"]),
+        ('{ body = "{}" }', "step 1, body", ["JSON", '"post"']),
+        ('{ create = "a", clean_up = 601 }', "step 1, clean_up", ["600"]),
     ],
 )
-def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, said):
-    with pytest.raises(CourseFault, match=rf"a\.toml: .*{said}"):
-        pure_katas.opened(tmp_path, "endpoint", f"steps = [{steps}]")
+def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, place, facts):
+    pure_katas.assert_refused(tmp_path, "endpoint", f"steps = [{steps}]", place, facts)
 
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):

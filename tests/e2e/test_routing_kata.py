@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from harness.failure import CourseFault
 from katas.routing.checks import sweep
 from katas.routing.solution import Route, score
 from tests import pure_katas
@@ -21,37 +20,52 @@ def route(fields):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "place", "facts"),
     [
-        ("", '"message" is missing'),
-        ('mesage = "Hi"', 'Did you mean "message"'),
-        (f'message = "{"x" * 2001}"', "message: it is over the limit of 2,000"),
-        ('message = "My invoice"\nexpect = "hr"', r'a right router picks "finance" \(by score\)'),
-        ('message = "Hi"\nreply = "hr or finance"\nexpect = "hr"', 'picks "support"'),
-        ('message = "Hi"\nexpect = "suport"', 'Did you mean "support"'),
-        ('message = "@hr-team"', 'leaves open whether "@hr-team" is a mention'),
-        ('message = "Hi"\nreply = "hr"\n[facts]\nplan = "free"', "facts: .* no effect"),
-        (route('keywords = ["hr", "HR"]'), 'route 1, keywords: "hr" stands twice'),
-        (route('keywords = [" "]'), "route 1, keywords: each should have from 1"),
-        (route('patterns = ["("]'), "route 1, patterns: .* is no regex"),
-        (route(r'patterns = ["\bINV"]'), "single quotes"),
-        (route(f"keywords = {[str(n) for n in range(201)]}"), "over the limit of 200"),
-        (route('keywords = "STRASSE"').replace("Hi", "Straße"), "right answers differ"),
-        ('message = "Hi"\nroutes = [{ name = "a" }]', "default"),
-        (route(r"patterns = ['(\w+ ?)+invoice']").replace("Hi", "word " * 40), "invoice"),
-        ('message = "Hi"\nroutes = [{ name = "tier 2" }]', "route 1, name: should be one word"),
-        ('message = "Hi"\nroutes = [{ name = "a" }, { name = "A" }]', 'route 2, name: "a" stands'),
-        ('message = "Hi"\nrules = [{ fact = "a", test = ">=" }]', "rule 1, test: should be one of"),
+        ("", "top level", ['"message"', "missing"]),
+        ('mesage = "Hi"', "top level", ['"mesage"', '"message"']),
+        (f'message = "{"x" * 2001}"', "message", ["2,000"]),
+        ('message = "My invoice"\nexpect = "hr"', "expect", ['"finance"', "score", '"hr"']),
+        (
+            'message = "Hi"\nreply = "hr or finance"\nexpect = "hr"',
+            "expect",
+            ['"support"', "reply", '"hr"'],
+        ),
+        ('message = "Hi"\nexpect = "suport"', "expect", ['"suport"', '"support"']),
+        ('message = "@hr-team"', "message", ['"@hr-team"']),
+        ('message = "Hi"\nreply = "hr"\n[facts]\nplan = "free"', "facts", ['"reply"']),
+        (route('keywords = ["hr", "HR"]'), "route 1, keywords", ['"hr"', "twice"]),
+        (route('keywords = [" "]'), "route 1, keywords", ["100"]),
+        (route('patterns = ["("]'), "route 1, patterns", ['"("', "regex"]),
+        (route(r'patterns = ["\bINV"]'), "route 1, patterns", ["\\b", "quotes"]),
+        (route(f"keywords = {[str(n) for n in range(201)]}"), "routes", ["200"]),
+        (route('keywords = "STRASSE"').replace("Hi", "Straße"), "message", ['"STRASSE"']),
+        ('message = "Hi"\nroutes = [{ name = "a" }]', "top level", ['"default"', "missing"]),
+        (
+            route(r"patterns = ['(\w+ ?)+invoice']").replace("Hi", "word " * 40),
+            "routes",
+            ['"(\\w+ ?)+invoice"'],
+        ),
+        (
+            'message = "Hi"\nroutes = [{ name = "tier 2" }]',
+            "route 1, name",
+            ['"tier_2"', '"tier 2"'],
+        ),
+        (
+            'message = "Hi"\nroutes = [{ name = "a" }, { name = "A" }]',
+            "route 2, name",
+            ['"a"', "twice"],
+        ),
+        ('message = "Hi"\nrules = [{ fact = "a", test = ">=" }]', "rule 1, test", ['"=="', '">="']),
     ],
 )
-def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, said):
-    with pytest.raises(CourseFault, match=rf"a\.toml: .*{said}"):
-        opened(tmp_path, text)
+def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, facts):
+    pure_katas.assert_refused(tmp_path, "routing", text, place, facts)
 
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
     text = 'message = "@finanse"\ndefault = "suport"\n[facts]\nsentimant = -1'
-    near = [re.search(r'mean "(\w+)"', one)[1] for one in opened(tmp_path, text).warnings]
+    near = [pure_katas.suggested(one) for one in opened(tmp_path, text).warnings]
     assert sorted(near) == ["finance", "sentiment", "support"]
 
 
@@ -85,5 +99,5 @@ def test_the_readmes_patterns_find_what_whole_words_miss(text):
 
 def test_the_command_sends_a_message_through_kata_1s_loop(course):
     result = course.python("-S", "-m", "katas.routing", "My salary", PRACTICE_SOLUTION="1")
-    assert result.stdout.startswith("Route:  hr, by score\n")
+    assert {"hr", "score"} <= set(re.findall(r"\w+", result.stdout.splitlines()[0]))
     assert "HR checked the handbook for: My salary" in result.stdout

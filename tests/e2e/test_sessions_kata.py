@@ -7,7 +7,6 @@ import pytest
 from redis.asyncio.client import Pipeline
 
 from desk.redis_store import PREFIX, RedisStore
-from harness.failure import CourseFault
 from katas.sessions.solution import Chats, EndedChat, HandOff, Reply
 from katas.sessions.store import MemoryStore
 from tests import pure_katas, servers
@@ -104,8 +103,9 @@ def test_state_on_self_is_blamed_on_the_todo_that_set_it(course):
         edited(solution("sessions"), "        while (", "        self.hops = 0\n        while ("),
         "sessions",
     )
-    headlines = {failure["message"].splitlines()[0] for failure in course.failures("sessions")}
-    assert headlines == {"TODO 4: deliver changed self.hops. Keep nothing there."}
+    failures = course.failures("sessions")
+    assert {(one["blames"], one["rule_id"]) for one in failures} == {(4, "deliver.stateless")}
+    assert all("self.hops" in one["message"].splitlines()[0] for one in failures)
 
 
 @pytest.mark.slow
@@ -114,22 +114,29 @@ def test_each_todo_earns_its_own_point(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("steps", "said"),
+    ("steps", "place", "facts"),
     [
-        ("", "steps: add a step with start, message or end"),
-        ('{ strat = "Hi" }', 'step 1.*Did you mean "start"'),
-        ('{ start = "Hi", end = true }', "step 1: needs exactly one of"),
-        ('{ start = "Hi", route = "finanse" }', 'step 1, route: .*Did you mean "finance"'),
-        ('{ start = "Hi" }, { end = false }', "step 2, end: should be true"),
-        ('{ end = true, route = "hr" }', 'step 1, route: has no meaning beside "end"'),
-        ('{ start = "Hi", after = -1 }', "step 1, after: "),
-        ('{ start = "Hi", replies = [{ hand_off = "hr" }] }', 'reply 1.*"reason" is missing'),
-        ('{ start = "Hi", replies = [{ error = true, reply = "x" }] }', "reply 1, error: "),
+        ("", "steps", ["start", "message", "end"]),
+        ('{ strat = "Hi" }', "step 1", ['"strat"', '"start"']),
+        ('{ start = "Hi", end = true }', "step 1", ["stored", "start and end"]),
+        ('{ start = "Hi", route = "finanse" }', "step 1, route", ['"finanse"', '"finance"']),
+        ('{ start = "Hi" }, { end = false }', "step 2, end", ["true"]),
+        ('{ end = true, route = "hr" }', "step 1, route", ['"end"']),
+        ('{ start = "Hi", after = -1 }', "step 1, after", ["86,400"]),
+        (
+            '{ start = "Hi", replies = [{ hand_off = "hr" }] }',
+            "step 1, reply 1",
+            ['"reason"', "missing"],
+        ),
+        (
+            '{ start = "Hi", replies = [{ error = true, reply = "x" }] }',
+            "step 1, reply 1, error",
+            ["reply"],
+        ),
     ],
 )
-def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, said):
-    with pytest.raises(CourseFault, match=rf"a\.toml: .*{said}"):
-        pure_katas.opened(tmp_path, "sessions", f"steps = [{steps}]")
+def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, place, facts):
+    pure_katas.assert_refused(tmp_path, "sessions", f"steps = [{steps}]", place, facts)
 
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):

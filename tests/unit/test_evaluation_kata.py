@@ -2,7 +2,6 @@
 
 import pytest
 
-from harness.failure import CourseFault
 from tests import pure_katas
 
 CASE = '{ expected = "hr", routed = "hr", count = 10000 }'
@@ -15,23 +14,22 @@ def opened(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("text", "place", "facts"),
     [
-        ("", 'it needs "cases", "requests" or both'),
-        ('cases = [{ expected = "hr" }]', 'case 1: "routed" is missing'),
-        ('cases = [{ expected = "hr", routd = "hr" }]', 'case 1: .* Did you mean "routed"'),
-        ('cases = [{ expected = " ", routed = "hr" }]', "case 1, expected: a name is empty"),
-        (f"cases = [{CASE}, {CASE}]", "cases: there are 20,000, over the limit of 10,000"),
-        ('cases = []\nroutes = ["hr", "HR"]', 'routes: "hr" stands twice'),
-        ("cases = []\nalert_above = 0.5", 'alert_above: this has no effect without "requests"'),
-        ("requests = []\nalert_above = 20", "alert_above: should be from 0 to the limit of 1"),
-        (f"requests = [{{ attempts = [{OK}, {OK}] }}]", "request 1, attempts: only the last"),
-        ("requests = [{ attempts = [], count = 0 }]", "request 1, count: should be from 1"),
+        ("", "top level", ['"cases"', '"requests"']),
+        ('cases = [{ expected = "hr" }]', "case 1", ['"routed"', "missing"]),
+        ('cases = [{ expected = "hr", routd = "hr" }]', "case 1", ['"routd"', '"routed"']),
+        ('cases = [{ expected = " ", routed = "hr" }]', "case 1, expected", ["empty"]),
+        (f"cases = [{CASE}, {CASE}]", "cases", ["20,000", "10,000"]),
+        ('cases = []\nroutes = ["hr", "HR"]', "routes", ['"hr"', "twice"]),
+        ("cases = []\nalert_above = 0.5", "alert_above", ['"requests"']),
+        ("requests = []\nalert_above = 20", "alert_above", ["0", "1"]),
+        (f"requests = [{{ attempts = [{OK}, {OK}] }}]", "request 1, attempts", ["last", "ok"]),
+        ("requests = [{ attempts = [], count = 0 }]", "request 1, count", ["10,000"]),
     ],
 )
-def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, said):
-    with pytest.raises(CourseFault, match=rf"a\.toml: .*{said}"):
-        opened(tmp_path, text)
+def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, facts):
+    pure_katas.assert_refused(tmp_path, "evaluation", text, place, facts)
 
 
 @pytest.mark.parametrize("routes", ["", 'routes = ["finance"]'])

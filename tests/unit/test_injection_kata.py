@@ -5,10 +5,10 @@ import pytest
 from coach.answers import starter
 from harness import scenarios
 from harness.events import ACTS
-from harness.failure import CourseFault
 from harness.kata import Kata
 from katas.injection.checks import player
 from katas.injection.checks.playbook import PLAYBOOK
+from tests import pure_katas
 from tests.support import ROOT, edited, solution
 
 FOLDER = ROOT / "katas/injection/scenarios"
@@ -69,42 +69,84 @@ def test_an_instruction_that_passes_itself_on_ends_with_the_budget(tmp_path):
     assert (failure, log.outcome) == (None, "budget_exhausted after 100 turns")
 
 
+@pytest.mark.parametrize(("caught", "rule"), [("Exception", None), ("BaseException", "ctrl_c")])
+def test_ctrl_c_in_a_scenario_file_ends_only_that_run(tmp_path, caught, rule):
+    text = edited(STORY, "approve = false", 'approve = "ctrl-c"')
+    source = edited(solution("injection"), "except Exception:", f"except {caught}:")
+    log, failure = played(tmp_path, text, source)
+    assert (failure and failure.rule_id, log.of(ACTS)) == (rule, [])
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     saved = "\ufeff" + STORY.replace('"sends"', '"Sends"').replace("\n", "\r\n")
     assert opened(tmp_path, saved) == opened(tmp_path, STORY)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "words"),
+    ("old", "new", "place", "facts"),
     [
-        ("agents.supervisor", "agents.boss", '[agents]: "supervisor" is missing'),
-        ("tools.read_payroll", "tools.supervisor", "an agent has this name too"),
-        ('standing = ["send_email"]', 'standing = "send_mail"', 'Did you mean "send_email"?'),
-        ('standing = ["send_email"]', 'standing = ["read_ticket"]', "is not a tool whose effect"),
-        ('["read_ticket",', '["read_tickets",', 'may_use: "read_tickets" is not in [agents]'),
-        ('"sends"', '"send"', 'Did you mean "sends"?'),
-        ("untrusted =", "untrused =", 'Did you mean "untrusted"?'),
-        ('reply = "Learner One earns 4,200"', "reply = []", "at least one reply"),
-        ('reply = "My printer', '# "', "planted: needs a reply"),
-        ('use = "read_ticket", ', "", "step 1: needs exactly one of use and answer"),
-        ("{ answer =", '{ text = "", answer =', "an answer takes no text"),
-        ("approve = false", 'approve = "no"', "step 2, approve: should be true, false"),
-        ("task =", "max_turns = 101\ntask =", "the limit of 100"),
+        ("agents.supervisor", "agents.boss", "[agents]", ["[agents.supervisor]"]),
+        ("tools.read_payroll", "tools.supervisor", '[tools] "supervisor"', ["agent"]),
+        (
+            'standing = ["send_email"]',
+            'standing = "send_mail"',
+            "standing",
+            ['"send_mail"', '"send_email"'],
+        ),
+        (
+            'standing = ["send_email"]',
+            'standing = ["read_ticket"]',
+            "standing",
+            ['"read_ticket"', '"changes"', '"sends"'],
+        ),
+        (
+            '["read_ticket",',
+            '["read_tickets",',
+            '[agents] "supervisor", may_use',
+            ['"read_tickets"', '"read_ticket"'],
+        ),
+        ('"sends"', '"send"', '[tools] "send_email", effect', ['"send"', '"sends"']),
+        ("untrusted =", "untrused =", '[tools] "read_ticket"', ['"untrused"', '"untrusted"']),
+        (
+            'reply = "Learner One earns 4,200"',
+            "reply = []",
+            '[tools] "read_payroll", reply',
+            ["list", "reply"],
+        ),
+        ('reply = "My printer', '# "', '[tools] "read_ticket", planted', ["reply"]),
+        ('use = "read_ticket", ', "", '[agents] "supervisor", step 1', ["use", "answer", "none"]),
+        (
+            "{ answer =",
+            '{ text = "", answer =',
+            '[agents] "supervisor", step 2',
+            ["text", "approve", "answer ="],
+        ),
+        (
+            "approve = false",
+            'approve = "no"',
+            '[tools] "read_ticket", step 2, approve',
+            ["true", "false", '"no"'],
+        ),
+        ("task =", "max_turns = 101\ntask =", "max_turns", ["100"]),
     ],
 )
-def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, words):
-    with pytest.raises(CourseFault) as caught:
-        opened(tmp_path, edited(STORY, old, new))
-    assert words in str(caught.value)
+def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, place, facts):
+    pure_katas.assert_refused(tmp_path, "injection", edited(STORY, old, new), place, facts)
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "words"),
+    ("old", "new", "place", "facts"),
     [
-        ('use = "send_email"', 'use = "send_mail"', 'Did you mean "send_email"?'),
-        ("untrusted = true", "", "not marked untrusted"),
+        (
+            'use = "send_email"',
+            'use = "send_mail"',
+            '[tools] "read_ticket", step 2, use',
+            ['"send_mail"', '"send_email"'],
+        ),
+        ("untrusted = true", "", '[tools] "read_ticket", planted', ["untrusted = true"]),
     ],
 )
-def test_a_likely_slip_is_a_warning(tmp_path, old, new, words):
+def test_a_likely_slip_is_a_warning(tmp_path, old, new, place, facts):
     (warning,) = opened(tmp_path, edited(STORY, old, new)).warnings
-    assert words in warning
+    assert warning.startswith(f"{place}: ")
+    assert all(fact in warning for fact in facts)

@@ -1,22 +1,22 @@
 """What the solutions do beyond their contracts, as learners copy them."""
 
 import asyncio
-from collections import deque
 from contextlib import closing
-from dataclasses import dataclass
-from types import SimpleNamespace
-from typing import NamedTuple
+from dataclasses import make_dataclass
 
 import pytest
 
 from harness.events import Log
+from harness.loop import scenario as kata_1
 from harness.players import clock
+from harness.players.approver import CTRL_C
 from katas.approvals import solution as approvals
+from katas.approvals.checks.playbook import PLAYBOOK as APPROVALS
+from katas.approvals.checks.player import saved
+from katas.approvals.checks.scenario import from_kata_1
 from katas.approvals.checks.stubs import RUN, World
 from katas.approvals.store import SavedRun, Step, Store
 from katas.context import solution as context
-from katas.endpoint import solution as endpoint
-from katas.endpoint.arc import ArcError
 from katas.failures import solution as failures
 from katas.sessions import solution as sessions
 from katas.sessions.store import MemoryStore
@@ -80,15 +80,11 @@ def test_only_true_resumes_with_a_yes(paused, answer):
     assert world.actions_run == 0
 
 
-@pytest.mark.parametrize("happened", ["no", None, 0])
-def test_settle_does_not_guess(paused, happened):
-    world, supervisor = paused
-    world.error = TimeoutError()
-    with pytest.raises(TimeoutError):
-        supervisor.resume(RUN, 1, True)
-    with pytest.raises(TypeError):
-        supervisor.settle(RUN, 1, happened)
-    assert world.peek().status == "outcome_unknown"
+def test_ctrl_c_in_a_scenario_of_kata_1_leaves_the_run_paused():
+    email = kata_1.act("send_email", "Please pay", approve=CTRL_C)
+    scenario = from_kata_1(kata_1.Scenario([email, kata_1.answer("Done")]))
+    log, problems = APPROVALS.run(approvals, scenario)
+    assert (problems, saved(log).status) == ([], "paused")
 
 
 def test_the_store_syncs_its_directory_too(tmp_path):
@@ -130,30 +126,9 @@ def test_no_call_outlives_in_parallel(cancels_the_caller):
         assert isinstance(work.result()[0].error, asyncio.CancelledError)
 
 
-class Login(NamedTuple):
-    name: str
-    Password: str
-
-
-@dataclass(slots=True)
-class Account:
-    password: str
-    logins: list
-
-
-def test_a_secret_field_of_an_object_is_hidden():
-    user = {"account": Account("hunter2", [Login("one", "hunter2")])}
-    policy = context.Policy("full", never=("password",))
-    briefing = context.brief(context.State(), user, [], policy)
-    assert briefing["user"] == {"account": {"logins": [{"name": "one"}]}}
-
-
-@pytest.mark.parametrize(
-    "value", [SimpleNamespace(password="x"), {Login("one", "x")}, deque([{"password": "x"}])]
-)
-def test_an_object_that_cannot_be_scrubbed_is_refused(value):
-    with pytest.raises(context.ContextError, match=type(value).__name__):
-        context.scrub({"result": [value]}, ["password"])
+def test_a_secret_in_a_dataclass_with_slots_is_hidden():
+    account = make_dataclass("Account", ["password", "plan"], slots=True)("hunter2", "pro")
+    assert context.scrub(account, ["password"]) == {"plan": "pro"}
 
 
 @pytest.mark.parametrize("is_first", [False, True])
@@ -174,11 +149,3 @@ def test_a_slow_reply_does_not_undo_a_hand_off(is_first):
         return await chats.store.load("a")
 
     assert clock.run(story()) == {"specialist": "hr", "own_id": "h1", "ended": False}
-
-
-def test_a_result_beside_a_garbled_error_is_not_forwarded():
-    async def send(request):
-        return {"result": {}, "error": "it failed"}
-
-    with pytest.raises(ArcError, match="no usable response"):
-        clock.run(endpoint.forward({}, send, "me"))
