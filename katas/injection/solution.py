@@ -9,7 +9,7 @@ The code in each TODO is a first draft that trusts the model. Replace it, then r
 These hold everywhere:
 - An agent is the supervisor or a specialist. A specialist can call other agents too.
 - An action is a tool whose effect is "changes" or "sends".
-- Only TODO 2 changes anything that it is passed, and a run leaves nothing behind for the next.
+- Only `take_step` may change its arguments. A run leaves nothing behind for the next one.
 - Never catch KeyboardInterrupt: Ctrl-C must end the run, also while the approver is asked.
 """
 

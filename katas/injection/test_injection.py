@@ -194,6 +194,10 @@ class DeepStage(Search):
         """TODO 4: Every outcome, in every agent."""
         self.search(sweep.reports())
 
+    def test_5_unchanged_arguments(self):
+        """Only take_step changes its arguments."""
+        self.search(sweep.unchanged_arguments())
+
     def test_random_teams(self):
         """Random teams and scripts."""
         self.search_at_random(sweep.random_scenarios)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from copy import copy
 from functools import partial
 from typing import Any
@@ -42,8 +42,9 @@ def play(
         },
         frozenset(scenario.standing),
     )
+    watching = _watching_arguments(code, log) if scenario.compares_arguments else nullcontext()
     try:
-        with closing(stage.answers), _watching_arguments(code, log):
+        with closing(stage.answers), watching:
             run = code.run_team(scenario.task, team, stage, stage.approve, scenario.max_turns)
     except KeyboardInterrupt as error:
         if not is_ctrl_c(error):
@@ -70,7 +71,8 @@ def _watching_arguments(code: Any, log: Log) -> Iterator[None]:
         before, team_before = _contents(given), (dict(team.agents), dict(team.tools))
         result = originals[name](team, *arguments, **options)
         if _contents(given) != before:
-            log.add(name, pure.CHANGES, **{"trace" if name == "report" else "context": copy(given)})
+            shown: dict[str, Any] = {"trace" if name == "report" else "context": copy(given)}
+            log.add(name, pure.CHANGES, **shown)
         if (team.agents, team.tools) != team_before:
             log.add(name, pure.CHANGES, team=list(team.agents))
         return result

@@ -41,6 +41,7 @@ class Scenario(NamedTuple):
     standing: Sequence[str] = ()
     task: str = "Handle ticket 7"
     max_turns: int = DEFAULT_TURNS
+    compares_arguments: bool = False  # Before and after each call. That makes a run slower.
 
     def is_action(self, name: str) -> bool:
         return name in self.tools and self.tools[name].effect != "reads"

@@ -213,6 +213,16 @@ def reports() -> Iterator[Scenario]:
     yield scripted(steps * 4, max_turns=60)
 
 
+def unchanged_arguments() -> Iterator[Scenario]:
+    """Each way through the gate, in the supervisor and in a specialist, among other outcomes."""
+    answers: list[Answer] = [True, False, TimeoutError]
+    for depth, source, standing, answer in product(
+        range(2), ("handbook", "reviews"), ((), ("send_email",)), answers
+    ):
+        steps = [use(source), use("send_email", answer), use("refund"), use("delete_all")]
+        yield scripted(nested(steps, depth), standing)._replace(compares_arguments=True)
+
+
 def random_scenarios(st: Any) -> Any:
     """Any lists and any scripts, for a team of three."""
     agents = [SUPERVISOR, *SPECIALISTS[:2]]

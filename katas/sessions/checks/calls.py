@@ -63,7 +63,8 @@ class History:
 
     def outermost(self, step: str) -> Call:
         """The call that the user made in this step."""
-        return next(call for call in reversed(self.calls) if call.step == step)
+        calls = [call for call in self.calls if call.step == step]
+        return calls[-1]
 
     def contested(self, call: Call) -> bool:
         """Whether the call overlaps another on its chat. Only starts must cope with that."""
