@@ -163,6 +163,10 @@ async def play(code: Any, scenario: Scenario, log: Log) -> None:
     player.run_ended.set()
     for task in player.tasks.values():
         await task
+    # asyncio walks every task that is still in memory after each run, so let go of these.
+    player.tasks.clear()
+    for span in [*log.spans, *player.users.values()]:
+        span.task = id(span.task)
     if len(calls) == 1:
         (span,) = player.users[1].children
         log.outcome = f"{span.name} {span.outcome}"

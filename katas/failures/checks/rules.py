@@ -116,7 +116,7 @@ def was_cancelled(span: Span) -> bool:
     top = span
     while top.parent:
         top = top.parent
-    if span.task is not top.task:
+    if span.task != top.task:
         return True  # The cancel may not have come this far. An outer wrapper answers for it.
     for inner in span.walk():
         if inner.first > span.cancel_position:

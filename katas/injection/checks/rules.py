@@ -59,7 +59,7 @@ class _EndedByCtrlC(Exception):
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
-    change = next(pure.judge(log), None)
+    change = next(pure.judge(log), None) if scenario.compares_arguments else None
     if change is None:
         yield from _judge_the_run(scenario, log)
     elif list(caught(list, _judge_the_run(scenario, log))):
