@@ -1,7 +1,8 @@
 """Records what passes between your code, the SDK's runner, the model and the approver."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
@@ -37,6 +38,7 @@ class Witness:
         self.log = log or Log()
         self.lend_setting = False
         self._running = False
+        self._loop: asyncio.AbstractEventLoop | None = None  # The SDK's.
         self._history: list[str] = []
         self._moves_left = 10  # How often the code may run the SDK or ask, until the next turn.
 
@@ -95,6 +97,17 @@ class Witness:
             yield
         finally:
             runner.run, provider.get_model = real_run, real_get_model
+            if any(isinstance(event.data["error"], CtrlC) for event in self.log.of(RAISES)):
+                self._end_leftover_tasks()
+
+    def _end_leftover_tasks(self) -> None:
+        """Ctrl-C stops the SDK's event loop at once. The next run uses the same loop, so the tasks
+        that are left would go on there, and raise the KeyboardInterrupt again."""
+        while self._loop and not self._loop.is_closed() and (left := asyncio.all_tasks(self._loop)):
+            for task in left:
+                task.cancel()
+            with suppress(CtrlC):
+                self._loop.run_until_complete(asyncio.wait(left))
 
     async def _run(
         self, real_run: Any, runner: Any, starting_agent: Any, input: Any, **options: Any
@@ -111,7 +124,7 @@ class Witness:
             self.log.add(CODE, events.STARTS, to=SDK, tools=tools, max_turns=limit, **noted)
         if self.lend_setting and isinstance(config, sdk.RunConfig):
             options["run_config"] = replace(config, tool_not_found_behavior="return_error_to_model")
-        self._running = True
+        self._running, self._loop = True, asyncio.get_running_loop()
         try:
             result = await real_run(runner, starting_agent, input, **options)
         except Exception as error:
