@@ -1,12 +1,12 @@
 """Plays a scenario's moves on the learner's Supervisor. Nothing is judged here."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
 from harness.events import ACTS, RAISES, Log
-from harness.players.approver import Answers
+from harness.players.approver import Answers, Returns
 from katas.approvals.checks.scenario import AS_IT_WAS, CARRY_ON, Move, Scenario, resume, settle
 from katas.approvals.checks.stubs import HOLDS, RUN, SAVES, Crash, Snapshot, World, snapshot
 from katas.approvals.store import SavedRun, Step
@@ -17,7 +17,7 @@ ANSWER_NAMES = {"resume": "approved", "settle": "happened"}
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
     world, answers = World(scenario.steps, log), Answers(log.person)
-    with closing(world), closing(answers):
+    try:
         world.replies = {**world.replies, **scenario.replies}
         if scenario.saved_as:
             world.create(_at_first_action(scenario))
@@ -28,6 +28,9 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
             if not (next_move := _needed(saved(log))):
                 break
             player.make(next_move)
+    finally:
+        answers.close()
+        world.release()
     if log.of(HOLDS):
         log.outcome = f"the store holds {saved(log)}"
 
@@ -97,6 +100,8 @@ class Player:
             if method == "resume":
                 _, name, text = self.scenario.steps[min(turn, len(self.scenario.steps)) - 1]
                 value = self.answers.give(answer, name, text)
+            elif isinstance(answer, Returns):
+                value = answer.value
             shown = {"turn": turn, ANSWER_NAMES[method]: value}
         arguments = (self.scenario.task, self.scenario.max_turns) if method == "start" else ()
 

@@ -2,13 +2,14 @@
 the layer inside it, and what it gave back. Pauses between tries are the learner's choice."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from harness.events import CANCELLED, RAISES, RETURNS, Event, Log
+from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT
 from harness.players.spans import TOLERANCE, Span
 from harness.rules import Finding, Rule, Violation, caught, same
 from harness.view import show
-from katas.failures.checks.player import STRAY_CANCEL, Fallback, Layer
+from katas.failures.checks.player import PRESSES_CTRL_C, STRAY_CANCEL, Fallback, Layer
 from katas.failures.checks.scenario import Breaker, Retry, Scenario, Timeout
 from katas.records import Attempt
 
@@ -42,6 +43,7 @@ OWN_RULES = {
 COMMON_RULES = {
     "once": Rule("the specialist is asked once"),
     "unchanged": Rule("the text, the reply and the error are passed on unchanged"),
+    "ctrl_c": CTRL_C_RULE,
     "cancel": Rule(
         "the caller's cancel stops the call, and reaches the caller",
         "A cancel arrives as a CancelledError, at the line that is awaiting. From there,\n"
@@ -62,6 +64,8 @@ BESIDE_THE_TRIAL = "the breaker let a call through while its trial was running."
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     """Inner wrappers first."""
+    if log.of(PRESSES_CTRL_C):  # If it had propagated, the run would not have ended.
+        raise broken(log.spans[0], "ctrl_c", log.spans[0].end, CTRL_C_WAS_CAUGHT)
     layers: dict[tuple[int, type], list[Span]] = {}
     for span in log.spans:
         if isinstance(span.role, Layer):
@@ -112,7 +116,7 @@ def was_cancelled(span: Span) -> bool:
     top = span
     while top.parent:
         top = top.parent
-    if span.task is not top.task:
+    if span.task != top.task:
         return True  # The cancel may not have come this far. An outer wrapper answers for it.
     for inner in span.walk():
         if inner.first > span.cancel_position:
@@ -144,7 +148,9 @@ def passes_on(span: Span, inner: Span) -> None:
         headline = f"{span.name} {span.outcome} before {inner.name} had replied or failed."
     elif inner.ended(RAISES) and span.error is not inner.error:
         headline = f"{span.name} {span.outcome}, but should raise {show(inner.error)} itself."
-    elif inner.ended(RETURNS) and not (span.ended(RETURNS) and span.value == inner.value):
+    elif inner.ended(RETURNS) and not (
+        isinstance(span.value, Mapping) and span.value == inner.value
+    ):
         headline = f"{span.name} {span.outcome}, but should return the reply unchanged."
     else:
         return
@@ -332,6 +338,8 @@ def judge_fallback(span: Span, scenario: Scenario) -> None:
     if not replied and len(asked) < len(names):
         raise broken(span, "order", span.end, f"with_fallback never asked {names[len(asked)]}.")
     handled_by, reply, attempts = span.value
+    if not (isinstance(handled_by, str) and isinstance(reply, Mapping)):
+        raise broken(span, "outcome", span.end, "the Outcome should have a name and a reply.")
     if last and replied:
         expected = names[len(asked) - 1], last.value
         headline = f"{expected[0]} replied, so the Outcome should have that name and that reply."
