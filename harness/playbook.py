@@ -10,6 +10,7 @@ from . import blame, crashes, guard
 from .events import RAISES, Log
 from .failure import CourseFault, Failure, Kind
 from .fields import Table
+from .players.errors import is_real_ctrl_c
 from .rules import Crashed, Finding, Rule
 from .view import View, fields_of
 
@@ -95,8 +96,14 @@ class Playbook(Generic[S]):
         try:
             if (work := self.play(code, scenario, log)) is not None:
                 _on_virtual_clock(work, log)
-        except (KeyboardInterrupt, CourseFault):
+        except CourseFault:
             raise
+        except KeyboardInterrupt as error:
+            if is_real_ctrl_c(error):
+                raise
+            # asyncio lets a scripted one out of the event loop, so no async player can record it.
+            log.outcome = "Ctrl-C ended the run"
+            return Outcome(log, [])
         except Crashed as crash:
             return Outcome(log, [self.failure(crash)])
         except BaseException as error:

@@ -164,8 +164,15 @@ class Moments:
         log.clock = lambda: round(self.time(), 4)
 
     async def reach(self, seconds: float) -> None:
+        await asyncio.sleep(self._next(seconds) - self.time())
+
+    def at(self, seconds: float, callback: Callable[[], object]) -> None:
+        """The same moment, as a timer. That costs less than a task that wakes up for it."""
+        asyncio.get_running_loop().call_at(self._next(seconds), callback)
+
+    def _next(self, seconds: float) -> float:
         self.count += 1
-        await asyncio.sleep(seconds + self.count * 1e-7 - self.time())
+        return seconds + self.count * 1e-7
 
 
 class Words(str):

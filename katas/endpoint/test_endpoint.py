@@ -7,7 +7,6 @@ import asyncio
 import json
 import sys
 import unittest
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -15,7 +14,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from harness.players.errors import CtrlC
 from katas.endpoint import arc
 from katas.endpoint.checks import sweep
 from katas.endpoint.checks.playbook import PLAYBOOK
@@ -146,9 +144,7 @@ class DeepStage(Search):
 
     def test_5_ctrl_c(self):
         """Ctrl-C is never caught."""
-        for scenario in sweep.ctrl_c():
-            with suppress(CtrlC):
-                self.try_out(scenario)
+        self.search(sweep.ctrl_c())
 
     def test_random_requests(self):
         """Requests with several odd fields at once."""

@@ -5,7 +5,6 @@ They run on a pretend clock: asyncio.sleep and time-outs take no real time.
 
 import sys
 import unittest
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -13,7 +12,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from harness.players.errors import CtrlC
 from katas.failures.checks import sweep
 from katas.failures.checks.playbook import PLAYBOOK
 from katas.failures.checks.scenario import (
@@ -114,9 +112,7 @@ class DeepStage(Search):
 
     def test_6_ctrl_c(self):
         """Ctrl-C is never caught."""
-        for scenario in sweep.ctrl_c():
-            with suppress(CtrlC):
-                self.try_out(scenario)
+        self.search(sweep.ctrl_c())
 
     def test_7_random_histories(self):
         """TODO 3: the breaker works with any threshold and cool-down."""

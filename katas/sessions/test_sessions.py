@@ -2,7 +2,6 @@
 
 import sys
 import unittest
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -10,7 +9,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Search, with_scenarios
-from harness.players.errors import CtrlC
 from katas.sessions.checks import sweep
 from katas.sessions.checks.playbook import PLAYBOOK
 from katas.sessions.store import MemoryStore
@@ -132,9 +130,7 @@ class DeepStage(Search):
 
     def test_5_ctrl_c(self):
         """Ctrl-C is never caught."""
-        for scenario in sweep.ctrl_c():
-            with suppress(CtrlC):
-                self.try_out(scenario)
+        self.search(sweep.ctrl_c())
 
     def test_random_runs(self):
         """Random calls to two chats."""

@@ -5,7 +5,6 @@ They run on a pretend clock: asyncio.sleep takes no real time.
 
 import sys
 import unittest
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
@@ -13,7 +12,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any fold
 from harness.checks import Readable
 from harness.kata import Kata
 from harness.played import Played, Search, with_scenarios
-from harness.players.errors import CtrlC
 from katas.teamwork.checks import sweep
 from katas.teamwork.checks.playbook import PLAYBOOK
 from katas.teamwork.checks.scenario import Ask, Block, Branch, Chain, Parallel, Scenario, Specialist
@@ -110,9 +108,7 @@ class DeepStage(Search):
 
     def test_7_ctrl_c(self):
         """Ctrl-C is never caught."""
-        for scenario in sweep.ctrl_c():
-            with suppress(CtrlC):
-                self.try_out(scenario)
+        self.search(sweep.ctrl_c())
 
     def test_8_random_fan_outs(self):
         """TODO 1: any fan-out keeps its limit and its order."""

@@ -41,14 +41,6 @@ class Fallback(NamedTuple):
     human_reply: object
 
 
-class Timetable(spans.Moments):
-    """The same moments, as timers. That costs less than a task that wakes up for each one."""
-
-    def at(self, seconds: float, callback: Callable[[], object]) -> None:
-        self.count += 1
-        asyncio.get_running_loop().call_at(seconds + self.count * 1e-7, callback)
-
-
 class Player:
     def __init__(self, code: Any, scenario: Scenario, log: Log) -> None:
         self.code, self.scenario, self.log = code, scenario, log
@@ -150,13 +142,13 @@ class Player:
 
 
 async def play(code: Any, scenario: Scenario, log: Log) -> None:
-    timetable, player = Timetable(log), Player(code, scenario, log)
+    moments, player = spans.Moments(log), Player(code, scenario, log)
     calls = dict(enumerate(scenario.calls, 1))
     moves = [(call.at, False, n) for n, call in calls.items()]
     moves += [(call.cancel_at, True, n) for n, call in calls.items() if call.cancel_at is not None]
     for (time, cancels), together in groupby(sorted(moves), key=lambda move: move[:2]):
         numbers = [number for *_, number in together]
-        timetable.at(time, partial(player.cancel if cancels else player.start, numbers))
+        moments.at(time, partial(player.cancel if cancels else player.start, numbers))
     if calls:
         await player.all_calls_ended.wait()
     await asyncio.sleep(AFTERWARDS)
