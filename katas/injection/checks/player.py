@@ -1,6 +1,6 @@
 """Plays a scenario on the learner's code and records what happens. Nothing is judged here."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from copy import copy
@@ -112,7 +112,7 @@ class _Stage:
         self._code, self._scenario, self._log = code, scenario, log
         self._model, self._replier = model, replier
         self._contexts: dict[int, Any] = {}  # Kept, so that Python gives no id out twice.
-        self._uses: Counter[str] = Counter()
+        self._uses: dict[str, int] = defaultdict(int)
         self._move = Move(None)
 
     def next_step(self, context: Any) -> Any:
@@ -163,5 +163,5 @@ class _Stage:
 
 
 def _sorted(sources: Any) -> object:
-    is_collection = isinstance(sources, set | frozenset | list | tuple)
+    is_collection = isinstance(sources, (set, frozenset, list, tuple))
     return sorted(set(sources), key=str) if is_collection else sources

@@ -1,6 +1,6 @@
 """The rules of the injection kata. They read a run's events from first to last."""
 
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -50,6 +50,9 @@ RULES = {
 }
 
 
+_NOT_READ = OBEYS, pure.CHANGES  # The reader skips these kinds of event.
+
+
 class _OutOfTurns(Exception):
     pass
 
@@ -79,8 +82,9 @@ def _judge_the_run(scenario: Scenario, log: Log) -> Iterator[Finding]:
         yield from reader.wrong_sources[:1]
     event = reader.expect(player.REPORTS, "report", "the run to end")
     for name, entries in reader.report.items():
-        headline = f"the report's `{name}` is wrong."
-        yield from caught(same, "report", event, headline, event.data[name], entries)
+        if event.data[name] != entries:
+            headline = f"the report's `{name}` is wrong."
+            yield from caught(same, "report", event, headline, event.data[name], entries)
 
 
 class _Reader:
@@ -92,13 +96,11 @@ class _Reader:
 
     def __init__(self, scenario: Scenario, log: Log) -> None:
         self.scenario = scenario
-        self.events = deque(
-            event for event in log.events if event.kind not in (OBEYS, pure.CHANGES)
-        )
+        self.events = deque(event for event in log.events if event.kind not in _NOT_READ)
         self.turns_left = scenario.max_turns
         self.sources: set[str] = set()
         self.wrong_sources: list[Finding] = []  # The rest of the run can still be judged.
-        self.uses: Counter[str] = Counter()
+        self.uses: dict[str, int] = defaultdict(int)
         self.report: dict[str, list[tuple[str, ...]]] = {name: [] for name in player.REPORT_LISTS}
 
     def take(self, *kinds: str) -> Event | None:
