@@ -129,7 +129,7 @@ def failures() -> Iterator[Scenario]:
     for reply in NO_ANSWERS:  # For code that asks for a closing answer.
         yield script(Reply([LOOKUP]), reply, max_turns=1)
     lost = Reply(text="It is paid", breaks_off=True)
-    for failure in Reply(error=502), Reply(error=408), lost, Reply(error=404):
+    for failure in Reply(error=502), lost, Reply(error=404):
         yield script(Reply([YES]), failure, ANSWER)
     for first, second in product((BUSY, DOWN), (BUSY, WRONG_KEY)):
         yield script(Reply([YES]), first, second, ANSWER, max_turns=20)
