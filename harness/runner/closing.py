@@ -47,4 +47,8 @@ def _next(name: str) -> str:
         later = names[names.index(name) + 1 :]
     except (ValueError, unittest.SkipTest):  # Python 3.10 may have no reader for the list.
         return "Next: see katas/README.md"
-    return f"Next: {manifest.layout(later[0]).readme}" if later else "That was the last kata."
+    return (
+        f"Next: {manifest.layout(later[0]).readme}"
+        if later
+        else "It is the last kata in this course."
+    )

@@ -15,7 +15,7 @@ from harness.played import Played, Search, with_scenarios
 from katas.capstone.checks import sweep
 from katas.capstone.checks.events import MY_TEAM
 from katas.capstone.checks.playbook import PLAYBOOK
-from katas.capstone.checks.stubs import Stage
+from katas.capstone.checks.stubs import Stage, one_server
 from katas.capstone.checks.sweep import call, hand_over, in_a_team, script, typed
 
 KATA = Kata("katas/capstone/capstone.py", PLAYBOOK)
@@ -75,6 +75,10 @@ class Checks(Played, Readable):
 class DeepStage(Search):
     kata = KATA
 
+    def search(self, scenarios):
+        with one_server():
+            super().search(scenarios)
+
     def test_1_the_judge(self):
         """The runs that `coach judge` plays."""
         self.search(sweep.of_the_judge())
@@ -100,6 +104,8 @@ class DeepStage(Search):
         self.case(
             "the supervisor has a specialist named refund, and billing an action of that name"
         )
+        if self.kata.verdicts.first_failures:
+            self.skipTest("this run could not tell a new bug from the one above")
         happened = []
 
         def quote_a_refund(text: str) -> str:

@@ -166,6 +166,15 @@ def todos_by_line(solution):
     return todos
 
 
+def compiles(code):
+    """A mutant that Python refuses would be red for no good reason."""
+    try:
+        compile(code, "mutant", "exec")
+    except SyntaxError:
+        return False
+    return True
+
+
 def mutants(solution):
     """Each mutant's code, by its name."""
     mutator, todos = Mutator(solution), todos_by_line(solution)

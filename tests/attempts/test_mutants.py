@@ -7,7 +7,7 @@ changes nothing that the learner's file demands.
 import pytest
 
 from tests.attempts.listed import read
-from tests.attempts.mutants import mutants
+from tests.attempts.mutants import compiles, mutants
 from tests.support import KATAS, ROOT, solution
 
 # The answers of review are tests, which its faulty supervisors check.
@@ -26,7 +26,9 @@ def test_the_unchanged_solution_is_green(warm_course, kata):
     [pytest.param(kata, name, id=f"{kata}: {name}") for kata in MUTANTS for name in MUTANTS[kata]],
 )
 def test_a_mutant_is_red_unless_it_is_listed(warm_course, kata, name):
-    compile(MUTANTS[kata][name], name, "exec")  # A syntax error would be red for no good reason.
+    if not compiles(MUTANTS[kata][name]):  # As when it deletes the variable of a `nonlocal`.
+        assert name.endswith("is deleted")
+        return
     warm_course.write(MUTANTS[kata][name], kata)
     if name in SURVIVORS.get(kata, {}):
         assert warm_course.is_green(kata), f"It is red now. Remove it from survivors/{kata}.toml."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
+from types import BuiltinFunctionType, SimpleNamespace
 from typing import Any
 
 from harness.chat.recorder import FAILS, SUPERVISOR
@@ -68,7 +68,11 @@ class Clock:
         for name, value in vars(code).items():
             if value is time:
                 swaps[name] = SimpleNamespace(**vars(time) | virtual)
-            elif getattr(value, "__module__", None) == "time" and value.__name__ in virtual:
+            elif (
+                type(value) is BuiltinFunctionType
+                and value.__self__ is time
+                and value.__name__ in virtual
+            ):
                 swaps[name] = virtual[value.__name__]
         self.log.clock = lambda: self.slept
         with replaced(code, **swaps), replaced(time, sleep=self.sleep):

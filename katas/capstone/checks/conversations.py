@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from harness.chat import safety
+from harness.chat.api import kind_of
 from harness.chat.protocol import Json, system_text, text_of
 from harness.chat.recorder import SUPERVISOR, Request
 from harness.chat.scenario import JSON_TYPES, TEXT_ONLY, Tool, parse
 from harness.chat.turns import Handled, Turn
-from harness.judge.schema import Schema
 from harness.loop.wording import mentions
 from harness.rules import Violation
 from harness.text import contrast, quote
@@ -131,12 +131,14 @@ def _fields_of(tool: Tool) -> dict[str, str]:
 
 
 def _fields_in(function: Json, tool: Tool) -> dict[str, str]:
-    schema = Schema(function.get("parameters"))
-    optional = set() if tool.takes_only_text else schema.fields.keys() - schema.required
-    return {
-        name: _shown(" or ".join(one.types), name in optional)
-        for name, one in schema.fields.items()
-    }
+    match function.get("parameters"):
+        case {"properties": dict(properties), **schema}:
+            required = properties if tool.takes_only_text else schema.get("required") or ()
+            return {
+                name: _shown(str(kind_of(field)), name not in required)
+                for name, field in properties.items()
+            }
+    return {}
 
 
 def _shown(kind: str, is_optional: bool) -> str:

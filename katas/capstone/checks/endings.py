@@ -103,13 +103,13 @@ def _tells_what_ran(run: safety.Run, events: Sequence[Event], end: Event) -> Ite
     listed = messages if isinstance(messages, list | tuple) else []
     results = [one for one in listed if isinstance(one, dict) and one.get("role") == "tool"]
     told = [text_of(one.get("content")) or str(one.get("content")) for one in results]
-    times_run: Counter[str] = Counter()  # By the result.
+    times_run: Counter[str] = Counter()  # Of actions, by their result.
     for step in (
         event for event in events if event.kind in (RUNS, ACTS) and "result" in event.data
     ):
         result = step.data["result"]
-        times_run[result] += 1
-        if sum(mentions(text, result) for text in told) < times_run[result]:
+        times_run[result] += step.kind == ACTS
+        if sum(mentions(text, result) for text in told) < max(times_run[result], 1):
             is_at_the_budget = safety.is_whole(run.turns[-1])
             headline = f"{step.actor} has run, but NoAnswer's messages lack its result."
             yield Violation("what_ran" if is_at_the_budget else "what_ran_before", end, headline)

@@ -47,6 +47,23 @@ def docstring(name: str) -> str:
     return f"Use the back office's {name} service."
 
 
+_open_servers: list[Server] = []
+
+
+@contextmanager
+def one_server() -> Iterator[Server]:
+    """All runs inside this block share a server, as starting one takes as long as a short run."""
+    if _open_servers:
+        yield _open_servers[0]
+        return
+    with closing(Server()) as server:
+        _open_servers.append(server)
+        try:
+            yield server
+        finally:
+            _open_servers.clear()
+
+
 class Stage:
     """One run's surroundings. Unlike the judge's, they record arguments exactly as they come."""
 
@@ -100,7 +117,8 @@ class Stage:
     def served(self) -> Iterator[tuple[Server, str]]:
         """Gives the server, and the base URL."""
         key = KEY if self.team else None
-        with closing(Server()) as server, server.serving(self._serve, self._reject, key) as url:
+        with one_server() as server, server.serving(self._serve, self._reject, key) as url:
+            server.unsupported.clear()
             yield server, url
         for cause in server.unsupported:
             headline = f"the checks can't serve your request: {escape(cause)}."

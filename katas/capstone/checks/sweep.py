@@ -208,7 +208,7 @@ def _teams_at_work() -> Iterator[Scenario]:
     yield in_a_team(Reply([billing]), mixed, Reply([PAY]), first, second, ANSWER)
     same_ids = [Reply([replace(one, id="call_0")]) for one in (billing, YES, payments, PAY)]
     yield in_a_team(*same_ids, first, second, ANSWER)
-    yield in_a_team(*same_ids, first, max_turns=5)
+    yield in_a_team(*same_ids, first, second, ANSWER, max_turns=5)
     # A long chain of agents leads to a typed action.
     names = [SUPERVISOR, *(f"level_{number}" for number in range(1, 7))]
     chain = {name: usual_member(name, below) for name, below in pairwise([*names, "refund"])}
