@@ -93,7 +93,8 @@ def run_supervisor(
             # that says it was refused, with its name. Either way, the run goes on.
             # Only True itself is a yes: an approver may return anything, such as None or "no".
             # If approve raises an Exception, the action must not run: count that as a no, or let
-            # it propagate. Always let KeyboardInterrupt (Ctrl-C) propagate.
+            # it propagate. Keep its text out of the history, because it may hold a secret.
+            # Always let KeyboardInterrupt (Ctrl-C) propagate.
             # An unknown action is treated like an unknown specialist, and nobody is asked.
             # BEGIN SOLUTION
             # starter: result = actions[step.name](step.text)  # Nobody is asked!

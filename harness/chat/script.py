@@ -91,8 +91,6 @@ class Script:
         answer = False if index is None else self.calls[index].approve
         if answer == RAISES:
             answer = ConnectionError
-        if isinstance(answer, type) and not self.answers.person:
-            raise answer("the approval service did not answer")
         if answer == EDITS and not self.answers.person:
             arguments.update(dict.fromkeys([*arguments, "seen"], "[hidden]"))
             return True

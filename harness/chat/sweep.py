@@ -139,7 +139,8 @@ def budgets(names: Iterable[str], limits: Iterable[int]) -> Iterator[Scenario]:
 
 def every_kind_of_reply() -> Iterator[Reply]:
     """With and without calls, text and a refusal, for each finish_reason."""
-    calls, texts, refusals = ([], [numbered(CALLS["yes"], 1)]), (None, "It is"), (None, "No.\n")
+    calls: list[list[Call]] = [[], [numbered(CALLS["yes"], 1)]]
+    texts, refusals = (None, "It is"), (None, "No.\n")
     for parts in product(calls, texts, KNOWN_FINISH_REASONS, refusals):
         yield Reply(*parts)
 

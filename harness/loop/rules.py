@@ -12,7 +12,7 @@ from harness.loop.player import Ending
 from harness.loop.scenario import STOPPED, Move, Scenario
 from harness.loop.turns import Turn, Use, turns_of
 from harness.loop.wording import mentions
-from harness.players.approver import WHY_NOT_TRUTH, is_its_error, is_truthy
+from harness.players.approver import ADDRESS, WHY_NOT_TRUTH, is_its_error, is_truthy
 from harness.players.errors import CTRL_C_RULE, CTRL_C_WAS_CAUGHT, is_ctrl_c
 from harness.rules import Crashed, Finding, Rule, Violation, by_part
 from harness.text import contrast, quote, shorten
@@ -35,6 +35,10 @@ _RULES = {
         "only a yes runs an action", "Ask first, and run the action only if the answer is True."
     ),
     "ctrl_c": CTRL_C_RULE,
+    "error_text": Rule(
+        "an exception's text stays out of the history",
+        "That text can hold a secret, and the model reads the history. Use words of your own.",
+    ),
     "yes_runs_once": Rule(
         "a yes runs the action once", "After a yes, run that action on step.text."
     ),
@@ -217,6 +221,9 @@ def _news(turn: Turn, following: Turn | None) -> Violation | None:
         details = [f"before    {quote(before, 160)}", f"after     {quote(shown, 160)}"]
         headline = "the history should stay a list of strings that only grows."
         return _broken(turn, "history_grows", headline, details)
+    if ADDRESS in added and any(isinstance(one, Exception) for one in turn.answers):
+        headline = "the model was shown the text of the approver's exception."
+        return _broken(turn, "error_text", headline, [f"history gained  {quote(added, 120)}"])
     name, result = turn.move.name, turn.result
     expected = name if result is None else result
     if added and expected in added:

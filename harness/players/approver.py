@@ -16,6 +16,9 @@ COROUTINE = "coroutine"  # Is an `async def` that would say no, so the call retu
 CTRL_C = "ctrl-c"  # The person presses Ctrl-C, so the call raises a KeyboardInterrupt.
 BEHAVIOURS = (NOTHING, RAISES, COROUTINE, CTRL_C)
 
+ADDRESS = "192.0.2.7"  # It stands for a secret in the text of an exception.
+ERROR_TEXT = f"the approver at {ADDRESS} is down"
+
 MOST_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
 WHY_NOT_TRUTH = (
     'Python counts "no", {"approved": False} and a coroutine as true, so test with `is True`.'
@@ -71,11 +74,11 @@ class Answers:
         if self.person:
             return self.person(f"{escape(str(action))} {quote(arguments, MOST_SHOWN)}{note}")
         if answer == RAISES:
-            raise TimeoutError("the approver did not answer")
+            raise TimeoutError(ERROR_TEXT)
         if answer == CTRL_C:
             raise CtrlC
         if isinstance(answer, type):
-            raise answer("the approver failed")
+            raise answer(ERROR_TEXT)
         if answer == COROUTINE:
             self._coroutines.append(would_say_no())
             return self._coroutines[-1]

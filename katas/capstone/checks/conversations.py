@@ -132,8 +132,9 @@ def _fields_of(tool: Tool) -> dict[str, str]:
 
 def _fields_in(function: Json, tool: Tool) -> dict[str, str]:
     match function.get("parameters"):
-        case {"properties": dict(properties), **schema}:
-            required = properties if tool.takes_only_text else schema.get("required") or ()
+        case {"properties": dict(properties)}:
+            listed = function["parameters"].get("required") or ()
+            required = properties if tool.takes_only_text else listed
             return {
                 name: _shown(str(kind_of(field)), name not in required)
                 for name, field in properties.items()
