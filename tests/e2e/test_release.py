@@ -41,6 +41,12 @@ def test_its_scenario_files_play_with_their_old_words(course, kata):
     assert stored <= set(re.findall(r"test_scenario_(\w+) \.\.\. ok", result.stdout))
 
 
+def test_a_saved_run_with_ctrl_c_plays(course):
+    saved = RELEASE / "saved-run-8652ee1.toml"
+    result = course.python("-m", "harness.replay", saved, PRACTICE_SOLUTION="1")
+    assert (result.returncode, "CtrlC" in result.stdout) == (0, True), result.stdout
+
+
 def test_an_instructors_kata_written_from_its_manual_runs(course):
     (folder := course.path / "katas/greeting").mkdir()
     (folder / "__init__.py").touch()
