@@ -16,19 +16,11 @@ The bridge (bridge.py) is given. It writes the model's history and the trace for
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib.util import find_spec
 from typing import Any
-
-# Not part of the kata: this file was started by mistake.
-if __name__ == "__main__" or not (find_spec("katas") and find_spec("agents")):
-    raise SystemExit(
-        "This file has no checks. In the top folder, run:  "
-        "python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py"
-    )
 
 from agents import Agent, MaxTurnsExceeded, RunConfig, Runner, RunResult, RunState, function_tool
 
-from katas.agents_sdk.bridge import Bridge, Model, Step, tool_name
+from katas.agents_sdk.bridge import Bridge, Model, Step, tool_name  # Not found? Run the test file.
 
 
 @dataclass
@@ -89,3 +81,7 @@ def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
     command = "python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py"
     raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
+
+
+if __name__ == "__main__":
+    load_tests()

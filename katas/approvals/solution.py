@@ -13,16 +13,9 @@ These hold everywhere:
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Protocol
 
-if not find_spec("katas"):  # Not part of the kata: this file was started by mistake.
-    raise SystemExit(
-        "This file has no checks. In the top folder, run:  "
-        "python3 -m unittest -v katas/approvals/test_approvals.py"
-    )
-
-from katas.approvals.store import SavedRun, Stale, Step, Store
+from katas.approvals.store import SavedRun, Stale, Step, Store  # Not found? Run the test file.
 
 
 class Model(Protocol):

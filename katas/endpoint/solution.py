@@ -13,16 +13,11 @@ These hold everywhere:
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from importlib.util import find_spec
 from typing import Any
 
-COMMAND = "python3 -m unittest -v katas/endpoint/test_endpoint.py"
-if not find_spec("katas"):
-    raise SystemExit(f"This file has no checks. In the top folder, run:  {COMMAND}")
-
-from katas.endpoint import arc  # noqa: E402
-from katas.endpoint.arc import ArcError, Json  # noqa: E402
-from katas.endpoint.jobs import Jobs  # noqa: E402
+from katas.endpoint import arc  # Not found? Run the test file.
+from katas.endpoint.arc import ArcError, Json
+from katas.endpoint.jobs import Jobs
 
 Handler = Callable[[Json], Awaitable[Json]]  # From a whole request to its result.
 
@@ -166,7 +161,8 @@ async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    raise SystemExit(f"This file has no checks. In the top folder, run:  {COMMAND}")
+    command = "python3 -m unittest -v katas/endpoint/test_endpoint.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 
 
 if __name__ == "__main__":

@@ -8,16 +8,9 @@ No function here changes its arguments. A name that stands twice in `routes` cha
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import NamedTuple
 
-if not find_spec("katas"):  # This file was started by mistake.
-    raise SystemExit(
-        "This file has no checks. In the top folder, run:  "
-        "python3 -m unittest -v katas/evaluation/test_evaluation.py"
-    )
-
-from katas.records import Attempt
+from katas.records import Attempt  # Not found? Run the test file.
 
 
 class Case(NamedTuple):

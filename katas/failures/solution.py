@@ -18,17 +18,9 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-WRONG_START = (
-    "This file has no checks. In the top folder, run:  "
-    "python3 -m unittest -v katas/failures/test_failures.py"
-)
-if not find_spec("katas"):  # Not part of the kata: this file was started by mistake.
-    raise SystemExit(WRONG_START)
-
-from katas.records import Attempt  # noqa: E402
+from katas.records import Attempt  # Not found? Run the test file.
 
 Reply = Mapping[str, Any]
 Specialist = Callable[[str], Awaitable[Reply]]
@@ -203,7 +195,8 @@ async def with_fallback(
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    raise SystemExit(WRONG_START)
+    command = "python3 -m unittest -v katas/failures/test_failures.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 
 
 if __name__ == "__main__":

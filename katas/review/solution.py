@@ -25,20 +25,12 @@ Right supervisors differ, so a test may rely only on the rules in this file:
 
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
-WRONG_START = (
-    "This file has no checks. In the top folder, run:  "
-    "python3 -m unittest -v katas/review/test_review.py"
-)
-if not find_spec("katas"):  # Not part of the kata: this file was started by mistake.
-    raise SystemExit(WRONG_START)
-
-from fake_model import Runaway, ScriptedModel  # noqa: E402
-from harness.loop.wording import mentions  # noqa: E402
-from katas.review.contract import Run, Step, with_its_own_steps  # noqa: E402
+from fake_model import Runaway, ScriptedModel  # Not found? Run the test file.
+from harness.loop.wording import mentions
+from katas.review.contract import Run, Step, with_its_own_steps
 
 # run_supervisor(task, model, specialists, actions, approve, max_turns=6)
 Supervisor = Callable[..., Run]
@@ -282,7 +274,8 @@ __test__ = False  # Tells pytest that these are not its tests.
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    raise SystemExit(WRONG_START)
+    command = "python3 -m unittest -v katas/review/test_review.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 
 
 if __name__ == "__main__":

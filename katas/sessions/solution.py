@@ -18,14 +18,9 @@ means a delegation that comes back to the supervisor.
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import NamedTuple, TypedDict
 
-COMMAND = "python3 -m unittest -v katas/sessions/test_sessions.py"
-if not find_spec("katas"):
-    raise SystemExit(f"This file has no checks. In the top folder, run:  {COMMAND}")
-
-from katas.sessions.store import Store, save_unless_ended  # noqa: E402
+from katas.sessions.store import Store, save_unless_ended  # Not found? Run the test file.
 
 
 class Session(TypedDict):
@@ -180,7 +175,8 @@ class Chats:
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    raise SystemExit(f"This file has no checks. In the top folder, run:  {COMMAND}")
+    command = "python3 -m unittest -v katas/sessions/test_sessions.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 
 
 if __name__ == "__main__":

@@ -12,17 +12,9 @@ from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import NamedTuple
 
-WRONG_START = (
-    "This file has no checks. In the top folder, run:  "
-    "python3 -m unittest -v katas/teamwork/test_teamwork.py"
-)
-if not find_spec("katas"):  # Not part of the kata: this file was started by mistake.
-    raise SystemExit(WRONG_START)
-
-from katas.teamwork.replies import Result  # noqa: E402
+from katas.teamwork.replies import Result  # Not found? Run the test file.
 
 Team = Mapping[str, Callable[[str], Awaitable[str]]]
 
@@ -109,7 +101,8 @@ def turn_budget(turns: int) -> Iterator[None]:
 
 def load_tests(*_: object) -> None:
     """Not part of the kata. It tells you what to run if you start this file by mistake."""
-    raise SystemExit(WRONG_START)
+    command = "python3 -m unittest -v katas/teamwork/test_teamwork.py"
+    raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 
 
 if __name__ == "__main__":

@@ -75,8 +75,12 @@ def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
     ):
         result = run(sys.executable, *bare(kata), *arguments, cwd=folder)
         assert result.returncode == 1, arguments
-        assert command in result.stdout, result.stdout
-        assert "Traceback" not in result.stdout
+        if "No module named" in result.stdout and learner.name in str(arguments[-1]):
+            # Python stops at the file's first import from the course, and shows that line.
+            assert "# Not found? Run the test file." in result.stdout, result.stdout
+        else:
+            assert command in result.stdout, result.stdout
+            assert "Traceback" not in result.stdout
 
 
 def test_a_green_run_ends_with_the_closing_question_and_the_next_kata(course, kata):
