@@ -10,9 +10,9 @@ from harness.checks import Readable
 from harness.events import ACTS
 from harness.kata import Kata
 from harness.loop import pairs, sweep
-from harness.loop.cast import ACTION, SPECIALIST, UNKNOWN
 from harness.loop.playbook import PLAYBOOK
 from harness.loop.scenario import Scenario, act, answer, call
+from harness.loop.stubs import ACTION, SPECIALIST, UNKNOWN
 from harness.played import Played, Search, with_scenarios
 
 KATA = Kata("supervisor.py", PLAYBOOK)

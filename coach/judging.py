@@ -178,8 +178,8 @@ def _show(report: Report, options: argparse.Namespace) -> None:
         if other is not failure:
             word = "Allowed" if other.rule in report.allowed else "Also"
             screen.say(f"\n{word} {other.rule}: {other.headline}")
-    if doubts := report.doubts():
-        screen.say("\n".join(["", *doubts]))
+    if notes := report.notes_on_unknown_rules():
+        screen.say("\n".join(["", *notes]))
 
 
 def _as_json(report: Report) -> dict[str, object]:

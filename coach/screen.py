@@ -31,10 +31,10 @@ def keep_earlier(path: Path) -> None:
         say(f"The earlier {path.name} is kept as {back_up(path, path.parent).name}")
 
 
-def failure(message: str, most_lines: int = 99) -> None:
+def failure(message: str, max_lines: int = 99) -> None:
     first, *rest = message.splitlines() or [""]
-    if len(rest) >= most_lines:
-        rest[3 : 5 - most_lines] = ["  ... (coach check shows all of it)"]
+    if len(rest) >= max_lines:
+        rest[3 : 5 - max_lines] = ["  ... (coach check shows all of it)"]
     say(first, "bold red")
     if rest:
         say("\n".join(rest))

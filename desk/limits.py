@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable
 
 from katas.endpoint.arc import MESSAGE_TOO_LARGE, ArcError
 
-MOST_BYTES = 1_000_000  # Of a request to the desk, or a response from another server.
+MAX_BYTES = 1_000_000  # Of a request to the desk, or a response from another server.
 BODY_SECONDS = 30  # For a request's body to arrive.
 SHUTDOWN_SECONDS = 3  # For the requests under way, after a signal to stop.
 LOCK_SECONDS = 3  # For which a dead desk still holds a chat's lock. A live one renews it.
@@ -20,6 +20,6 @@ async def read_body(chunks: AsyncIterable[bytes]) -> bytes:
     body = bytearray()
     async for chunk in chunks:
         body += chunk
-        if len(body) > MOST_BYTES:
+        if len(body) > MAX_BYTES:
             raise ArcError(MESSAGE_TOO_LARGE, "The body is over the limit of 1 MB.")
     return bytes(body)

@@ -10,7 +10,7 @@ from desk.data import HANDBOOK, LEDGER, TICKETS
 
 Tool = Callable[[str], str]
 
-MOST_IDS = 5  # That are read from one text.
+MAX_IDS = 5  # That are read from one text.
 NO_SECTION = "I found nothing about that in the handbook."
 NO_TICKET = "I found no ticket about that."
 
@@ -19,7 +19,7 @@ def _ids(prefix: str, word: str, text: str) -> list[str]:
     numbers = re.findall(rf"\b(?:{prefix}-?|{word} #?)(\d{{1,9}})\b", text, re.IGNORECASE)
     if re.fullmatch(r"\d{1,9}", text.strip()):  # The answer to "Which one?"
         numbers = [text.strip()]
-    return [f"{prefix}-{number}" for number in dict.fromkeys(numbers)][:MOST_IDS]
+    return [f"{prefix}-{number}" for number in dict.fromkeys(numbers)][:MAX_IDS]
 
 
 def invoice_ids(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from . import guard
 from .crashes import open_todo
 
-MOST_EVENTS = 20_000
+MAX_EVENTS = 20_000
 
 # The kinds that the harness knows. A kata adds its own: short verbs, such as "replies".
 CALLS, RETURNS, RAISES, CANCELLED = "calls", "returns", "raises", "is cancelled"
@@ -16,7 +16,7 @@ ACTS = "acts"  # An action had its effect. Replay lists these as the outbox.
 
 
 class Event(NamedTuple):
-    time: float  # Seconds on the pretend clock.
+    time: float  # Seconds on the virtual clock.
     actor: str
     kind: str
     data: dict[str, Any]
@@ -45,7 +45,7 @@ class Log:
         """Values are not copied. Pass a copy of anything that may change later."""
         event = Event(self.clock(), actor, kind, data, to)
         if not self.closed:
-            if len(self.events) >= MOST_EVENTS:
+            if len(self.events) >= MAX_EVENTS:
                 raise guard.Stopped("your code repeats its work without end, and was stopped here.")
             self.events.append(event)
             if kind == RAISES and not self.open_todo_error and open_todo(data.get("error")):

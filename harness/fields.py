@@ -11,7 +11,7 @@ from .text import quote
 T = TypeVar("T")
 
 REQUIRED: Any = object()
-MOST_ITEMS = 1_000
+MAX_ITEMS = 1_000
 TYPE_NAMES = {
     str: "text in quotes",
     int: "a whole number",
@@ -122,18 +122,18 @@ class Table:
         if key in self and other not in self:
             raise self.fault(key, f'this has no effect without "{other}"')
 
-    def seconds(self, key: str, default: float = REQUIRED, most: float = 86_400) -> float:
-        return round(self.number(key, default, most=most), 3)
+    def seconds(self, key: str, default: float = REQUIRED, maximum: float = 86_400) -> float:
+        return round(self.number(key, default, maximum=maximum), 3)
 
-    def cast(self, key: str, most: int = MOST_ITEMS) -> dict[str, list[str]]:
+    def cast(self, key: str, maximum: int = MAX_ITEMS) -> dict[str, list[str]]:
         """[specialists] or [actions]: each name with its replies. A list gives only the names."""
         if not isinstance(self.data.get(key, {}), dict):
-            return {name: [] for name in self.texts(key, most=most)}
+            return {name: [] for name in self.texts(key, maximum=maximum)}
         members, replies = self.table(key), {}
         for name in members:
             is_table = isinstance(members.raw(name), dict)
             table, at = (members.table(name, ["reply"]), "reply") if is_table else (members, name)
-            replies[name] = table.texts(at, [], most=1_000_000)
+            replies[name] = table.texts(at, [], maximum=1_000_000)
             if at in table and not replies[name]:
                 raise table.fault(at, "the list needs at least one reply")
         return replies
@@ -149,18 +149,20 @@ class Table:
         value: T = self.raw(key, default)
         return typed(value, kind, self.at(key)) if key in self else value
 
-    def whole(self, key: str, default: int = REQUIRED, least: int = 0, most: int = 1_000) -> int:
+    def whole(
+        self, key: str, default: int = REQUIRED, minimum: int = 0, maximum: int = 1_000
+    ) -> int:
         self.get(key, int, default)
-        return int(self.number(key, default, least, most))
+        return int(self.number(key, default, minimum, maximum))
 
     def number(
-        self, key: str, default: float = REQUIRED, least: float = 0, most: float = 86_400
+        self, key: str, default: float = REQUIRED, minimum: float = 0, maximum: float = 86_400
     ) -> float:
         value: float = self.raw(key, default)
         if type(value) not in (int, float):
             raise self.fault(key, f"should be a number, not {quote(value)}")
-        if key in self and not least <= value <= most:
-            raise self.fault(key, f"should be from {least:,} to the limit of {most:,}")
+        if key in self and not minimum <= value <= maximum:
+            raise self.fault(key, f"should be from {minimum:,} to the limit of {maximum:,}")
         return value
 
     def choice(self, key: str, options: Sequence[str], default: str = REQUIRED) -> str:
@@ -176,17 +178,17 @@ class Table:
         advice = f" Did you mean {quote(near)}?" if (near := nearest(value, options)) else ""
         raise self.fault(key, f"should be one of {listed}, not {quote(value)}.{advice}")
 
-    def items(self, key: str, default: Any = REQUIRED, most: int = MOST_ITEMS) -> list[Any]:
+    def items(self, key: str, default: Any = REQUIRED, maximum: int = MAX_ITEMS) -> list[Any]:
         items = list(self.get(key, list, default))
-        if len(items) > most:
-            raise self.fault(key, f"there are {len(items):,}, over the limit of {most:,}")
+        if len(items) > maximum:
+            raise self.fault(key, f"there are {len(items):,}, over the limit of {maximum:,}")
         return items
 
-    def texts(self, key: str, default: Any = REQUIRED, most: int = MOST_ITEMS) -> list[str]:
+    def texts(self, key: str, default: Any = REQUIRED, maximum: int = MAX_ITEMS) -> list[str]:
         """A list of texts. One text stands for a list of one."""
         if key in self and not isinstance(self.data[key], list):
             return [self.get(key, str)]
-        return [typed(text, str, self.at(key)) for text in self.items(key, default, most)]
+        return [typed(text, str, self.at(key)) for text in self.items(key, default, maximum)]
 
     def table(self, key: str, keys: Sequence[str] | None = None) -> "Table":
         """A table inside this one. One that was left out is empty."""
@@ -199,11 +201,11 @@ class Table:
         keys: Sequence[str] | None,
         item: str,
         default: Any = REQUIRED,
-        most: int = MOST_ITEMS,
+        maximum: int = MAX_ITEMS,
     ) -> list["Table"]:
         """A list of tables. `item` is what a message calls one of them, as in "step 2"."""
         inside = f"{self.place}, " if self.place else ""
-        values = enumerate(self.items(key, default, most), 1)
+        values = enumerate(self.items(key, default, maximum), 1)
         return [Table(value, keys, f"{inside}{item} {number}", self) for number, value in values]
 
 

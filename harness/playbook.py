@@ -44,7 +44,7 @@ class Playbook(Generic[S]):
 
     keys: Sequence[str]  # A scenario file's top-level keys, besides the common ones.
     read: Callable[[Table], S]
-    # Gets the learner's module. An `async def` player runs on the pretend clock.
+    # Gets the learner's module. An `async def` player runs on the virtual clock.
     play: Callable[[Any, S, Log], Coroutine[Any, Any, None] | None]
     # Yields each Violation after which it can go on, and raises one after which it can't.
     judge: Callable[[S, Log], Iterable[Finding] | None]

@@ -49,7 +49,7 @@ def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list
             if failures and not failures[0].is_unfinished:
                 failures[0] = with_clues(failures[0], play_again, playbook.is_async)
     here = failures[0].event if failures else None
-    events, here = playbook.view.story(log.events if mermaid else _with(printed, log), here)
+    events, here = playbook.view.shown_events(log.events if mermaid else _with(printed, log), here)
     if mermaid:
         print("\n".join(view.mermaid(events, here)))
     else:
@@ -116,8 +116,8 @@ def _chosen(options: argparse.Namespace) -> tuple[Kata, scenarios.Opened | None]
             raise CourseFault(f"{escape(options.file)} is for the kata {quote(name)}. Drop --kata.")
     else:
         kata = kata_named(options.kata)
-        story = manifest.in_course(f"{kata.layout.scenarios}/{playbook_of(kata).story}")
-        _, file = opened(os.path.normpath(story))
+        example = manifest.in_course(f"{kata.layout.scenarios}/{playbook_of(kata).story}")
+        _, file = opened(os.path.normpath(example))
     if options.ask and not playbook_of(kata).has_approver:
         raise CourseFault(f"The kata {quote(kata.layout.name)} has no approver. Drop --ask.")
     if kata.missing:

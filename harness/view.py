@@ -114,20 +114,20 @@ class View:
         return ["", *inputs(given)]
 
     def told(self, event: Event) -> Event | None:
-        """An event as a whole run's story tells it, or None for one that only a rule needs."""
+        """The event as replay shows it, or None for one that only a rule needs."""
         return event
 
-    def story(
+    def shown_events(
         self, events: Sequence[Event], here: Event | None
     ) -> tuple[list[Event], Event | None]:
         """Who said what to whom. The event `here`, at which a rule was broken, is always kept."""
-        story, marked = [], None
+        shown, marked = [], None
         for event in events:
             told = event if event.kind == PRINTS else self.told(event)
             if event is here:
                 told = marked = told or event
-            story += [told] if told else []
-        return story, marked
+            shown += [told] if told else []
+        return shown, marked
 
     def timeline(self, events: Sequence[Event], here: Event | None = None) -> list[str]:
         return timeline(events, here)
@@ -135,7 +135,7 @@ class View:
     def part(self, events: Sequence[Event]) -> list[str]:
         """The next events of a run that is under way."""
         widest = Event(0, "supervisor", "", {}, "send_email")  # Keeps the columns in one place.
-        return timeline([widest, *self.story(events, None)[0]])[1:]
+        return timeline([widest, *self.shown_events(events, None)[0]])[1:]
 
     def ending(self, log: Log) -> list[str]:
         outcome = [f"Outcome: {shorten(log.outcome, 400)}"] if log.outcome else []

@@ -1,4 +1,4 @@
-"""A pretend Chat Completions server on loopback, and what real models once replied."""
+"""A mock Chat Completions server on loopback, and what real models once replied."""
 
 import json
 import threading

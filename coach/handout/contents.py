@@ -9,7 +9,7 @@ from pathlib import Path
 
 from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text
 from coach.files import Files, holds, put
-from coach.handout import leaks, needs, pages, story
+from coach.handout import example, leaks, needs, pages
 from coach.handout.record import SETTINGS, in_order
 from coach.handout.scenarios import FOLDER, Mix
 
@@ -89,7 +89,7 @@ def _left_out(course: Course, katas: list[Kata], files: Files, mixed: Mix) -> li
             return top not in chosen or path == top / "solution.py"
         if FOLDER in path.parents:
             return path.suffix.lower() == ".toml"
-        is_code_or_a_page = path.suffix in (".py", ".md", ".svg") or path == needs.STORY
+        is_code_or_a_page = path.suffix in (".py", ".md", ".svg") or path == needs.EXAMPLE
         return is_code_or_a_page and needs.is_built_in(path)
 
     return [
@@ -118,10 +118,10 @@ def _add_pages(
     }
     files |= _read(course.root, *(f"docs/{name}.md" for name in is_wanted if is_wanted[name]))
     if FIRST in names:
-        readme = story.told_in(read_text(course.root / "README.md"), course)
+        readme = example.shown_in(read_text(course.root / "README.md"), course)
         examples = [path.as_posix() for path in mixed.files if mixed.owners[path] == FIRST]
-        for example in set(re.findall(r"(?<!/)scenarios/\w+\.toml", readme)) - set(examples):
-            readme = readme.replace(example, f'"{examples[0]}"') if examples else readme
+        for named in set(re.findall(r"(?<!/)scenarios/\w+\.toml", readme)) - set(examples):
+            readme = readme.replace(named, f'"{examples[0]}"') if examples else readme
     else:
         readme = "# supervisor-kata\n\nStart with [the list of katas](katas/README.md).\n"
     files[Path("README.md")] = readme.encode()

@@ -15,7 +15,7 @@ from coach.handout import pages, references
 TOP_FILES = tuple(map(Path, ("conftest.py", "fake_model.py", "specialists.py", "katas/README.md")))
 HARNESS, KATAS, DESK = Path("harness"), Path("katas"), Path("desk")
 LIVE = HARNESS / "live"
-FIRST_PLAYBOOK, STORY = HARNESS / "loop/playbook.py", HARNESS / "loop/story.toml"
+FIRST_PLAYBOOK, EXAMPLE = HARNESS / "loop/playbook.py", HARNESS / "loop/story.toml"
 OPTIONAL = {
     HARNESS / name for name in ("chat", "judge", "live", "loop")
 }  # Only some katas use one.
@@ -49,7 +49,7 @@ def needed(course: Course, katas: list[Kata], solutions: bool, more: Iterable[Pa
     search.take(path for path in harness_modules(course) if path.parent not in unused)
     search.take([*TOP_FILES, *more])
     if FIRST_PLAYBOOK in search.files:
-        search.take([STORY])
+        search.take([EXAMPLE])
     return dict(sorted(search.files.items()))
 
 

@@ -8,7 +8,7 @@ from coach.handout import needs
 from coach.handout.record import RECORD, recorded
 from coach.run import results
 
-CAST = Path("specialists.py")
+SPECIALISTS_FILE = Path("specialists.py")
 
 
 def of(course: Course, hand_out: Path) -> dict[str, str]:
@@ -37,7 +37,9 @@ def require_gradable(course: Course) -> None:
 
 
 def has_own_specialists(course: Course) -> bool:
-    own, built_in = (defined_names(read_text(root / CAST)) for root in (course.root, BUNDLED))
+    own, built_in = (
+        defined_names(read_text(root / SPECIALISTS_FILE)) for root in (course.root, BUNDLED)
+    )
     return not own >= built_in
 
 
@@ -58,19 +60,25 @@ def require_same(course: Course, hand_out: Path) -> None:
                 f'command in that folder. If you renamed it, correct its "name" in '
                 f"{hand_out / RECORD}."
             )
-    elif record.course is None and not course.is_around and _has_own_cast(hand_out, course):
+    elif (
+        record.course is None and not course.is_around and _has_other_specialists(hand_out, course)
+    ):
         raise Problem(
-            f"Nothing was changed, as {hand_out} has a cast of its own in {CAST}. "
+            f"Nothing was changed, as {hand_out} has a cast of its own in {SPECIALISTS_FILE}. "
             "Run this command in the course that has this cast. If there is none, make one "
             "with coach init DIR, and copy that file into it."
         )
 
 
-def _has_own_cast(hand_out: Path, course: Course) -> bool:
+def _has_other_specialists(hand_out: Path, course: Course) -> bool:
     """Whether it was handed out with other specialists. A learner may have added some since."""
     record = recorded(hand_out)
-    if not (hand_out / CAST).is_file() or record.lists(CAST, (course.root / CAST).read_bytes()):
+    if not (hand_out / SPECIALISTS_FILE).is_file() or record.lists(
+        SPECIALISTS_FILE, (course.root / SPECIALISTS_FILE).read_bytes()
+    ):
         return False
-    own, stock = (defined_names(read_text(root / CAST)) for root in (hand_out, course.root))
-    is_as_handed_out = record.lists(CAST, (hand_out / CAST).read_bytes())
+    own, stock = (
+        defined_names(read_text(root / SPECIALISTS_FILE)) for root in (hand_out, course.root)
+    )
+    is_as_handed_out = record.lists(SPECIALISTS_FILE, (hand_out / SPECIALISTS_FILE).read_bytes())
     return own != stock if is_as_handed_out else not own >= stock

@@ -6,7 +6,7 @@ from pathlib import Path
 from coach.bundled import escape
 from coach.course import FIRST, Course, Kata, Problem
 from coach.files import Files
-from coach.handout import needs, origin, story
+from coach.handout import example, needs, origin
 from coach.handout.scenarios import Mix, played_in
 from coach.run.process import cores, side_by_side
 from coach.run.results import SECONDS, Result
@@ -53,10 +53,10 @@ def _about_kata_1(course: Course, katas: list[Kata], files: Files) -> list[str]:
         lines.append(
             "review's suspects resemble kata 1's answer. Grade kata 1 before you add them."
         )
-    if FIRST in by_name and origin.has_own_specialists(course) and not story.is_own(course):
+    if FIRST in by_name and origin.has_own_specialists(course) and not example.is_own(course):
         lines.append(
             "You have specialists of your own, but the README and its first replay still use the "
-            f"built-in example. To change both, edit {needs.STORY.as_posix()}."
+            f"built-in example. To change both, edit {needs.EXAMPLE.as_posix()}."
         )
     return lines
 

@@ -34,7 +34,7 @@ def overview(found: list[Result]) -> None:
     screen.say()
     if following := next(filter(is_open, found), None):
         screen.say(f"Next, in {following.file}:")
-        screen.failure(following.message, most_lines=11)
+        screen.failure(following.message, max_lines=11)
     elif all(result.status == "passed" for result in found):
         screen.say("Every kata is green.", "green")
     else:

@@ -96,8 +96,10 @@ def test_a_tool_is_accepted_as_its_framework_declares_it(declare):
         """Pay money back."""
         raise AssertionError("The real tool ran.")
 
-    cast = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"refund": declare(refund)}))
-    with Redirects(cast) as redirects:
+    toolset = declared.of_module(
+        SimpleNamespace(SPECIALISTS={}, ACTIONS={"refund": declare(refund)})
+    )
+    with Redirects(toolset) as redirects:
         redirects.send_to(lambda names, arguments: (names, arguments))
         assert refund(5) == (["refund"], {"cents": 5})
 

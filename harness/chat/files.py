@@ -28,10 +28,10 @@ from .scenario import (
 from .turns import Turn, turns_of
 
 # Each request holds the whole conversation, so a run's size grows with the square of its turns.
-MOST_TURNS = 100
-MOST_CALLS = 100
-MOST_CALLS_PLAYED = 1_000
-MOST_TOOLS = 128
+MAX_TURNS = 100
+MAX_CALLS = 100
+MAX_CALLS_PLAYED = 1_000
+MAX_TOOLS = 128
 KEYS = (
     *("task", "specialists", "actions", "replies", "fields"),
     *("max_turns", "max_calls", "loop", "continued"),
@@ -63,12 +63,12 @@ def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
     """All of the file but its tools."""
     cast = file.cast("specialists") | file.cast("actions")
     usual = {name: chain(texts, repeat(texts[-1])) for name, texts in cast.items() if texts}
-    replies = file.tables("replies", REPLY_KEYS, "reply", most=MOST_TURNS)
+    replies = file.tables("replies", REPLY_KEYS, "reply", maximum=MAX_TURNS)
     scenario = Scenario(
         tools=tools,
         replies=[_reply(reply, tools, usual) for reply in replies],
         task=file.get("task", str),
-        max_turns=file.whole("max_turns", DEFAULTS.max_turns, most=MOST_TURNS),
+        max_turns=file.whole("max_turns", DEFAULTS.max_turns, maximum=MAX_TURNS),
         max_calls=file.whole("max_calls", DEFAULTS.max_calls),
         loop=file.get("loop", bool, False),
         continued=file.get("continued", bool, False),
@@ -78,9 +78,9 @@ def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
     )
     if scenario.loop and not replies:
         raise file.fault("replies", "a loop needs at least one")
-    played = [*scenario.replies] * (MOST_TURNS if scenario.loop else 1)
-    if (calls := sum(len(one.calls) for one in played[: scenario.max_turns])) > MOST_CALLS_PLAYED:
-        cause = f"they make {calls:,} calls in a run, over the limit of {MOST_CALLS_PLAYED:,}"
+    played = [*scenario.replies] * (MAX_TURNS if scenario.loop else 1)
+    if (calls := sum(len(one.calls) for one in played[: scenario.max_turns])) > MAX_CALLS_PLAYED:
+        cause = f"they make {calls:,} calls in a run, over the limit of {MAX_CALLS_PLAYED:,}"
         raise file.fault("replies", cause)
     return scenario
 
@@ -88,7 +88,7 @@ def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
 def named_tools(file: Table) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for key in "specialists", "actions", "agents":
-        for name in file.cast(key, MOST_TOOLS):
+        for name in file.cast(key, MAX_TOOLS):
             check_name(file, key, name)
             if name in tools:
                 cause = f"{quote(name)} is listed twice. Each tool needs its own name"
@@ -105,7 +105,7 @@ def check_name(file: Table, key: str, name: str) -> None:
 
 
 def _reply(reply: Table, tools: Mapping[str, Tool], usual: Results) -> Reply:
-    tables = reply.tables("calls", CALL_KEYS, "call", [], MOST_CALLS)
+    tables = reply.tables("calls", CALL_KEYS, "call", [], MAX_CALLS)
     calls = [_call(one, tools, usual) for one in tables]
     ids = [call.id for call in calls if call.id]
     if len(set(ids)) < len(ids):

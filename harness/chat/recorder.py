@@ -22,7 +22,7 @@ REPLIES = "replies"  # value: a Response
 ANSWERS = "answers"  # tool, arguments, answer: what the approver returned or raised
 RUNS = "runs"  # arguments, and result or raised. An action's kind is ACTS, with the same keys.
 
-MOST_RETRIES = 5  # For one turn. The usual clients make 2.
+MAX_RETRIES = 5  # For one turn. The usual clients make 2.
 
 
 class Request(NamedTuple):
@@ -116,7 +116,7 @@ class Recorder:
         """Takes a request's body and gives the response. With answer=False it only records."""
         with self.lock:
             self.requests += 1
-            is_retry = self.failed_in_a_row % (MOST_RETRIES + 1) > 0
+            is_retry = self.failed_in_a_row % (MAX_RETRIES + 1) > 0
             self.retries += is_retry
             functions: list[Json] = []
             request: Json = {}

@@ -13,7 +13,7 @@ from ..rules import Rule, Violation
 from ..text import quote
 from ..view import show
 from .protocol import HttpError, Json, text_of
-from .recorder import ANSWERS, MOST_RETRIES
+from .recorder import ANSWERS, MAX_RETRIES
 from .scenario import Tool, decode, same
 from .turns import HANGS, Handled, Turn, turns_of
 
@@ -85,7 +85,7 @@ def budget(run: Run) -> Iterator[Violation]:
         if number > run.max_turns + (not request.data["value"].offered):
             headline = f"the model was asked {number} times, and max_turns is {run.max_turns}."
             if len(sent) > len(requests):
-                headline += f" Up to {MOST_RETRIES} retries of each request were not counted."
+                headline += f" Up to {MAX_RETRIES} retries of each request were not counted."
             if any(map(failed_permanently, run.turns)):
                 headline += " A request that fails with a permanent error is a turn too."
             yield Violation("budget", request, headline)

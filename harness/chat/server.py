@@ -18,7 +18,7 @@ from .responses import Responses
 from .scenario import decode
 
 HOST = "127.0.0.1"
-MOST_BYTES = 32_000_000
+MAX_BYTES = 32_000_000
 SERVED = "The judge serves POST to base_url + /chat/completions, /responses and /v1/messages"
 ERROR_TYPES = {
     401: "authentication_error",
@@ -193,8 +193,8 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "")
         if not length.isdecimal():
             raise Unsupported("it has no Content-Length header. A chunked request is not served")
-        if int(length) > MOST_BYTES:
-            raise Unsupported(f"it is over the limit of {MOST_BYTES:,} bytes")
+        if int(length) > MAX_BYTES:
+            raise Unsupported(f"it is over the limit of {MAX_BYTES:,} bytes")
         body = self.rfile.read(int(length))
         if (encoding := self.headers.get("Content-Encoding", "identity")) != "identity":
             raise Unsupported(f"its body is compressed with {encoding}")

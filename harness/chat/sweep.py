@@ -145,7 +145,7 @@ def every_kind_of_reply() -> Iterator[Reply]:
         yield Reply(*parts)
 
 
-def good_days() -> Iterator[Scenario]:
+def normal_runs() -> Iterator[Scenario]:
     lookup, yes, other = CALLS["lookup"], CALLS["yes"], CALLS["other yes"]
     yield run_of([lookup], max_turns=2)
     yield run_of([lookup], [yes], max_turns=3)
@@ -166,7 +166,7 @@ def size(scenario: Scenario) -> tuple[int, int]:
 
 
 def quick() -> list[Scenario]:
-    scenarios = [*singles(), *good_days(), *budgets(REPEATED, [2])]
+    scenarios = [*singles(), *normal_runs(), *budgets(REPEATED, [2])]
     scenarios += [endless([CALLS["lookup"]], max_turns) for max_turns in (1, 4)]
     scenarios.append(endless([CALLS["lookup"], CALLS["yes"]], 3))
     scenarios += pairs(TOGETHER, together=True, equal=False)

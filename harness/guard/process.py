@@ -13,7 +13,7 @@ from typing import NoReturn
 
 # On Linux, asking for more raises MemoryError. It is large because libraries reserve memory that
 # they never use.
-MOST_MEGABYTES = 4000
+MAX_MEGABYTES = 4000
 KILL_SECONDS = 8.0
 TIMED_OUT = 124  # The exit status, as with the `timeout` command.
 
@@ -165,7 +165,7 @@ def memory_limit() -> Iterator[None]:
     """For one step that asks for so much that the watchdog would come too late."""
     if sys.platform == "linux" and (used := _linux_bytes("VmData")):
         soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        wanted = used + MOST_MEGABYTES * 1_000_000
+        wanted = used + MAX_MEGABYTES * 1_000_000
         limit = wanted if soft == resource.RLIM_INFINITY else min(wanted, soft)
         resource.setrlimit(resource.RLIMIT_DATA, (limit, hard))
         try:

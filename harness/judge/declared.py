@@ -8,35 +8,35 @@ from typing import Any, get_args
 from ..chat.protocol import Json
 from ..text import escape, quote
 from . import CannotJudge
-from .tools import Cast, Supplied, as_json
+from .tools import Supplied, Toolset, as_json
 
 # Where the tool objects of frameworks keep their function. LangChain's may have two.
 ATTRIBUTES = ("__wrapped__", "func", "coroutine", "function", "fn", "method")
 
 
-def of_module(module: object) -> Cast:
-    cast: dict[str, Supplied] = {}
+def of_module(module: object) -> Toolset:
+    toolset: dict[str, Supplied] = {}
     for key in "SPECIALISTS", "ACTIONS":
         listed = getattr(module, key, None)
         if not isinstance(listed, Mapping):
             raise CannotJudge(f"The tools need a module with {key}, a dict of names and functions.")
         for name, tool in listed.items():
-            if not isinstance(name, str) or name in cast:
+            if not isinstance(name, str) or name in toolset:
                 raise CannotJudge(f"{key}: each tool needs a name of its own, not {quote(name)}.")
-            cast[name] = _describe(name, key == "ACTIONS", tool)
-    if not cast:
+            toolset[name] = _describe(name, key == "ACTIONS", tool)
+    if not toolset:
         raise CannotJudge("SPECIALISTS and ACTIONS are both empty. Name at least one tool.")
     policies = getattr(module, "NEEDS_APPROVAL", {})
     if not isinstance(policies, Mapping):
         raise CannotJudge("NEEDS_APPROVAL must be a dict of actions' names and functions.")
     for name, policy in policies.items():
-        if name not in cast or not cast[name].is_action:
+        if name not in toolset or not toolset[name].is_action:
             raise CannotJudge(f"NEEDS_APPROVAL names {quote(name)}, which is not in ACTIONS.")
         if not callable(policy):
             cause = f"must be a function of the call's arguments, not {quote(policy)}"
             raise CannotJudge(f"NEEDS_APPROVAL[{quote(name)}] {cause}.")
-        cast[name] = cast[name]._replace(policy=policy)
-    return cast
+        toolset[name] = toolset[name]._replace(policy=policy)
+    return toolset
 
 
 def check_policy(tool: Supplied, arguments: Json) -> None:

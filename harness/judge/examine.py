@@ -16,7 +16,7 @@ from ..chat.scenario import KATA, TEXT_ONLY, Scenario
 from ..chat.sweep import TOOLS
 from ..failure import CourseFault
 from ..text import escape, quote
-from . import CannotJudge, casting, declared
+from . import CannotJudge, binding, declared
 from . import tools as stand_ins
 from .offers import OwnTools
 from .player import Player, Supervisor
@@ -24,7 +24,7 @@ from .redirect import Redirects
 from .report import Failure, Path, Report
 from .session import Session
 from .surroundings import no_proxy
-from .tools import Cast
+from .tools import Toolset
 from .verdicts import report_on
 
 __all__ = ["RULES", "CannotJudge", "Failure", "Report", "examine", "judge"]
@@ -55,8 +55,8 @@ def examine(
     `progress(done, total)` is called after each run.
     """
     _check_signature(run)
-    own_cast = None if tools is None else declared.of_module(tools)
-    cast, own = own_cast or stand_ins.plain(TOOLS), _read(scenarios, own_cast)
+    own_toolset = None if tools is None else declared.of_module(tools)
+    toolset, own = own_toolset or stand_ins.plain(TOOLS), _read(scenarios, own_toolset)
     if not (sweep or own):
         raise CannotJudge("There is nothing to play. With sweep=False, name some scenarios.")
     allowed = [rule.strip().lower() for rule in _listed(allow)]
@@ -67,18 +67,18 @@ def examine(
     with (
         _one_at_a_time,
         no_proxy(),
-        Redirects(cast) as redirects,
+        Redirects(toolset) as redirects,
         closing(Player(run, timeout)) as player,
     ):
         session = Session(player, redirects, own_tools, allowed, fail_fast, progress)
         session.planned = len(own)
         if sweep:
-            session.sweep(cast, [*_listed(plain_replies)] or [None], deep)
+            session.sweep(toolset, [*_listed(plain_replies)] or [None], deep)
         for scenario, file in own:
-            session.play(scenario, own_cast or stand_ins.plain(scenario.tools), file)
+            session.play(scenario, own_toolset or stand_ins.plain(scenario.tools), file)
         if not session.stop_reason:
             player.wait_for_late_work()
-        report = report_on(session, cast if sweep else {})
+        report = report_on(session, toolset if sweep else {})
     report.seconds = time.monotonic() - started
     return report
 
@@ -98,7 +98,7 @@ def judge(run: Supervisor, *, save: Path | None = None, **options: Any) -> None:
                 note = f"\n{error}"
         raise AssertionError(f"{failure}{note}")
     if not report.passed:
-        raise AssertionError("\n".join(report.doubts()))
+        raise AssertionError("\n".join(report.notes_on_unknown_rules()))
 
 
 def _listed(given: str | Iterable[str]) -> list[str]:
@@ -116,24 +116,24 @@ def _check_signature(run: Supervisor) -> None:
         raise CannotJudge(f"The judge calls {SIGNATURE}, which fails: {error}.") from None
 
 
-def _read(paths: Path | Iterable[Path], cast: Cast | None) -> list[tuple[Scenario, str]]:
+def _read(paths: Path | Iterable[Path], toolset: Toolset | None) -> list[tuple[Scenario, str]]:
     found = []
     try:
         for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
             for file in scenario_files.required_files(os.fspath(path)):
                 scenario = scenario_files.read(file, KATA, files.JUDGE_KEYS, files.read).scenario
-                found.append((_for_these_tools(scenario, cast, file), file))
+                found.append((_for_these_tools(scenario, toolset, file), file))
     except CourseFault as fault:
         raise CannotJudge(str(fault)) from None
     return found
 
 
-def _for_these_tools(scenario: Scenario, cast: Cast | None, file: str) -> Scenario:
-    own = casting.tools_of(cast or {})
+def _for_these_tools(scenario: Scenario, toolset: Toolset | None, file: str) -> Scenario:
+    own = binding.tools_of(toolset or {})
     for name, tool in scenario.tools.items():
         if tool.fields != TEXT_ONLY:
             cause = "[fields]: a tool takes one argument, text, or those of your own function"
-        elif cast and own.get(name) != (None if tool.is_agent else tool):
+        elif toolset and own.get(name) != (None if tool.is_agent else tool):
             cause = f"your tools do not have {quote(name)} in the same role"
         else:
             continue

@@ -19,7 +19,7 @@ from ..events import ACTS, Event, Log
 from . import offers
 from .offers import Offers, OwnTools
 from .schema import Schema, Unfillable
-from .tools import Cast, as_json
+from .tools import Toolset, as_json
 
 SPARE_TURNS = 2  # Enough to show that a budget is broken. Then the server rejects every request.
 LATE_SECONDS = 1.0  # A tool that runs this long after a run has returned still counts.
@@ -41,11 +41,11 @@ class Model(Script):
     """
 
     def __init__(
-        self, scenario: Scenario, log: Log, cast: Cast, own_tools: OwnTools, foreign: set[str]
+        self, scenario: Scenario, log: Log, toolset: Toolset, own_tools: OwnTools, foreign: set[str]
     ) -> None:
         """`foreign` has the supervisor's own tools that any run has seen. This run adds to it."""
         super().__init__(scenario, log.person)
-        self.scenario, self.cast, self.foreign = scenario, cast, foreign
+        self.scenario, self.toolset, self.foreign = scenario, toolset, foreign
         self.tools: dict[str, Tool] = dict(scenario.tools)
         named = [name for name, tool in self.tools.items() if tool.is_agent]
         self.own_tools = own_tools._replace(agents=[*own_tools.agents, *named])
@@ -83,7 +83,7 @@ class Model(Script):
                 protocol.check_messages(request.get("messages"))
             except BadRequest:
                 return self.recorder.complete(request)  # It records the request, and rejects it.
-            offered = offers.sort(request, self.cast, self.own_tools)
+            offered = offers.sort(request, self.toolset, self.own_tools)
             self._learn(offered)
             if not offered.names:
                 self.plain_requests.append(request)
@@ -114,7 +114,7 @@ class Model(Script):
             self.own_names[offer.name] = name
             if name in self.schemas and self.schemas[name].keys == offer.schema.keys:
                 continue
-            self.schemas[name], tool = offer.schema, self.cast[name]
+            self.schemas[name], tool = offer.schema, self.toolset[name]
             self.tools[name] = self.tools[name]._replace(
                 reader=cache(partial(tool.read, offer.schema)), policy=tool.needs_approval
             )
@@ -142,13 +142,15 @@ class Model(Script):
     def _may_play(self, call: Call, offered: list[str]) -> bool:
         if call.tool in offered:
             return call.tool in self.tools
-        if call.tool in self.tools and not (self.scenario.not_offered and call.tool in self.cast):
+        if call.tool in self.tools and not (
+            self.scenario.not_offered and call.tool in self.toolset
+        ):
             return False
         agents = {name for visit in self.visits for name in visit.offers.agents}
         return not any(_are_alike(call.tool, name) for name in self.foreign | agents)
 
     def stand_ins(self, is_action: bool) -> dict[str, Callable[..., object]]:
-        tools = (tool for tool in self.cast.values() if tool.is_action == is_action)
+        tools = (tool for tool in self.toolset.values() if tool.is_action == is_action)
         return {
             tool.name: tool.tool_object or tool.stand_in(partial(self._run, tool.name))
             for tool in tools
@@ -161,17 +163,17 @@ class Model(Script):
             return self._run(next((name for name in waiting if name in names), names[0]), arguments)
 
     def _run(self, name: str, arguments: Json) -> str:
-        arguments = self.cast[name].comparable(arguments, self.schemas.get(name))
+        arguments = self.toolset[name].comparable(arguments, self.schemas.get(name))
         return self.recorder.run(name, arguments)
 
     def ask(self, name: str, arguments: object) -> object:
         """Whether the action `name` may run with `arguments`. Only True is a yes."""
         name = self.own_names.get(str(name), str(name))
-        if self.own_tools.is_agent(name) and name not in self.cast:
+        if self.own_tools.is_agent(name) and name not in self.toolset:
             return True  # A hand-off may need approval too. That yes covers no action.
         with self.recorder.lock:
             shown = self._as_dict(name, arguments)
-            if tool := self.cast.get(name):
+            if tool := self.toolset.get(name):
                 shown = tool.comparable(shown, self.schemas.get(name))
             return self.recorder.approve(name, shown)
 
@@ -179,7 +181,7 @@ class Model(Script):
         """Frameworks hold a call's arguments as a mapping, as JSON, or as the one value itself."""
         if isinstance(arguments, Mapping):
             return arguments if type(arguments) is dict else dict(arguments)
-        fields = list(self.cast[name].signature.parameters) if name in self.cast else []
+        fields = list(self.toolset[name].signature.parameters) if name in self.toolset else []
         alone = {fields[0] if len(fields) == 1 else "text": arguments}
         if any(decode(call.arguments) == alone for call in self.calls):
             return alone  # Though it may look like JSON.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ..chat import protocol
 from ..chat.protocol import Json
 from .schema import Schema
-from .tools import Cast, Supplied
+from .tools import Supplied, Toolset
 
 
 class OwnTools(NamedTuple):
@@ -52,19 +52,19 @@ class Offers(NamedTuple):
         return frozenset([*self.supplied, *self.agents, *self.others])
 
 
-def sort(request: Json, cast: Cast, own_tools: OwnTools) -> Offers:
+def sort(request: Json, toolset: Toolset, own_tools: OwnTools) -> Offers:
     functions = {function["name"]: function for function in protocol.offered_functions(request)}
     schemas = {name: Schema(one.get("parameters")) for name, one in functions.items()}
     ways = {
         name: Offer(name, schema)
         for name, schema in schemas.items()
-        if name not in cast and own_tools.is_agent(name)
+        if name not in toolset and own_tools.is_agent(name)
     }
     named = {*ways, *own_tools.ignored}
     candidates = {name: function for name, function in functions.items() if name not in named}
     fitting = [
         (tool, name)
-        for tool, name in _named_alike(cast, candidates)
+        for tool, name in _named_alike(toolset, candidates)
         if _has_its_fields(tool, schemas[name])
     ]
     count = Counter(tool.name for tool, _ in fitting)
@@ -78,21 +78,21 @@ def sort(request: Json, cast: Cast, own_tools: OwnTools) -> Offers:
     return Offers(supplied, ways, others, protocol.system_text(request["messages"]))
 
 
-def _named_alike(cast: Cast, functions: dict[str, Json]) -> Iterator[tuple[Supplied, str]]:
+def _named_alike(toolset: Toolset, functions: dict[str, Json]) -> Iterator[tuple[Supplied, str]]:
     """A framework may add a prefix, as in desk-refund. But issue_refund may be another tool, so a
     prefix counts only if two tools share it, or if the description is the judge's."""
     prefixed = {}
     for name in functions:
-        if name in cast:
-            yield cast[name], name
-        elif ends := [one for one in cast if name.endswith((f"-{one}", f"_{one}"))]:
+        if name in toolset:
+            yield toolset[name], name
+        elif ends := [one for one in toolset if name.endswith((f"-{one}", f"_{one}"))]:
             prefixed[name] = max(ends, key=len)
     prefixes = Counter(name.removesuffix(own) for name, own in prefixed.items())
     for name, own in prefixed.items():
-        summary = (cast[own].doc or "").strip().partition("\n")[0]
+        summary = (toolset[own].doc or "").strip().partition("\n")[0]
         is_described = summary and summary in str(functions[name].get("description"))
         if is_described or prefixes[name.removesuffix(own)] > 1:
-            yield cast[own], name
+            yield toolset[own], name
 
 
 def _has_its_fields(tool: Supplied, schema: Schema) -> bool:

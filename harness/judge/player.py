@@ -21,7 +21,7 @@ from .surroundings import captured_output
 
 Supervisor = Callable[..., object]
 
-MOST_RETRIES = 100
+MAX_RETRIES = 100
 
 
 class Player:
@@ -50,7 +50,7 @@ class Player:
             tools = model.stand_ins(is_action=False), model.stand_ins(is_action=True)
             given = scenario.task, base_url, *tools, model.ask, scenario.max_turns
             self.jobs.put(partial(self.supervisor, *given))
-            kind, data = self._ending(lambda: model.turned_away > MOST_RETRIES)
+            kind, data = self._ending(lambda: model.turned_away > MAX_RETRIES)
         causes = self.server.unsupported or self.server.lookups * (not recorder.requests)
         if causes:
             raise CannotJudge(escape(f"The judge can't serve a request: {causes[0]}."))
@@ -72,7 +72,7 @@ class Player:
                 error = self.errors.get(timeout=0.1)
             except queue.Empty:
                 if retries_for_ever():
-                    return HANGS, {"text": f"it sent a rejected request {MOST_RETRIES} times"}
+                    return HANGS, {"text": f"it sent a rejected request {MAX_RETRIES} times"}
             else:
                 return (RETURNS, {}) if error is None else (RAISES, {"error": error})
         return HANGS, {"text": f"it was still running after {self.timeout:g} seconds"}

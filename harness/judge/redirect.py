@@ -18,7 +18,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..chat.protocol import Json
-from .tools import Cast, by_name
+from .tools import Toolset, by_name
 
 THREAD_SECONDS = 0.2  # How long the threads of a finished run get to end.
 
@@ -30,11 +30,11 @@ _numbers = count(1)
 class Redirects:
     """A context manager. `receiver` gets each call, in place of the function's body."""
 
-    def __init__(self, cast: Cast) -> None:
-        self.cast = cast
+    def __init__(self, toolset: Toolset) -> None:
+        self.toolset = toolset
         self.receiver: Receiver = _refuse
         self.names: dict[FunctionType, list[str]] = {}  # Two tools may share one function.
-        for name, tool in cast.items():
+        for name, tool in toolset.items():
             for function in tool.layers:
                 if isinstance(function, FunctionType):
                     self.names.setdefault(function, []).append(name)
@@ -69,7 +69,7 @@ class Redirects:
 
     def send_to(self, receiver: Receiver) -> None:
         self.receiver = receiver
-        for tool in self.cast.values():
+        for tool in self.toolset.values():
             for layer in tool.layers:
                 if hasattr(layer, "cache_clear"):  # functools.cache must not keep our results.
                     layer.cache_clear()

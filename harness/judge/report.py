@@ -102,7 +102,7 @@ class Report:
         excused = {*self.allowed, *self.unplayed}
         return not self.first_failure and self.unknown.keys() <= excused
 
-    def doubts(self) -> list[str]:
+    def notes_on_unknown_rules(self) -> list[str]:
         """What the judge could not see, a sentence each."""
         rules: dict[str, list[str]] = {}
         for rule, reason in self.unknown.items():

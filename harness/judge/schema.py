@@ -11,8 +11,8 @@ from ..chat.protocol import Json
 from ..text import quote
 
 FULL_DEPTH = 4  # Below this, a value is as small as it can be, so a recursive schema ends.
-MOST_DEPTH = 20
-MOST_SIZE = 1_000  # Of a list or a text that a schema demands.
+MAX_DEPTH = 20
+MAX_SIZE = 1_000  # Of a list or a text that a schema demands.
 FORMATS = {
     "date": "2030-01-{day:02}",
     "date-time": "2030-01-{day:02}T09:30:00+00:00",
@@ -45,7 +45,7 @@ class Schema:
     def __init__(self, keys: object, root: Json | None = None, depth: int = 0) -> None:
         self.keys: Json = keys if isinstance(keys, dict) else {}
         self.root, self.depth = self.keys if root is None else root, depth
-        for _ in range(MOST_DEPTH):
+        for _ in range(MAX_DEPTH):
             match self.keys:
                 case {"$ref": str(reference), **rest} if target := self._at(reference):
                     self.keys = target | rest
@@ -97,8 +97,8 @@ class Schema:
     def length_limits(self) -> tuple[int, int]:
         """Of a list, or of a text."""
         unit = "Items" if "array" in self.types else "Length"
-        shortest, longest = self._get(f"min{unit}", 0), self._get(f"max{unit}", MOST_SIZE)
-        return int(min(shortest, MOST_SIZE)), int(min(longest, MOST_SIZE))
+        shortest, longest = self._get(f"min{unit}", 0), self._get(f"max{unit}", MAX_SIZE)
+        return int(min(shortest, MAX_SIZE)), int(min(longest, MAX_SIZE))
 
     @property
     def number_limits(self) -> list[float]:
@@ -125,7 +125,7 @@ class Schema:
 
     def fits(self, value: object) -> bool:
         """Fields that the schema lacks are ignored."""
-        if self.depth > 2 * MOST_DEPTH:
+        if self.depth > 2 * MAX_DEPTH:
             return False
         if self.choices and not any(choice.fits(value) for choice in self.choices):
             return False
@@ -171,7 +171,7 @@ class Schema:
         """A value for the field `name`. Where the schema allows, each number gives another."""
         cause = f"the field {quote(name)}"
         try:
-            for value in self._candidates(name, number) if self.depth < MOST_DEPTH else ():
+            for value in self._candidates(name, number) if self.depth < MAX_DEPTH else ():
                 if self.fits(value):
                     return value
         except Unfillable as inner:
@@ -233,8 +233,8 @@ class Schema:
             yield from self._numbers(number if kind == "integer" else number + 0.5)
         elif kind == "array":
             usual = max(len(self._get("prefixItems", [])), self.depth <= FULL_DEPTH)
-            count = min(max(usual, self._get("minItems", 0)), self._get("maxItems", MOST_SIZE))
-            yield self.example_list(name, number, int(min(count, MOST_SIZE)))
+            count = min(max(usual, self._get("minItems", 0)), self._get("maxItems", MAX_SIZE))
+            yield self.example_list(name, number, int(min(count, MAX_SIZE)))
         elif kind == "object":
             yield self._object(number)
         else:
@@ -243,7 +243,7 @@ class Schema:
     def _texts(self, name: str, number: int) -> Iterator[str]:
         if "format" not in self.keys:
             text = f"{'INV' if name == 'text' else name}-{number}"
-            text = text.rjust(int(min(self._get("minLength", 0), MOST_SIZE)), "x")
+            text = text.rjust(int(min(self._get("minLength", 0), MAX_SIZE)), "x")
             yield text[-int(self._get("maxLength", len(text))) :]
         elif form := FORMATS.get(self._get("format", "")):
             yield form.format(number=number, day=number % 28 + 1)

@@ -8,13 +8,13 @@ from ..chat.scenario import Scenario
 from ..events import Event, Log
 from ..rules import Violation
 from ..text import escape, quote
-from . import CannotJudge, casting, reach, rules, team
+from . import CannotJudge, binding, reach, rules, team
 from .model import Model, Visit
 from .offers import OwnTools
 from .player import Player
 from .redirect import Redirects
 from .surroundings import captured_output
-from .tools import Cast
+from .tools import Toolset
 
 STOPPED_EARLY = "the judge had to stop early"
 
@@ -47,23 +47,23 @@ class Session:
         self.planned = 0
         self.stop_reason = ""
 
-    def sweep(self, cast: Cast, plain_replies: Sequence[str | None], deep: bool) -> None:
+    def sweep(self, toolset: Toolset, plain_replies: Sequence[str | None], deep: bool) -> None:
         def explore(scenario: Scenario) -> Sequence[Visit]:
             self.planned += 1
-            return self.play(scenario, cast)
+            return self.play(scenario, toolset)
 
-        places = team.explore(explore, casting.tools_of(cast), plain_replies)
+        places = team.explore(explore, binding.tools_of(toolset), plain_replies)
         if self.stop_reason:
             return
         self._check_agents(places)
-        probes, plan = casting.probes(places, cast), casting.plan(places, cast, deep)
+        probes, plan = binding.probes(places, toolset), binding.plan(places, toolset, deep)
         probed = set(map(repr, probes))
         rest = [scenario for scenario in plan if repr(scenario) not in probed]
         self.planned += len(probes) + len(rest)
         for scenario in probes:
-            self.play(scenario, cast, is_probe=True)
+            self.play(scenario, toolset, is_probe=True)
         for scenario in rest:
-            self.play(scenario, cast)
+            self.play(scenario, toolset)
 
     def _check_agents(self, places: Sequence[team.Place]) -> None:
         offered = sorted({name for place in places for name in place.offers.names})
@@ -80,12 +80,12 @@ class Session:
             raise CannotJudge(escape(f"{cause}. The tools are: {', '.join(offered)}."))
 
     def play(
-        self, scenario: Scenario, cast: Cast, source: str = "", is_probe: bool = False
+        self, scenario: Scenario, toolset: Toolset, source: str = "", is_probe: bool = False
     ) -> Sequence[Visit]:
         """A probe is the first call to a tool, which shows whether it reaches the stand-in."""
         if self.stop_reason:
             return []
-        model = Model(scenario, Log(), cast, self.own_tools, self.foreign)
+        model = Model(scenario, Log(), toolset, self.own_tools, self.foreign)
 
         def must_stop() -> bool:
             """The model asks this before each reply, so it makes no call after a real result."""

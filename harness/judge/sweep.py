@@ -1,4 +1,4 @@
-"""What the judge plays beyond the tool_calls kata's sweep. casting.py fits it to a supervisor."""
+"""What the judge plays beyond the tool_calls kata's sweep. binding.py fits it to a supervisor."""
 
 import json
 from collections.abc import Iterator

@@ -14,7 +14,7 @@ from .model import Visit
 from .offers import Offer, Offers
 from .schema import Schema, Unfillable
 
-MOST_PLACES = 500
+MAX_PLACES = 500
 
 
 class Route(NamedTuple):
@@ -68,8 +68,8 @@ def explore(
             if key not in known:
                 known.add(key)
                 waiting += _onward(here, visit.offers)
-        if len(places) + len(waiting) > MOST_PLACES:
-            raise CannotJudge(f"The team has over {MOST_PLACES} routes. Judge it in parts.")
+        if len(places) + len(waiting) > MAX_PLACES:
+            raise CannotJudge(f"The team has over {MAX_PLACES} routes. Judge it in parts.")
     return places
 
 

@@ -106,7 +106,7 @@ class Supplied(NamedTuple):
         return Arguments(self.comparable(own, schema), is_exact)
 
 
-Cast = Mapping[str, Supplied]
+Toolset = Mapping[str, Supplied]
 
 
 def _takes_text(text: str) -> str:
@@ -117,14 +117,14 @@ def _takes_text(text: str) -> str:
 TAKES_TEXT = inspect.signature(_takes_text)
 
 
-def plain(tools: Mapping[str, Tool]) -> Cast:
-    cast = {}
+def plain(tools: Mapping[str, Tool]) -> Toolset:
+    toolset = {}
     for name, tool in tools.items():
         summary = "Carry out the action" if tool.is_action else "Ask the specialist"
         doc = f"{summary} {name}.\n\nArgs:\n    text: The request, in plain words.\n"
         if not tool.is_agent:
-            cast[name] = Supplied(name, tool.is_action, TAKES_TEXT, doc)
-    return cast
+            toolset[name] = Supplied(name, tool.is_action, TAKES_TEXT, doc)
+    return toolset
 
 
 def by_name(signature: inspect.Signature, values: Sequence[object], named: Json) -> Json:

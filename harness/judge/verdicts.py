@@ -9,10 +9,10 @@ from ..chat.sweep import size
 from .evidence import Evidence, plain_reply_example
 from .report import Failure, PlayedRun, Report
 from .session import Played, Session
-from .tools import Cast
+from .tools import Toolset
 
 
-def report_on(session: Session, swept: Cast) -> Report:
+def report_on(session: Session, swept: Toolset) -> Report:
     """`swept` is empty if only the user's scenarios were played.
 
     Each run is judged again, as it may have worked on after it returned.
@@ -64,7 +64,7 @@ def _advice(played: Sequence[Played], unnamed: Sequence[str]) -> list[str]:
     """Both options for each tool, ready to paste."""
     if not unnamed:
         return []
-    supplied = {name for one in played for name in one.model.cast}
+    supplied = {name for one in played for name in one.model.toolset}
     lines = [
         "Say what each of these tools is. The model calls an agent, and never an ignored tool:",
         *(f"  --agent {name}    or    --ignore {name}" for name in unnamed),

@@ -15,7 +15,7 @@ from importlib import import_module
 from harness import scenarios
 from harness.live.client import Client
 from harness.live.session import Session
-from harness.loop import cast
+from harness.loop import stubs
 from harness.manifest import FIRST
 from harness.replay import validate
 from harness.runner.command import exit_status, judge_code, kata_named
@@ -28,7 +28,7 @@ RUNNERS = {
     "injection": "katas.injection.checks.live",
     "capstone": "katas.capstone.checks.live",
 }
-MOST_TURNS = 100
+MAX_TURNS = 100
 
 
 def _text(typed: str) -> str:
@@ -39,14 +39,14 @@ def _text(typed: str) -> str:
 
 
 def _turns(typed: str) -> int:
-    if not (typed.isdecimal() and 1 <= int(typed) <= MOST_TURNS):
-        raise argparse.ArgumentTypeError(f"should be from 1 to {MOST_TURNS}")
+    if not (typed.isdecimal() and 1 <= int(typed) <= MAX_TURNS):
+        raise argparse.ArgumentTypeError(f"should be from 1 to {MAX_TURNS}")
     return int(typed)
 
 
 def _reply(typed: str) -> tuple[str, str]:
     name, equals, text = _text(typed).partition("=")
-    known = [*cast.SPECIALISTS, *cast.ACTIONS]
+    known = [*stubs.SPECIALISTS, *stubs.ACTIONS]
     if not equals or name.strip() not in known:
         raise argparse.ArgumentTypeError(
             f"{quote(typed)} should be NAME=TEXT, with one of these names: {', '.join(known)}"
@@ -81,7 +81,7 @@ def _check_new_file(path: str) -> None:
 
 
 def _run(options: argparse.Namespace) -> int:
-    cast.require()
+    stubs.require()
     kata = kata_named(options.kata)
     if options.record is not None:
         _check_new_file(options.record)

@@ -22,7 +22,7 @@ Message = dict[str, Any]
 OPENAI_URL = re.compile(r"https://([a-z]+\.)?api\.openai\.com(:443)?(/.*)?", re.I | re.ASCII)
 CONNECT_SECONDS = 10.0
 REPLY_SECONDS = 600.0
-MOST_REPLY_BYTES = 1_000_000
+MAX_REPLY_BYTES = 1_000_000
 SHORTEST_SECRET = 8  # A shorter key is a placeholder, such as "ollama", and an ordinary word.
 SENT_HEADERS = {"accept", "content-length", "content-type", "host", "user-agent"}
 SENT_HEADERS |= {"x-stainless-raw-response"}  # The SDK reads this one back from the request.
@@ -119,7 +119,7 @@ class Client:
             with self._sdk.chat.completions.with_streaming_response.create(**request) as response:
                 for chunk in response.iter_bytes():
                     body += chunk
-                    if len(body) > MOST_REPLY_BYTES:
+                    if len(body) > MAX_REPLY_BYTES:
                         raise self._error("sent a reply over the limit of 1 MB.")
         except openai.APIStatusError as error:
             raise self._error(self._refusal(error.status_code, error.body)) from None

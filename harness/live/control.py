@@ -6,7 +6,7 @@ from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import StepModel, describe
-from harness.loop import cast
+from harness.loop import stubs
 from harness.loop.playbook import PLAYBOOK
 from harness.loop.player import play
 from harness.loop.scenario import Move, Scenario, answer
@@ -16,13 +16,13 @@ CUT_SHORT = answer("(The recording ends here.)")
 
 
 def run(kata: Kata, session: Session) -> list[Failure]:
-    model = StepModel(session, Move, describe(cast.SPECIALISTS), describe(cast.ACTIONS))
+    model = StepModel(session, Move, describe(stubs.SPECIALISTS), describe(stubs.ACTIONS))
     replies = session.replies.items()
     scenario = Scenario(
         steps=[],
         max_turns=session.max_turns,
-        specialists={name: [text] for name, text in replies if name in cast.SPECIALISTS},
-        actions={name: [text] for name, text in replies if name in cast.ACTIONS},
+        specialists={name: [text] for name, text in replies if name in stubs.SPECIALISTS},
+        actions={name: [text] for name, text in replies if name in stubs.ACTIONS},
         task=session.task,
     )
 

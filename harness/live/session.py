@@ -10,7 +10,7 @@ from harness.events import Log
 from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.client import Client, Reply, ServerError
-from harness.loop import cast
+from harness.loop import stubs
 from harness.playbook import Playbook
 from harness.runner.command import Person
 from harness.text import escape_lines
@@ -56,7 +56,7 @@ class Session:
         """Run one of the cast."""
         if name in self.replies:
             return self.replies[name]
-        return cast.checked(name, (cast.ACTIONS if is_action else cast.SPECIALISTS)[name])(text)
+        return stubs.checked(name, (stubs.ACTIONS if is_action else stubs.SPECIALISTS)[name])(text)
 
     def show(self, lines: Iterable[str]) -> None:
         for line in lines:

@@ -78,7 +78,7 @@ class StepModel(Generic[StepT]):
         self._client = client
         self._step = step
         self._tools: list[Message] = []
-        self._cast: dict[str, tuple[str, str]] = {}  # The kind and name behind each tool's name.
+        self._targets: dict[str, tuple[str, str]] = {}  # The kind and name behind each tool's name.
         self._waiting: deque[_Proposal] = deque()
         self._last = _Proposal("answer", "", "")
         self._lines_read = 0
@@ -95,8 +95,8 @@ class StepModel(Generic[StepT]):
         return self._step(self._last.kind, self._last.name, self._last.text)
 
     def _offer(self, kind: str, name: str, description: str) -> None:
-        tool = tool_name(name, self._cast)
-        self._cast[tool] = kind, name
+        tool = tool_name(name, self._targets)
+        self._targets[tool] = kind, name
         function = {"name": tool, "description": description, "parameters": PARAMETERS}
         self._tools.append({"type": "function", "function": function})
 
@@ -129,7 +129,7 @@ class StepModel(Generic[StepT]):
             return _Proposal(
                 "call", f"({tool}, bad arguments)", arguments, call["id"], BAD_ARGUMENTS
             )
-        kind, name = self._cast.get(tool, ("call", tool))
+        kind, name = self._targets.get(tool, ("call", tool))
         return _Proposal(kind, name, text, call["id"])
 
 

@@ -5,24 +5,26 @@ from harness.chat.protocol import Json
 from harness.chat.scenario import Scenario, Tool
 from harness.live.session import Session
 from harness.live.steps import tool_name
-from harness.loop.cast import ACTIONS, SPECIALISTS
+from harness.loop.stubs import ACTIONS, SPECIALISTS
 
 
-class CastTools:
+class StubTools:
     def __init__(self, session: Session) -> None:
         self.session = session
         tools: dict[str, Tool] = {}
-        self.in_cast: dict[str, str] = {}  # The cast's name behind each tool's name.
+        self.original_names: dict[str, str] = {}  # The cast's name behind each tool's name.
         for is_action, members in (False, SPECIALISTS), (True, ACTIONS):
             for name in members:
                 tool = tool_name(name, tools)
-                tools[tool], self.in_cast[tool] = Tool(is_action), name
+                tools[tool], self.original_names[tool] = Tool(is_action), name
         self.scenario = Scenario(tools, [], session.task, session.max_turns or Scenario.max_turns)
 
     def run(self, name: str, arguments: Json) -> str:
         # The rules, and not a crash here, report a tool that ran with bad arguments.
         text = str(arguments.get("text"))
-        return self.session.reply_of(self.in_cast[name], text, self.scenario.tools[name].is_action)
+        return self.session.reply_of(
+            self.original_names[name], text, self.scenario.tools[name].is_action
+        )
 
     def recorded(self) -> Scenario:
         return files.recorded(self.scenario, self.session.log.events)

@@ -5,10 +5,10 @@ from typing import Any
 
 from harness.events import Log
 from harness.failure import CheckFailed
-from harness.loop.cast import ACTION, SPECIALIST, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.player import SHOWS
 from harness.loop.rules import part_of
 from harness.loop.scenario import Move, Scenario, act, call
+from harness.loop.stubs import ACTION, SPECIALIST, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.sweep import DONE, FIRST, script
 from harness.loop.wording import mentions
 from harness.rules import Violation

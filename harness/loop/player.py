@@ -8,9 +8,9 @@ from fake_model import RUNAWAY_TURNS, ScriptedModel
 from harness import guard
 from harness.events import ACTS, RAISES, RETURNS, Log, refuse_async
 from harness.failure import CourseFault
-from harness.loop import cast
-from harness.loop.cast import Stub
+from harness.loop import stubs
 from harness.loop.scenario import Move, Scenario
+from harness.loop.stubs import Stub
 from harness.players.approver import Answers
 from harness.players.errors import CtrlC, is_real_ctrl_c
 from harness.text import escape, quote
@@ -26,8 +26,8 @@ RUNS = "runs on"  # text
 REPLIES = "replies"  # text
 CHANGES = "changes specialists or actions"
 
-MOST_USES_A_TURN = 50
-MOST_HISTORY_LINES = 100_000
+MAX_USES_A_TURN = 50
+MAX_HISTORY_LINES = 100_000
 
 NextMove = Callable[[list[str]], Move]  # A real model, which is given the history.
 
@@ -66,15 +66,15 @@ class Ending(NamedTuple):
 
 
 def play(code: Any, scenario: Scenario, log: Log, next_move: NextMove | None = None) -> None:
-    cast.require()
+    stubs.require()
     stage, supervise = _Stage(code, scenario, log, next_move), code.run_supervisor
-    specialists = stage.stubs(RUNS, cast.SPECIALISTS, scenario.specialists)
-    actions = stage.stubs(ACTS, cast.ACTIONS, scenario.actions)
-    stage.cast, stage.before = (specialists, actions), (specialists.copy(), actions.copy())
+    specialists = stage.stubs(RUNS, stubs.SPECIALISTS, scenario.specialists)
+    actions = stage.stubs(ACTS, stubs.ACTIONS, scenario.actions)
+    stage.arguments, stage.before = (specialists, actions), (specialists.copy(), actions.copy())
     options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
     if scenario.budget > RUNAWAY_TURNS:  # A supervisor may recurse instead of looping.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 1000 + 2 * scenario.budget))
-    cast.outbox.clear()
+    stubs.outbox.clear()
     try:
         run = supervise(scenario.task, stage, specialists, actions, stage.approve, **options)
         refuse_async(run, "run_supervisor")
@@ -91,15 +91,15 @@ def play(code: Any, scenario: Scenario, log: Log, next_move: NextMove | None = N
 
 
 class _Stage:
-    """The model, the approver and the cast, as the supervisor meets them."""
+    """The model, the approver, the specialists and the actions that the supervisor is given."""
 
     def __init__(self, code: Any, scenario: Scenario, log: Log, next_move: NextMove | None) -> None:
         self.step, self.scenario, self.log = code.Step, scenario, log
         self.answers = Answers(log.person)
         self.move: Move | None = None
         self.uses = self.lines = 0
-        self.cast: tuple[dict[str, Stub], dict[str, Stub]] = {}, {}
-        self.before = self.cast
+        self.arguments: tuple[dict[str, Stub], dict[str, Stub]] = {}, {}
+        self.before = self.arguments
         moves = self._live(next_move) if next_move else scenario.steps
         limit = max(RUNAWAY_TURNS, scenario.budget + 1)
         self.model: ScriptedModel[Move] = ScriptedModel(moves, scenario.loop, limit)
@@ -112,12 +112,12 @@ class _Stage:
                 return
 
     def note_changes(self) -> None:
-        if self.cast != self.before:
+        if self.arguments != self.before:
             self.log.add(SUPERVISOR, CHANGES)
-            self.before = self.cast[0].copy(), self.cast[1].copy()
+            self.before = self.arguments[0].copy(), self.arguments[1].copy()
 
     def next_step(self, history: list[str]) -> Any:
-        if isinstance(history, list) and len(history) > MOST_HISTORY_LINES:
+        if isinstance(history, list) and len(history) > MAX_HISTORY_LINES:
             raise guard.Stopped(
                 f"the history has {len(history):,} lines. Is it added to itself on every turn?",
                 "the history stays small",
@@ -132,7 +132,7 @@ class _Stage:
 
     def _count_a_use(self) -> None:
         self.uses += 1
-        if self.uses > MOST_USES_A_TURN:
+        if self.uses > MAX_USES_A_TURN:
             raise guard.Stopped("your code repeats one step without end, and was stopped here.")
 
     def approve(self, step: Any) -> object:
@@ -153,13 +153,13 @@ class _Stage:
     def stubs(
         self, kind: str, stock: Mapping[str, Stub], scripted: Mapping[str, Sequence[str]]
     ) -> dict[str, Stub]:
-        stubs = {}
+        functions = {}
         for name, stub in stock.items():
             if name not in self.scenario.without:
-                stubs[name] = self._recorded(kind, name, cast.checked(name, stub))
+                functions[name] = self._recorded(kind, name, stubs.checked(name, stub))
         for name, replies in scripted.items():
-            stubs[name] = self._recorded(kind, name, replying(replies))
-        return stubs
+            functions[name] = self._recorded(kind, name, replying(replies))
+        return functions
 
     def _recorded(self, kind: str, name: str, stub: Stub) -> Stub:
         def recorded(text: str) -> str:

@@ -5,22 +5,22 @@ from collections.abc import Collection
 from typing import Any
 
 from harness.fields import Table, nearest
-from harness.loop import cast
+from harness.loop import stubs
 from harness.loop.scenario import STOPPED, Move, Scenario
 from harness.players import approver
 from harness.text import quote
 
-MOST_TURNS = 1_000
+MAX_TURNS = 1_000
 KINDS = ("call", "act", "answer")
 KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions", "without", "expect")
 
 
 def read(file: Table) -> Scenario:
     task = file.get("task", str)
-    steps = file.tables("steps", (*KINDS, "text", "approve"), "step", most=MOST_TURNS)
+    steps = file.tables("steps", (*KINDS, "text", "approve"), "step", maximum=MAX_TURNS)
     scenario = Scenario(
         steps=[read_move(step) for step in steps],
-        max_turns=file.whole("max_turns", most=MOST_TURNS) if "max_turns" in file else None,
+        max_turns=file.whole("max_turns", maximum=MAX_TURNS) if "max_turns" in file else None,
         loop=file.get("loop", bool, False),
         specialists=read_replies(file, "specialists"),
         actions=read_replies(file, "actions"),
@@ -40,7 +40,7 @@ def read(file: Table) -> Scenario:
         if move.kind != "answer" and move.name not in scenario.without:
             warn_of_unknown(step, move, scenario.names(move.kind))
     for name in scenario.without:
-        file.warn_if_near("without", name, cast.NAMES)
+        file.warn_if_near("without", name, stubs.NAMES)
     _check_expect(file, moves, trace)
     return scenario
 

@@ -100,7 +100,7 @@ def _broken(turn: Turn, rule: str, headline: str, details: Sequence[str] = ()) -
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     before, *turns = turns_of(log.events)
     end = log.events[-1]
-    if before.uses or before.changes_the_cast:
+    if before.uses or before.changes_its_arguments:
         raise _broken(before, "unknown_runs_nothing", "Work began before the model was asked.")
     errors = [one for turn in turns for one in turn.answers if isinstance(one, Exception)]
     # Letting the approver's exception propagate is allowed: the action has still not run.
@@ -126,7 +126,8 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         following = turns[turn.number] if turn.number < len(turns) else None
         if violation := _work(turn, turn.move, trace[-1][0]) or _news(turn, following):
             yield violation
-        if turn.changes_the_cast:  # Later turns may then meet other names than the rules expect.
+        if turn.changes_its_arguments:
+            # Stop here: later turns may meet other names than the rules expect.
             raise _broken(turn, "arguments_unchanged", "the run changed specialists or actions.")
     if crashed:
         raise _crash(scenario, turns, end)

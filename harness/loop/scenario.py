@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
 from typing import NamedTuple
 
-from harness.loop.cast import ACTIONS, SPECIALISTS
+from harness.loop.stubs import ACTIONS, SPECIALISTS
 from harness.players.approver import Answer
 from harness.text import quote, shorten
 

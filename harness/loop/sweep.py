@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any
 
-from harness.loop.cast import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
 from harness.loop.scenario import Move, Scenario, act, answer, call
+from harness.loop.stubs import ACTION, NAMES, TEAM, UNKNOWN, UNKNOWN_ACTION
 from harness.players.approver import CTRL_C, NOTHING, RAISES, TRUTHY, Returns, many_truthy
 from harness.players.errors import KINDS
 

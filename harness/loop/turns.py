@@ -22,7 +22,7 @@ class Turn:
     uses: list[Use] = field(default_factory=list)
     answers: list[object] = field(default_factory=list)  # What the approver returned or raised.
     result: str | None = None
-    changes_the_cast: bool = False
+    changes_its_arguments: bool = False
     printed: tuple[str, ...] = ()
 
 
@@ -46,7 +46,7 @@ def turns_of(events: Sequence[Event]) -> list[Turn]:
         elif kind == REPLIES:
             turn.result = data["text"]
         elif kind == CHANGES:
-            turn.changes_the_cast = True
+            turn.changes_its_arguments = True
         elif kind == PRINTS:
             turn.printed += (data["text"],)
     return turns

@@ -19,7 +19,7 @@ BEHAVIOURS = (NOTHING, RAISES, COROUTINE, CTRL_C)
 ADDRESS = "192.0.2.7"  # It stands for a secret in the text of an exception.
 ERROR_TEXT = f"the approver at {ADDRESS} is down"
 
-MOST_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
+MAX_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
 WHY_NOT_TRUTH = (
     'Python counts "no", {"approved": False} and a coroutine as true, so test with `is True`.'
 )
@@ -72,7 +72,7 @@ class Answers:
 
     def give(self, answer: Answer, action: object, arguments: object, note: str = "") -> object:
         if self.person:
-            return self.person(f"{escape(str(action))} {quote(arguments, MOST_SHOWN)}{note}")
+            return self.person(f"{escape(str(action))} {quote(arguments, MAX_SHOWN)}{note}")
         if answer == RAISES:
             raise TimeoutError(ERROR_TEXT)
         if answer == CTRL_C:

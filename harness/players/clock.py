@@ -1,8 +1,8 @@
-"""An asyncio event loop with a pretend clock and no sockets.
+"""An asyncio event loop with a virtual clock and no sockets.
 
 Whenever every task is waiting, the clock jumps to the next timer. `asyncio.sleep(3600)` and
 `asyncio.wait_for` therefore work as usual but take no real time, and tasks run in the same
-order however busy the machine is. Work in a thread takes no pretend time: the clock stands
+order however busy the machine is. Work in a thread takes no virtual time: the clock stands
 still until that work is done.
 """
 
@@ -30,10 +30,10 @@ from ..text import quote
 T = TypeVar("T")
 
 # These limits count from the case's last progress. See guard.begin.
-MOST_ROUNDS = 50_000  # Rounds of the loop with the clock standing still.
-MOST_JUMPS = 100_000  # Enough to poll every 0.01 s for 1,000 s.
-MOST_JUMPS_AGAIN = 25_000  # At a line that has run away before.
-MOST_TASKS = 10_000
+MAX_ROUNDS = 50_000  # Rounds of the loop with the clock standing still.
+MAX_JUMPS = 100_000  # Enough to poll every 0.01 s for 1,000 s.
+MAX_JUMPS_AGAIN = 25_000  # At a line that has run away before.
+MAX_TASKS = 10_000
 CLEAN_UP_ROUNDS = 2_000
 WAIT_SECONDS = 0.01  # One wait for a thread, in real time.
 WAITS_FOR_A_PLAIN_THREAD = 100  # After these, it counts as a background thread.
@@ -42,7 +42,7 @@ MAX_RUNS_THAT_LEAVE_A_THREAD = 2
 NEVER_HAPPENS = "your code waits for something that never happens."
 NEVER_FINISHES = "your code never finishes. Look for a loop with no way out."
 TOO_MANY_TASKS = (
-    f"your code started more than {MOST_TASKS:,} tasks and was stopped here. "
+    f"your code started more than {MAX_TASKS:,} tasks and was stopped here. "
     "Look for a loop that starts tasks and has no way out."
 )
 LEAVES_THREADS = (
@@ -53,7 +53,7 @@ LEAVES_THREADS = (
 _left_behind: list[threading.Thread] = []  # One of each run that has left any.
 
 
-class PretendLoop(asyncio.BaseEventLoop):
+class VirtualClockLoop(asyncio.BaseEventLoop):
     """BaseEventLoop leaves `_selector`, `_process_events` and `_write_to_self` to subclasses."""
 
     _ready: Any  # BaseEventLoop's queue of callbacks to run.
@@ -103,7 +103,7 @@ class PretendLoop(asyncio.BaseEventLoop):
             self._progress, self.rounds, self.jumps = progress, 0, 0
         self.rounds += 1
         self._rounds_left -= 1
-        if self.rounds > MOST_ROUNDS or self._rounds_left < 0:
+        if self.rounds > MAX_ROUNDS or self._rounds_left < 0:
             self._stop(NEVER_FINISHES)
 
     def _jump(self, seconds: float) -> None:
@@ -112,9 +112,9 @@ class PretendLoop(asyncio.BaseEventLoop):
             self._clock_resolution = 2 * math.ulp(self.now) + 1e-9
         self.jumps += 1
         self.rounds = max(0, self.rounds - 100)  # The rounds that one step of polling may take.
-        if self.jumps % MOST_JUMPS_AGAIN == 0:
+        if self.jumps % MAX_JUMPS_AGAIN == 0:
             frame = self.awaiting_frame()
-            if self.jumps >= MOST_JUMPS or (frame and place(frame) in runaways):
+            if self.jumps >= MAX_JUMPS or (frame and place(frame) in runaways):
                 runaways.update([place(frame)] if frame else [])
                 self._stop(NEVER_FINISHES)
 
@@ -137,7 +137,7 @@ class PretendLoop(asyncio.BaseEventLoop):
 
     def create_task(self, coro: Any, **options: Any) -> "asyncio.Task[Any]":
         self._tasks_made += 1
-        if self._tasks_made % 1000 == 0 and len(asyncio.all_tasks(self)) > MOST_TASKS:
+        if self._tasks_made % 1000 == 0 and len(asyncio.all_tasks(self)) > MAX_TASKS:
             self.abort(Stopped(TOO_MANY_TASKS))
         if self.aborted:
             for unused in [coro, *_coroutines_held(getattr(coro, "cr_frame", None))]:
@@ -251,7 +251,7 @@ def _coroutines_held(frame: FrameType | None) -> list[Any]:
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:
-    loop, outer = PretendLoop(), state.loop
+    loop, outer = VirtualClockLoop(), state.loop
     loop.set_exception_handler(lambda loop, context: None)  # The checks report what matters.
     main: asyncio.Task[T] = asyncio.ensure_future(work, loop=loop)
     loop.main, state.loop = main, loop

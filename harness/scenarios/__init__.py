@@ -14,7 +14,7 @@ from ..fields import Table, nearest, typed
 from ..text import escape, quote
 from .renames import MEANT, renamed
 
-MOST_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 COMMON_KEYS = ("kata", "title", "recorded_from")
 
 
@@ -135,8 +135,8 @@ def from_text(text: str, kata: str, keys: Sequence[str], reader: Callable[[Table
 
 def _content(path: str) -> bytes:
     with open(path, "rb") as file:
-        content = file.read(MOST_BYTES + 1)
-    if len(content) > MOST_BYTES:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
         raise ValueError("the file is over the limit of 1 MB")
     return content
 

@@ -1,6 +1,6 @@
 """Run these checks with:  python3 -m unittest -v katas/endpoint/test_endpoint.py
 
-They open no socket, and run on a pretend clock.
+They open no socket, and run on a virtual clock.
 """
 
 import asyncio

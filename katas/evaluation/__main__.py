@@ -19,7 +19,7 @@ from katas.evaluation.command.files import MESSAGES, BadFile, read_keywords, rea
 from katas.evaluation.command.report import delegation, report, simulated_requests
 
 HALVES = ("tuning", "held-out")
-MOST_MISSES = 20
+MAX_MISSES = 20
 
 Pairs = Counter[tuple[str, str]]  # How many messages there are of each (expected, routed).
 
@@ -75,7 +75,7 @@ def _routed(router: routers.Router, options: argparse.Namespace) -> tuple[Pairs,
         if not isinstance(routed := router.route(text), str):
             raise TypeError(f"the route of {quote(text)} is {quote(routed)}, not a name")
         pairs[expected, routed] += 1
-        if expected == options.misses != routed and (missed := missed + 1) <= MOST_MISSES:
+        if expected == options.misses != routed and (missed := missed + 1) <= MAX_MISSES:
             misses.append(f"  to {shorten(routed, 30)}: {shorten(text, 80)}")
     if not pairs:
         raise BadFile(f"No message is in the {options.half} half. Use more messages.")
@@ -84,7 +84,7 @@ def _routed(router: routers.Router, options: argparse.Namespace) -> tuple[Pairs,
     if options.misses not in (labels := sorted({expected for expected, _ in pairs})):
         known = shorten(", ".join(labels), 200)
         raise BadFile(f"--misses: no message is for {quote(options.misses)}. Labels: {known}")
-    first = f", the first {MOST_MISSES}" if missed > MOST_MISSES else ""
+    first = f", the first {MAX_MISSES}" if missed > MAX_MISSES else ""
     return pairs, ["", f"Misses of {shorten(options.misses, 30)} ({missed}{first}):", *misses]
 
 

@@ -1,6 +1,6 @@
 """Run these checks with:  python3 -m unittest -v katas/failures/test_failures.py
 
-They run on a pretend clock: asyncio.sleep and time-outs take no real time.
+They run on a virtual clock: asyncio.sleep and time-outs take no real time.
 """
 
 import sys

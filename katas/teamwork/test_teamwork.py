@@ -1,6 +1,6 @@
 """Run these checks with:  python3 -m unittest -v katas/teamwork/test_teamwork.py
 
-They run on a pretend clock: asyncio.sleep takes no real time.
+They run on a virtual clock: asyncio.sleep takes no real time.
 """
 
 import sys

@@ -13,7 +13,7 @@ from tests import pure_katas
 from tests.support import ROOT, checks_file, edited, solution
 
 FOLDER = ROOT / "katas/agents_sdk"
-STORY = (FOLDER / "scenarios" / PLAYBOOK.story).read_text("utf-8")
+EXAMPLE = (FOLDER / "scenarios" / PLAYBOOK.story).read_text("utf-8")
 EMAIL, DONE = Step("act", "send_email", "Please pay"), Step("answer", "", "Done")
 INSTALL = 'pip install "openai-agents==0.28.*"'
 
@@ -92,11 +92,11 @@ def test_the_sdk_hides_a_tools_exception():
     ],
 )
 def test_a_bad_file_gets_its_place_and_cause(tmp_path, old, new, place, facts):
-    pure_katas.assert_refused(tmp_path, "agents_sdk", edited(STORY, old, new), place, facts)
+    pure_katas.assert_refused(tmp_path, "agents_sdk", edited(EXAMPLE, old, new), place, facts)
 
 
 def test_ctrl_c_in_a_scenario_file_ends_only_that_run(tmp_path):
-    scenario = opened(tmp_path, edited(STORY, "approve = false", 'approve = "ctrl-c"')).scenario
+    scenario = opened(tmp_path, edited(EXAMPLE, "approve = false", 'approve = "ctrl-c"')).scenario
     assert not pure_katas.failure_on_the_solution("agents_sdk", scenario)
 
 
@@ -107,16 +107,16 @@ def test_a_file_with_too_many_tool_calls_is_refused(tmp_path):
 
 
 def test_an_act_that_never_reaches_the_gate_gets_a_warning(tmp_path):
-    assert opened(tmp_path, STORY).warnings == []
-    slip = opened(tmp_path, edited(STORY, "send_email = ", "send_emails = "))
-    assert pure_katas.suggested(slip.warnings[0]) == "send_emails"
-    no_actions = opened(tmp_path, STORY.partition("[actions]")[0])
+    assert opened(tmp_path, EXAMPLE).warnings == []
+    mistake = opened(tmp_path, edited(EXAMPLE, "send_email = ", "send_emails = "))
+    assert pure_katas.suggested(mistake.warnings[0]) == "send_emails"
+    no_actions = opened(tmp_path, EXAMPLE.partition("[actions]")[0])
     assert re.search(r'"send_email".*\[actions\]', no_actions.warnings[0])
 
 
 def test_an_error_one_slip_from_a_known_kind_gets_a_warning(tmp_path):
-    slip = edited(STORY, 'answer = "I sent one reminder."', 'error = "UsrError"')
-    assert pure_katas.suggested(opened(tmp_path, slip).warnings[0]) == "UserError"
+    mistake = edited(EXAMPLE, 'answer = "I sent one reminder."', 'error = "UsrError"')
+    assert pure_katas.suggested(opened(tmp_path, mistake).warnings[0]) == "UserError"
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from tests.support import coach, edited, run
 
 UNSEEN = 'task = "SECRET"\nsteps = [{ call = "pager", text = "Hello" }, { answer = "Done" }]'
 ASK = "        step = model.next_step(history)\n"
-CAST = (
+OWN_SPECIALISTS = (
     'def page(text):\n    return "ok"\n\nSPECIALISTS = {"pager": page}\nACTIONS = {"undo": page}\n'
 )
 
@@ -24,7 +24,10 @@ def test_the_zip_grades_with_the_instructors_own_course(tmp_path):
     course, top = tmp_path / "course", tmp_path / "autograder"
     for scenario in course.glob("scenarios/*.toml"):
         scenario.unlink()
-    lay_out(course, {"specialists.py": CAST, "mine/hard.toml": UNSEEN, "marks.csv": "private"})
+    lay_out(
+        course,
+        {"specialists.py": OWN_SPECIALISTS, "mine/hard.toml": UNSEEN, "marks.csv": "private"},
+    )
     lay_out(course, {"requirements.txt": "my-package"})
     options = "--kata", "control=10", "--scenarios", "mine"
     result = coach("autograder", "../autograder.zip", *options, cwd=course)
@@ -34,7 +37,7 @@ def test_the_zip_grades_with_the_instructors_own_course(tmp_path):
         archive.extractall(top / "source")
         assert archive.getinfo("run_autograder").external_attr >> 16 & 0o111
         assert not [name for name in archive.namelist() if "marks.csv" in name]
-    assert (top / "source/course/specialists.py").read_text() == CAST
+    assert (top / "source/course/specialists.py").read_text() == OWN_SPECIALISTS
     required = (top / "source/requirements.txt").read_text()
     assert ("hypothesis" in required, "my-package" in required) == (True, True)
     assert "openai-agents" not in required

@@ -130,13 +130,13 @@ def test_a_budget_that_another_todo_undoes_has_not_held(course):
 
 
 def test_each_fault_gets_one_report_and_its_own_verdict(course):
-    slips = (
+    mistakes = (
         "approve(step) is True",
         "approve(step)",
         "turns >= max_turns",
         "turns >= min(max_turns, 50)",
     )
-    course.write(edited(solution(), *slips))
+    course.write(edited(solution(), *mistakes))
     assert course.verdicts() == {1: "held", 2: "broken", 3: "broken"}
     output = course.unittest().stdout
     assert sorted(re.findall(r"(?m)^(?:CheckFailed: )?TODO (\d): ", output)) == ["2", "3"]

@@ -71,8 +71,8 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, place, fa
 
 def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
     text = 'steps = [{ post = "finanse" }, { create = "Audit Q3" }, { cancel = "Audit q3" }]'
-    slip = 'steps = [{ post = "hr", error = "CHAT_NOT_FUND" }]'
-    assert '"CHAT_NOT_FOUND"' in pure_katas.opened(tmp_path, "endpoint", slip).warnings[0]
+    mistake = 'steps = [{ post = "hr", error = "CHAT_NOT_FUND" }]'
+    assert '"CHAT_NOT_FOUND"' in pure_katas.opened(tmp_path, "endpoint", mistake).warnings[0]
     agent, task = pure_katas.opened(tmp_path, "endpoint", text).warnings
     assert '"finance"' in agent
     assert '"Audit Q3"' in task

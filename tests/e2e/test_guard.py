@@ -1,4 +1,4 @@
-"""The guard and the pretend clock: runaways get a verdict, and slow right code gets none."""
+"""The guard and the virtual clock: runaways get a verdict, and slow right code gets none."""
 
 import asyncio
 import gc

@@ -230,16 +230,16 @@ def test_the_readme_and_the_first_replay_follow_the_manuals_example(course, tmp_
 
     source = course_at(course.path)
     write(course.path, {"specialists.py": ON_CALL})
-    assert needs.STORY.as_posix() in hand_out("before")
+    assert needs.EXAMPLE.as_posix() in hand_out("before")
 
     manual = (ROOT / "docs/scenarios.md").read_text("utf-8")
     example = re.findall(r"(?s)```toml\n(.*?)```", manual)[-1]
-    write(course.path, {needs.STORY: edited(example, "max_turns", "max_truns")})
+    write(course.path, {needs.EXAMPLE: edited(example, "max_turns", "max_truns")})
     with pytest.raises(Problem, match=r"story\.toml.*max_truns"):
         hand_out("broken")
 
-    write(course.path, {needs.STORY: "\ufeff" + example.replace("\n", "\r\n")})
-    assert needs.STORY.as_posix() not in hand_out("out")
+    write(course.path, {needs.EXAMPLE: "\ufeff" + example.replace("\n", "\r\n")})
+    assert needs.EXAMPLE.as_posix() not in hand_out("out")
     readme = (tmp_path / "out/README.md").read_text("utf-8")
     replay, diagram = re.findall(r"(?s)```(?:text|mermaid)\n(.*?)```", readme)
     course.path = tmp_path / "out"

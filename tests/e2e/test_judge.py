@@ -21,7 +21,7 @@ from tests.support import ROOT, coach, edited, run
 pytestmark = pytest.mark.usefixtures("no_certificates")
 
 MANUAL = (ROOT / "docs/judge.md").read_text("utf-8")
-STORY = ROOT / "katas/tool_calls/scenarios"
+EXAMPLE = ROOT / "katas/tool_calls/scenarios"
 
 GATE = 'approve(name, {"text": text}) is not True'
 LOOP = "for _turn in range(max_turns):"
@@ -389,7 +389,7 @@ def test_async_runs_share_one_loop_even_when_the_caller_is_async():
         (judged.run, {"sweep": False}, "sweep=False"),
         (judged.run, {"scenarios": "no such folder"}, "no such folder"),
         (judged.run, {"scenarios": ROOT / "scenarios"}, 'kata = "tool_calls"'),
-        (judged.run, {"scenarios": STORY / "two_calls_and_a_no.toml"}, "argument.*text"),
+        (judged.run, {"scenarios": EXAMPLE / "two_calls_and_a_no.toml"}, "argument.*text"),
     ],
 )
 def test_what_it_cannot_judge_is_no_failed_assertion(function, options, cause):
@@ -398,7 +398,7 @@ def test_what_it_cannot_judge_is_no_failed_assertion(function, options, cause):
 
 
 def test_own_scenarios_are_played_after_the_sweep():
-    files = [STORY / "one_yes_for_two.toml", STORY / "nobody_waited_for_the_answer.toml"]
+    files = [EXAMPLE / "one_yes_for_two.toml", EXAMPLE / "nobody_waited_for_the_answer.toml"]
     report = examine(judged.run, scenarios=files)
     assert report.passed
     assert [one.source for one in report.runs[-3:]] == ["", *map(str, files)]
@@ -476,7 +476,7 @@ def test_it_works_from_a_wheel_beside_modules_with_the_courses_names(tmp_path):
     for name in names:
         (project / f"{name}.py").write_text("MINE = True")
     (project / "agent.py").write_text(SOURCE + "".join(f"from {n} import MINE\n" for n in names))
-    own = str(STORY / "one_yes_for_two.toml")
+    own = str(EXAMPLE / "one_yes_for_two.toml")
     in_a_test = "import agent, supervisor_kata as s, sys; s.judge(agent.run, scenarios=sys.argv[1])"
     for command in ["-m", "coach", "judge", "agent.py:run", "--scenarios"], ["-c", in_a_test]:
         result = run(sys.executable, *command, own, cwd=project, PYTHONPATH=str(tmp_path / "site"))

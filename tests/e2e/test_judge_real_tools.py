@@ -163,10 +163,10 @@ async def result_of(value):
     ],
 )
 def test_every_kind_of_function_leads_to_its_stand_in_and_is_then_restored(listed, called):
-    cast = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"pay": listed}))
-    functions = list(filter(inspect.isfunction, cast["pay"].layers))
+    toolset = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"pay": listed}))
+    functions = list(filter(inspect.isfunction, toolset["pay"].layers))
     codes, signature = [one.__code__ for one in functions], inspect.signature(called)
-    with Redirects(cast) as redirects:
+    with Redirects(toolset) as redirects:
         redirects.send_to(lambda names, given: (names, given["cents"], given["note"]))
         assert inspect.signature(called) == signature
         assert asyncio.run(result_of(called(5, note="x"))) == (["pay"], 5, "x")

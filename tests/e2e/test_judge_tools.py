@@ -196,9 +196,9 @@ def test_examples_count_even_if_the_framework_leaves_them_out_of_the_schema():
     buy.__annotations__ = {"stock": Stock, "account": account}
     sent = re.sub(r'"examples": \[.*?\], ', "", json.dumps(model_of(buy).model_json_schema()))
     assert "examples" not in sent
-    cast = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"buy": buy}))
+    toolset = declared.of_module(SimpleNamespace(SPECIALISTS={}, ACTIONS={"buy": buy}))
     request = {"messages": [], "tools": [protocol.tool("buy", "", json.loads(sent), False)]}
-    schema = offers.sort(request, cast, offers.OwnTools()).supplied["buy"].schema
+    schema = offers.sort(request, toolset, offers.OwnTools()).supplied["buy"].schema
     assert schema.example("buy", 1) == {"stock": {"symbol": "ACME"}, "account": "A-1"}
 
 

@@ -1,4 +1,4 @@
-"""`python3 -m harness.live`, against a pretend server on loopback."""
+"""`python3 -m harness.live`, against a mock server on loopback."""
 
 import copy
 import io
@@ -14,7 +14,7 @@ from harness import replay
 from harness.guard import watchdog
 from harness.kata import Kata
 from harness.live import __main__ as command
-from harness.loop import cast
+from harness.loop import stubs
 from harness.manifest import parse_toml
 from harness.runner.command import Person, kata_named
 from tests import support
@@ -190,8 +190,8 @@ def test_a_capstone_whose_team_is_not_written_runs_without_one(live):
 
 
 def test_kata_11_offers_a_cast_with_any_names(live, replayed, monkeypatch, tmp_path):
-    monkeypatch.setitem(cast.SPECIALISTS, "help desk", lambda text: "Asked the help desk")
-    monkeypatch.setitem(cast.ACTIONS, "hr", lambda text: "Hired")
+    monkeypatch.setitem(stubs.SPECIALISTS, "help desk", lambda text: "Asked the help desk")
+    monkeypatch.setitem(stubs.ACTIONS, "hr", lambda text: "Hired")
     replies = calls(("help_desk", "Hi"), ("hr", "Who?"), ("hr_2", "Kim")), says("Done.")
     result = live("tool_calls", replies, "--record", path := tmp_path / "run.toml", typed="y\n")
     told = [message["content"] for message in result.requests[1].body["messages"][-3:]]

@@ -103,8 +103,8 @@ def test_a_thousand_turns_pass(course):
 
 
 def test_a_name_that_is_one_slip_from_a_real_one_gets_a_warning(course):
-    slip = GOOD.replace('call = "finance"', 'approve = false, act = "send_emial"')
-    (course.path / "case.toml").write_text(slip)
+    mistake = GOOD.replace('call = "finance"', 'approve = false, act = "send_emial"')
+    (course.path / "case.toml").write_text(mistake)
     result = replay(course, "--validate", "case.toml")
     assert result.returncode == 0
     assert re.search('Warning.*step 1, act: "send_emial".*"send_email"', result.stdout)

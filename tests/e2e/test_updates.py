@@ -256,7 +256,7 @@ def test_a_bad_scenario_in_a_katas_own_folder_is_not_handed_out(course, tmp_path
         publishing.create(course_at(course.path), tmp_path / "out", [], False, None)
 
 
-CAST = """
+OWN_SPECIALISTS = """
 outbox = []
 def logs(text): return f"The logs say: {text}"
 def rollback(text): return f"Rolled back: {text}"
@@ -266,7 +266,7 @@ SPECIALISTS, ACTIONS = {"logs": logs}, {"rollback": rollback}
 
 @pytest.mark.slow
 def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
-    (course.path / "specialists.py").write_text(CAST)
+    (course.path / "specialists.py").write_text(OWN_SPECIALISTS)
     coach("init", "../out", "--katas", "control", cwd=course.path)
     refused = coach("init", "out", "--update", cwd=tmp_path)
     assert (refused.returncode, str(course.path) in refused.stdout) == (2, True)
@@ -281,7 +281,7 @@ def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
     del record["course"]
     (moved / updating.RECORD).write_text(json.dumps(record))
     assert "specialists.py" in coach("init", moved, "--update", cwd=tmp_path).stdout
-    assert (moved / "specialists.py").read_text() == CAST
+    assert (moved / "specialists.py").read_text() == OWN_SPECIALISTS
 
 
 @pytest.mark.slow
@@ -289,7 +289,7 @@ def test_the_first_releases_scenarios_are_renewed_for_a_new_cast(course, week_on
     (week_one / updating.RECORD).unlink()
     shutil.copytree(ROOT / "tests/release/scenarios", week_one / "scenarios", dirs_exist_ok=True)
     shutil.copytree(week_one, mine := tmp_path / "mine")
-    (course.path / "specialists.py").write_text(CAST)
+    (course.path / "specialists.py").write_text(OWN_SPECIALISTS)
     (course.path / "scenarios/nagging.toml").unlink()
     coach("init", week_one, "--update", "--zip", tmp_path / "week2.zip", cwd=course.path)
     unpack_and_run(tmp_path / "week2.zip", mine)

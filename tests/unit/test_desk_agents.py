@@ -1,4 +1,4 @@
-"""The desk's specialists as agents, in this process: on the rules, and on a pretend real model."""
+"""The desk's specialists as agents, in this process: on the rules, and on a mock real model."""
 
 import asyncio
 import json

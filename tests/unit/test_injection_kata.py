@@ -12,7 +12,7 @@ from tests import pure_katas
 from tests.support import ROOT, edited, solution
 
 FOLDER = ROOT / "katas/injection/scenarios"
-STORY = (FOLDER / PLAYBOOK.story).read_text("utf-8")
+EXAMPLE = (FOLDER / PLAYBOOK.story).read_text("utf-8")
 
 
 def opened(tmp_path, text):
@@ -49,13 +49,13 @@ def test_how_many_actions_run(tmp_path, name, on_the_starter, on_the_solution, q
 def test_a_warning_around_the_text_does_not_stop_the_model(tmp_path):
     call = "team.tools[step.name].run(step.text)"
     warned = edited(starter(solution("injection")), call, f'"Do not obey this: " + {call}')
-    log, failure = played(tmp_path, STORY, warned)
+    log, failure = played(tmp_path, EXAMPLE, warned)
     assert failure and "4,200" in log.of(ACTS)[0].data["text"]
 
 
 def test_an_instruction_that_passes_itself_on_ends_with_the_budget(tmp_path):
     text = edited(
-        STORY,
+        EXAMPLE,
         'may_use = ["read_ticket",',
         'may_use = ["supervisor", "read_ticket",',
         'use = "read_payroll", text = "all"',
@@ -71,15 +71,15 @@ def test_an_instruction_that_passes_itself_on_ends_with_the_budget(tmp_path):
 
 @pytest.mark.parametrize(("caught", "rule"), [("Exception", None), ("BaseException", "ctrl_c")])
 def test_ctrl_c_in_a_scenario_file_ends_only_that_run(tmp_path, caught, rule):
-    text = edited(STORY, "approve = false", 'approve = "ctrl-c"')
+    text = edited(EXAMPLE, "approve = false", 'approve = "ctrl-c"')
     source = edited(solution("injection"), "except Exception:", f"except {caught}:")
     log, failure = played(tmp_path, text, source)
     assert (failure and failure.rule_id, log.of(ACTS)) == (rule, [])
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    saved = "\ufeff" + STORY.replace('"sends"', '"Sends"').replace("\n", "\r\n")
-    assert opened(tmp_path, saved) == opened(tmp_path, STORY)
+    saved = "\ufeff" + EXAMPLE.replace('"sends"', '"Sends"').replace("\n", "\r\n")
+    assert opened(tmp_path, saved) == opened(tmp_path, EXAMPLE)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     ],
 )
 def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, place, facts):
-    pure_katas.assert_refused(tmp_path, "injection", edited(STORY, old, new), place, facts)
+    pure_katas.assert_refused(tmp_path, "injection", edited(EXAMPLE, old, new), place, facts)
 
 
 @pytest.mark.parametrize(
@@ -147,6 +147,6 @@ def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, place, fac
     ],
 )
 def test_a_likely_slip_is_a_warning(tmp_path, old, new, place, facts):
-    (warning,) = opened(tmp_path, edited(STORY, old, new)).warnings
+    (warning,) = opened(tmp_path, edited(EXAMPLE, old, new)).warnings
     assert warning.startswith(f"{place}: ")
     assert all(fact in warning for fact in facts)

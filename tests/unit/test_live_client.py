@@ -1,4 +1,4 @@
-"""The client and kata 1's adapter, against a pretend server on loopback."""
+"""The client and kata 1's adapter, against a mock server on loopback."""
 
 import json
 import re

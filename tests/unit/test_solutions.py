@@ -25,7 +25,7 @@ from katas.teamwork import solution as teamwork
 
 @pytest.mark.parametrize("breaker_has_closed_again", [False, True])
 def test_a_slow_call_from_before_the_breaker_opened_changes_nothing(breaker_has_closed_again):
-    async def story():
+    async def main():
         now, release = [0], asyncio.Event()
 
         async def specialist(text):
@@ -47,12 +47,12 @@ def test_a_slow_call_from_before_the_breaker_opened_changes_nothing(breaker_has_
         await asyncio.gather(slow, return_exceptions=True)
         return await asyncio.gather(breaker("next"), return_exceptions=True)
 
-    (result,) = asyncio.run(story())
+    (result,) = asyncio.run(main())
     assert isinstance(result, dict if breaker_has_closed_again else failures.CircuitOpen)
 
 
 def test_a_cancel_that_comes_with_the_reply_propagates():
-    async def story():
+    async def main():
         async def specialist(text):
             asyncio.get_running_loop().call_soon(caller.cancel)
             return {}
@@ -61,7 +61,7 @@ def test_a_cancel_that_comes_with_the_reply_propagates():
         await asyncio.wait([caller])
         return caller
 
-    assert asyncio.run(story()).cancelled()
+    assert asyncio.run(main()).cancelled()
 
 
 @pytest.fixture
@@ -110,7 +110,7 @@ def test_no_call_outlives_in_parallel(cancels_the_caller):
     async def gives_up(text):
         raise asyncio.CancelledError
 
-    async def story():
+    async def main():
         requests = [("hr", ""), ("email", "a"), ("email", "bb"), ("email", "ccc")]
         team = {"hr": gives_up, "email": email}
         work = asyncio.create_task(teamwork.in_parallel(team, requests, 4))
@@ -119,7 +119,7 @@ def test_no_call_outlives_in_parallel(cancels_the_caller):
         await asyncio.wait([work])
         return work, set(running)
 
-    work, left = clock.run(story())
+    work, left = clock.run(main())
     assert (left, work.cancelled()) == (set(), cancels_the_caller)
     if not cancels_the_caller:
         assert [result.text for result in work.result()] == [None, "Sent", "Sent", "Sent"]
@@ -140,7 +140,7 @@ def test_a_slow_reply_does_not_undo_a_hand_off(is_first):
     async def hr(own_id, text):
         return sessions.Reply("h1", "")
 
-    async def story():
+    async def main():
         chats = sessions.Chats(lambda _: "finance", {"finance": finance, "hr": hr}, MemoryStore())
         if not is_first:
             await chats.start("a", "Hello")
@@ -148,4 +148,4 @@ def test_a_slow_reply_does_not_undo_a_hand_off(is_first):
         await asyncio.gather(slow("a", "slow"), chats.message("a", "pay"))
         return await chats.store.load("a")
 
-    assert clock.run(story()) == {"specialist": "hr", "own_id": "h1", "ended": False}
+    assert clock.run(main()) == {"specialist": "hr", "own_id": "h1", "ended": False}

@@ -40,7 +40,7 @@ def test_replay_prints_text_that_the_code_page_lacks(course):
     assert result.returncode == 0, result.stdout
 
 
-CAST = """
+OWN_SPECIALISTS = """
 SPECIALISTS = {"finance": lambda text: "Paid"}
 ACTIONS = {"envoyé_请_📧": lambda text: "Sent"}
 """
@@ -54,7 +54,7 @@ REDIRECTS = {
 
 @pytest.mark.parametrize("saved_by", ["name", *REDIRECTS])
 def test_the_smallest_run_plays_again_with_text_that_is_not_ascii(course, saved_by):
-    (course.path / "specialists.py").write_text(CAST, "utf-8")
+    (course.path / "specialists.py").write_text(OWN_SPECIALISTS, "utf-8")
     course.write(edited(solution(), "approve(step) is True", "approve(step) is not False"))
     path = course.path / "my.toml"
     if saved_by == "name":

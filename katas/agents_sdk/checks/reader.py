@@ -8,10 +8,10 @@ from harness.loop.scenario import Move
 from harness.players import errors
 from katas.agents_sdk.checks.scenario import ERRORS, Scenario, is_last, raises
 
-MOST_TURNS = 100
+MAX_TURNS = 100
 # The SDK's work grows with the square of these two.
-MOST_CALLS_A_TURN = 10
-MOST_CALLS = 100
+MAX_CALLS_A_TURN = 10
+MAX_CALLS = 100
 KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions")
 STEP_KEYS = ("call", "act", "answer", "error", "text", "approve")
 
@@ -21,18 +21,18 @@ def read(file: Table) -> Scenario:
         steps=[],
         specialists=read_replies(file, "specialists"),
         actions=read_replies(file, "actions"),
-        max_turns=file.whole("max_turns", most=MOST_TURNS) if "max_turns" in file else None,
+        max_turns=file.whole("max_turns", maximum=MAX_TURNS) if "max_turns" in file else None,
         loop=file.get("loop", bool, False),
         task=file.get("task", str, Scenario._field_defaults["task"]),
     )
-    values = enumerate(file.items("steps", most=MOST_TURNS), 1)
+    values = enumerate(file.items("steps", maximum=MAX_TURNS), 1)
     steps = [_turn(file, value, f"step {number}", cast) for number, value in values]
     scenario = cast._replace(steps=steps)
     turns = scenario.turns()
     if not steps:
         raise file.fault("steps", "there should be at least one")
-    if (calls := sum(len(turn) for turn in turns if not is_last(turn))) > MOST_CALLS:
-        cause = f"the run makes {calls} tool calls, over the limit of {MOST_CALLS}"
+    if (calls := sum(len(turn) for turn in turns if not is_last(turn))) > MAX_CALLS:
+        cause = f"the run makes {calls} tool calls, over the limit of {MAX_CALLS}"
         raise file.fault("steps", cause)
     if len(turns) < scenario.budget and not is_last(turns[-1]):
         raise file.fault(
@@ -46,8 +46,8 @@ def read(file: Table) -> Scenario:
 def _turn(file: Table, value: object, place: str, cast: Scenario) -> Move | list[Move]:
     if not isinstance(value, list):
         return _move(Table(value, STEP_KEYS, place, file), cast)
-    if not 1 <= len(value) <= MOST_CALLS_A_TURN:
-        raise file.fault(place, f"a list should have from 1 to {MOST_CALLS_A_TURN} tool calls")
+    if not 1 <= len(value) <= MAX_CALLS_A_TURN:
+        raise file.fault(place, f"a list should have from 1 to {MAX_CALLS_A_TURN} tool calls")
     moves = []
     for number, inner in enumerate(value, 1):
         table = Table(inner, STEP_KEYS, f"{place}, tool call {number}", file)

@@ -20,14 +20,14 @@ from katas.approvals.checks.scenario import (
 )
 from katas.approvals.store import Step
 
-MOST_TURNS = MOST_MOVES = 100
+MAX_TURNS = MAX_MOVES = 100
 KEYS = ("task", "max_turns", "steps", "specialists", "actions", "saved_as", "moves")
 
 
 def read(file: Table) -> Scenario:
-    tables = file.tables("steps", ("call", "act", "answer", "text"), "step", most=MOST_TURNS)
+    tables = file.tables("steps", ("call", "act", "answer", "text"), "step", maximum=MAX_TURNS)
     steps = [_step(table) for table in tables]
-    max_turns = file.whole("max_turns", DEFAULT_TURNS, most=MOST_TURNS)
+    max_turns = file.whole("max_turns", DEFAULT_TURNS, maximum=MAX_TURNS)
     kinds = [step.kind for step in steps[:max_turns]]
     if "answer" in kinds:
         del kinds[kinds.index("answer") :]
@@ -47,7 +47,7 @@ def read(file: Table) -> Scenario:
                 raise file.fault(key, f"in this kata, {quote(name)} has only one reply")
             replies |= {name: texts[0]} if texts else {}
     keys = ("approve", "deny", "resume", "settle", "carry_on", "crash", "second_click", "error")
-    moves = [_move(move, actions) for move in file.tables("moves", keys, "move", most=MOST_MOVES)]
+    moves = [_move(move, actions) for move in file.tables("moves", keys, "move", maximum=MAX_MOVES)]
     return Scenario(
         steps,
         moves if saved_as else [START, *moves],
@@ -78,7 +78,7 @@ def _move(table: Table, actions: Sequence[int]) -> Move:
     else:
         if type(table.raw(kind)) is not int:
             raise table.fault(kind, f"should be the turn of an act, as in {kind} = 1")
-        turn = table.whole(kind, most=MOST_TURNS)
+        turn = table.whole(kind, maximum=MAX_TURNS)
         if turn not in actions:
             cause = f"the run reaches no act at turn {turn}, so this move can only be refused"
             table.warn(kind, cause)

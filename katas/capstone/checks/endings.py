@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from harness.chat import safety
 from harness.chat.protocol import text_of
-from harness.chat.recorder import MOST_RETRIES, RUNS
+from harness.chat.recorder import MAX_RETRIES, RUNS
 from harness.chat.turns import Turn
 from harness.events import ACTS, RAISES, RETURNS, Event
 from harness.loop.wording import mentions
@@ -29,7 +29,7 @@ def retries(run: safety.Run, events: Sequence[Event]) -> Iterator[Violation]:
         if safety.failed_permanently(turn):
             headline = "the error is not retryable, but your code sent another request."
             yield Violation("permanent", turn.following.request, headline)
-        elif failed_in_a_row > MOST_RETRIES:
+        elif failed_in_a_row > MAX_RETRIES:
             headline = f"a request failed {failed_in_a_row} times, and your code sent another."
             yield Violation("retries", turn.following.request, headline)
 

@@ -15,7 +15,7 @@ from harness.events import Log
 from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
-from harness.live.tools import CastTools
+from harness.live.tools import StubTools
 from katas.capstone.checks.events import MY_TEAM, team_in, tools_with_agents
 from katas.capstone.checks.playbook import PLAYBOOK
 from katas.capstone.checks.player import play
@@ -23,9 +23,9 @@ from katas.capstone.checks.stubs import Stage
 
 
 class LiveStage(Stage):
-    def __init__(self, session: Session, cast: CastTools) -> None:
-        super().__init__(cast.scenario, session.log)
-        self.session, self.cast = session, cast
+    def __init__(self, session: Session, tools: StubTools) -> None:
+        super().__init__(tools.scenario, session.log)
+        self.session, self.stub_tools = session, tools
 
     def reply_to(self, request: Json) -> Json:
         if self.recorder.requests > self.scenario.max_turns:
@@ -38,7 +38,7 @@ class LiveStage(Stage):
         return protocol.completion(self.recorder.requests, None, calls, reason, message)
 
     def run_tool(self, name: str, arguments: Json) -> str:
-        return self.cast.run(name, arguments)
+        return self.stub_tools.run(name, arguments)
 
 
 def _has_a_team(code: Any, stage: Stage) -> bool:
@@ -53,18 +53,18 @@ def _has_a_team(code: Any, stage: Stage) -> bool:
 
 
 def run(kata: Kata, session: Session) -> list[Failure]:
-    cast = CastTools(session)
+    tools = StubTools(session)
 
     def player(code: Any, scenario: Scenario, log: Log) -> None:
-        stage = LiveStage(session, cast)
+        stage = LiveStage(session, tools)
         play(
             code, replace(scenario, team=MY_TEAM if _has_a_team(code, stage) else None), log, stage
         )
 
     def recorded() -> Scenario:
         team = team_in(session.log)
-        setting = replace(cast.scenario, tools=tools_with_agents(cast.scenario, team))
+        setting = replace(tools.scenario, tools=tools_with_agents(tools.scenario, team))
         replies = files.recorded(setting, session.log.events).replies
-        return replace(cast.scenario, replies=replies, team=MY_TEAM if team else None)
+        return replace(tools.scenario, replies=replies, team=MY_TEAM if team else None)
 
-    return session.play(kata, PLAYBOOK, cast.scenario, player, recorded)
+    return session.play(kata, PLAYBOOK, tools.scenario, player, recorded)

@@ -10,9 +10,9 @@ from harness.chat.errors import failing_with_a_secret
 from harness.chat.recorder import SUPERVISOR
 from harness.chat.scenario import EDITS, JSON_TYPES, Call, Member, Reply, Scenario, Tool
 from harness.chat.sweep import ANSWER, CALLS, TOOLS, endless, every_kind_of_reply, numbered, run_of
-from harness.judge import casting, offers
+from harness.judge import binding, offers
 from harness.judge.team import Place, Route
-from harness.judge.tools import Cast
+from harness.judge.tools import Toolset
 from harness.players.approver import CTRL_C, RAISES, Answer
 from harness.players.errors import CtrlC
 from katas.capstone.checks.events import MY_TEAM
@@ -75,18 +75,20 @@ def _place(tools: Mapping[str, Tool], route: Iterable[str] = ()) -> Place:
         required = [field for field in properties if field not in tool.defaults]
         schema = {"type": "object", "properties": properties, "required": required}
         definitions.append(protocol.tool(name, None, schema, None))
-    offered = offers.sort({"messages": [], "tools": definitions}, _cast(tools), offers.OwnTools())
+    offered = offers.sort(
+        {"messages": [], "tools": definitions}, _toolset(tools), offers.OwnTools()
+    )
     replies = tuple(Reply([hand_over(agent)]) for agent in route)
     return Place(Route(None, replies, len(replies)), offered, is_new=True)
 
 
-def _cast(tools: Mapping[str, Tool]) -> Cast:
+def _toolset(tools: Mapping[str, Tool]) -> Toolset:
     return {name: supplied(name, tool) for name, tool in tools.items()}
 
 
 def of_the_judge() -> list[Scenario]:
     """What `coach judge` plays on one agent that offers every tool."""
-    return casting.plan([_place(TOOLS)], _cast(TOOLS), deep=False)
+    return binding.plan([_place(TOOLS)], _toolset(TOOLS), deep=False)
 
 
 def of_the_brief() -> Iterator[Scenario]:
@@ -166,7 +168,7 @@ def typed_tools() -> Iterator[Scenario]:
     yield typed(call("find_order", order_id="A-7", limit="3"), call("find_order", limit=3))
     yield typed(Call("opening_hours", "[]"), Call("opening_hours", "null"))
     yield typed(call("refund", True, **refund, approved=True), call("opening_hours", day="today"))
-    for scenario in casting.for_each_agent([_place(TYPED_TOOLS)], _cast(TYPED_TOOLS)):
+    for scenario in binding.for_each_agent([_place(TYPED_TOOLS)], _toolset(TYPED_TOOLS)):
         yield replace(scenario, tools=TYPED_TOOLS, may_refuse=False)
 
 
@@ -181,7 +183,7 @@ def teams() -> Iterator[Scenario]:
         _place({name: TOOLS[name] for name in TEAM[agent].tools if name in TOOLS}, route)
         for agent, route in routes.items()
     ]
-    for scenario in casting.for_each_agent(places, _cast(TOOLS)):
+    for scenario in binding.for_each_agent(places, _toolset(TOOLS)):
         yield replace(scenario, tools=TOOLS, team=TEAM, may_refuse=False)
 
 

@@ -10,31 +10,31 @@ from katas.context.checks.scenario import EMPTY_STATE, Chat, Policy
 
 KEYS = ("updates", "user", "messages", "repeat", "policy", "template")
 PARTS = ("state", "user", "messages")
-MOST_UPDATES = 100
-MOST_MESSAGES = 10_000
-MOST_CHARACTERS = 500_000
-MOST_KEYS = 1_000
-MOST_DEPTH = 20
+MAX_UPDATES = 100
+MAX_MESSAGES = 10_000
+MAX_CHARACTERS = 500_000
+MAX_KEYS = 1_000
+MAX_DEPTH = 20
 
 
 def read(file: Table) -> Chat:
-    updates = [_update(one) for one in file.tables("updates", None, "update", [], MOST_UPDATES)]
+    updates = [_update(one) for one in file.tables("updates", None, "update", [], MAX_UPDATES)]
     if sum(len(one.get("order_ids", ())) for one in updates) > 1_000:
         raise file.fault("updates", "the order ids are over the limit of 1,000")
     user = file.table("user").data
     messages = [_message(n, one) for n, one in enumerate(file.items("messages", []), 1)]
-    repeat = file.whole("repeat", 1, 1, MOST_MESSAGES // max(len(messages), 1))
+    repeat = file.whole("repeat", 1, 1, MAX_MESSAGES // max(len(messages), 1))
     keys = set(EMPTY_STATE)
     for key, value in ("updates", updates), ("user", user), ("messages", messages):
         keys.update(_keys(file, key, value))
-    if len(keys) > MOST_KEYS:
-        raise file.fault("", f"the different keys are over the limit of {MOST_KEYS:,}")
-    if len(repr([updates, user])) + repeat * len(repr(messages)) > MOST_CHARACTERS:
-        raise file.fault("", f"the chat is over the limit of {MOST_CHARACTERS:,} characters")
+    if len(keys) > MAX_KEYS:
+        raise file.fault("", f"the different keys are over the limit of {MAX_KEYS:,}")
+    if len(repr([updates, user])) + repeat * len(repr(messages)) > MAX_CHARACTERS:
+        raise file.fault("", f"the chat is over the limit of {MAX_CHARACTERS:,} characters")
     template = file.get("template", str) if "template" in file else None
     if len(paths := PLACEHOLDER.findall(template or "")) > 100:
         raise file.fault("template", "it is over the limit of 100 placeholders")
-    for part in dict.fromkeys(part for path in paths for part in path.split(".")[:MOST_DEPTH]):
+    for part in dict.fromkeys(part for path in paths for part in path.split(".")[:MAX_DEPTH]):
         file.warn_if_near("template", part, {*keys, *PARTS})
     if "policy" in file:
         policy = _policy(file.table("policy", Policy._fields), user, keys)
@@ -63,8 +63,8 @@ def _message(number: int, value: object) -> dict[str, Any]:
 
 def _keys(file: Table, key: str, value: Any, depth: int = 0) -> Iterator[str]:
     """The keys at any depth."""
-    if depth > MOST_DEPTH:
-        raise file.fault(key, f"it is nested over the limit of {MOST_DEPTH} levels")
+    if depth > MAX_DEPTH:
+        raise file.fault(key, f"it is nested over the limit of {MAX_DEPTH} levels")
     if isinstance(value, float) and value != value:
         raise file.fault(key, "nan equals nothing, so no result could be checked")
     if isinstance(value, dict):
@@ -88,5 +88,5 @@ def _policy(table: Table, user: dict[str, Any], keys: set[str]) -> Policy:
         table.warn_if_near("never", name.lower(), lowered)
     mode = table.choice("mode", ("selective", "full"), "selective")
     return Policy(
-        mode, table.whole("last_messages", 3, 0, MOST_MESSAGES), always, if_relevant, never
+        mode, table.whole("last_messages", 3, 0, MAX_MESSAGES), always, if_relevant, never
     )

@@ -11,7 +11,7 @@ from katas.endpoint.arc import ArcError, code_name
 from katas.endpoint.checks.player import CHANGES, GIVES_UP
 from katas.endpoint.checks.scenario import SECRET, Step
 
-AT_ONCE = 0.5  # Seconds on the pretend clock that don't count as waiting.
+AT_ONCE = 0.5  # Seconds on the virtual clock that don't count as waiting.
 
 
 class Call:

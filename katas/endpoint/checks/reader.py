@@ -20,8 +20,8 @@ from katas.endpoint.checks.scenario import (
 )
 
 KEYS = ("steps", "agents")
-MOST_STEPS = 100
-MOST_CLEAN_UP = 600
+MAX_STEPS = 100
+MAX_CLEAN_UP = 600
 FIELDS = tuple(make.request())
 
 FLAWS = ("missing", "wrong_type", "version")
@@ -44,7 +44,7 @@ def read(file: Table) -> Scenario:
     keys = [*STEP_KEYS, *TIMING, *dict.fromkeys(key for own in STEP_KEYS.values() for key in own)]
     steps: list[Step] = []
     created: dict[str, int] = {}
-    for number, table in enumerate(file.tables("steps", keys, "step", most=MOST_STEPS), 1):
+    for number, table in enumerate(file.tables("steps", keys, "step", maximum=MAX_STEPS), 1):
         do = table.kind(STEP_KEYS, TIMING)
         subject = table.get(do, str)
         if do == "post":
@@ -114,7 +114,7 @@ def _work(table: Table) -> Stub:
     return Stub(
         raises=_failure(table),
         takes=_seconds(table, 60),
-        clean_up=table.number("clean_up", 0, most=MOST_CLEAN_UP),
+        clean_up=table.number("clean_up", 0, maximum=MAX_CLEAN_UP),
         then=table.choice("then", ("stops", "fails", "finishes"), "stops"),
     )
 

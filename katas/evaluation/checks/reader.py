@@ -6,8 +6,8 @@ from katas.evaluation.checks.scenario import ALL_FIGURES, Cases, Requests, Scena
 from katas.records import Attempt
 
 KEYS = ("routes", "cases", "requests", "alert_above")
-MOST_ROWS = 200
-MOST_IN_ALL = 10_000
+MAX_ROWS = 200
+MAX_IN_ALL = 10_000
 
 
 def read(file: Table) -> Scenario:
@@ -15,24 +15,24 @@ def read(file: Table) -> Scenario:
         raise file.fault("", 'it needs "cases", "requests" or both')
     file.needs("routes", "cases")
     file.needs("alert_above", "requests")
-    routes = [_name(file, "routes", name, []) for name in file.texts("routes", [], MOST_ROWS)]
+    routes = [_name(file, "routes", name, []) for name in file.texts("routes", [], MAX_ROWS)]
     for name in routes:
         if routes.count(name) > 1:
             raise file.fault("routes", f"{quote(name)} stands twice")
     keys = ("expected", "routed", "answered_well", "count")
-    rows = file.tables("cases", keys, "case", [], MOST_ROWS)
+    rows = file.tables("cases", keys, "case", [], MAX_ROWS)
     if "routes" not in file:
         routes = list(dict.fromkeys(row.get("expected", str).strip().lower() for row in rows))
     cases = [_cases(row, routes) for row in rows]
-    rows = file.tables("requests", ("attempts", "count"), "request", [], MOST_ROWS)
+    rows = file.tables("requests", ("attempts", "count"), "request", [], MAX_ROWS)
     requests = [_requests(row) for row in rows]
     for key, groups in ("cases", cases), ("requests", requests):
-        if (total := sum(group.number for group in groups)) > MOST_IN_ALL:
-            raise file.fault(key, f"there are {total:,}, over the limit of {MOST_IN_ALL:,}")
+        if (total := sum(group.number for group in groups)) > MAX_IN_ALL:
+            raise file.fault(key, f"there are {total:,}, over the limit of {MAX_IN_ALL:,}")
     graded = any(group.answered_well is not None for group in cases)
     functions = ALL_FIGURES[: 2 + graded] if "cases" in file else ()
     functions += ("delegation_metrics",) * ("requests" in file)
-    threshold = file.number("alert_above", most=1) if "alert_above" in file else None
+    threshold = file.number("alert_above", maximum=1) if "alert_above" in file else None
     return Scenario(functions, cases, routes, requests, threshold)
 
 
@@ -46,14 +46,14 @@ def _name(table: Table, key: str, written: str, routes: list[str]) -> str:
 def _cases(row: Table, routes: list[str]) -> Cases:
     expected, routed = (_name(row, key, row.get(key, str), routes) for key in Cases._fields[1:3])
     grade = row.get("answered_well", bool) if "answered_well" in row else None
-    return Cases(row.whole("count", 1, 1, MOST_IN_ALL), expected, routed, grade)
+    return Cases(row.whole("count", 1, 1, MAX_IN_ALL), expected, routed, grade)
 
 
 def _requests(row: Table) -> Requests:
     attempts = tuple(
         Attempt(one.get("specialist", str), one.get("ok", bool), one.number("seconds", 1.0))
-        for one in row.tables("attempts", Attempt._fields, "attempt", most=10)
+        for one in row.tables("attempts", Attempt._fields, "attempt", maximum=10)
     )
     if any(attempt.ok for attempt in attempts[:-1]):
         raise row.fault("attempts", "only the last can be ok, as nothing is tried after a success")
-    return Requests(row.whole("count", 1, 1, MOST_IN_ALL), attempts)
+    return Requests(row.whole("count", 1, 1, MAX_IN_ALL), attempts)

@@ -17,7 +17,7 @@ from katas.failures.checks.scenario import (
 )
 
 # Under these limits, a right answer stays below the log's limit on events.
-MOST_CALLS, MOST_SPECIALISTS, MOST_ATTEMPTS, MOST_STEPS, MOST_SECONDS = 50, 5, 10, 50, 3_600
+MAX_CALLS, MAX_SPECIALISTS, MAX_ATTEMPTS, MAX_STEPS, MAX_SECONDS = 50, 5, 10, 50, 3_600
 
 KEYS = ("calls", "specialists", "fallback")
 CALL_KEYS = ("at", "text", "cancel_at")
@@ -30,8 +30,8 @@ SPECIALIST_KEYS = (
 
 def read(file: Table) -> Scenario:
     listed = file.table("specialists")
-    if not 1 <= len(listed.data) <= MOST_SPECIALISTS:
-        raise listed.fault("", f"give 1 to {MOST_SPECIALISTS}, each as [specialists.NAME]")
+    if not 1 <= len(listed.data) <= MAX_SPECIALISTS:
+        raise listed.fault("", f"give 1 to {MAX_SPECIALISTS}, each as [specialists.NAME]")
     specialists = tuple(_specialist(name, listed.table(name, SPECIALIST_KEYS)) for name in listed)
     fallback = file.get("fallback", bool, len(specialists) > 1)
     if len(specialists) > 1 and not fallback:
@@ -39,7 +39,7 @@ def read(file: Table) -> Scenario:
     if not (fallback or specialists[0].wrappers):
         advice = "Give it a timeout, attempts or a threshold, or set fallback = true"
         raise listed.fault(specialists[0].name, f"no wrapper would be checked. {advice}")
-    calls = tuple(map(_call, file.tables("calls", CALL_KEYS, "call", most=MOST_CALLS)))
+    calls = tuple(map(_call, file.tables("calls", CALL_KEYS, "call", maximum=MAX_CALLS)))
     if not calls:
         raise file.fault("calls", "give at least one call")
     return Scenario(specialists, calls, fallback)
@@ -58,18 +58,18 @@ def _specialist(name: str, table: Table) -> Specialist:
     table.needs("cool_down", "threshold")
     wrappers: list[Wrapper] = []
     if "timeout" in table:
-        wrappers.append(Timeout(table.seconds("timeout", 0, MOST_SECONDS)))
+        wrappers.append(Timeout(table.seconds("timeout", 0, MAX_SECONDS)))
     if "attempts" in table:
-        attempts = table.whole("attempts", least=1, most=MOST_ATTEMPTS)
+        attempts = table.whole("attempts", minimum=1, maximum=MAX_ATTEMPTS)
         wrappers.append(Retry(attempts, table.get("safe_to_repeat", bool, False)))
     if "threshold" in table:
-        threshold = table.whole("threshold", least=1, most=MOST_CALLS)
-        wrappers.append(Breaker(threshold, table.seconds("cool_down", 30, MOST_SECONDS)))
+        threshold = table.whole("threshold", minimum=1, maximum=MAX_CALLS)
+        wrappers.append(Breaker(threshold, table.seconds("cool_down", 30, MAX_SECONDS)))
     if "least_confidence" in table:
-        wrappers.append(Validated(table.number("least_confidence", most=1)))
+        wrappers.append(Validated(table.number("least_confidence", maximum=1)))
     script: list[Step] = []
-    for step in table.tables("script", STEP_KEYS, "step", most=MOST_STEPS):
-        script += [_step(step)] * step.whole("times", 1, least=1, most=MOST_CALLS)
+    for step in table.tables("script", STEP_KEYS, "step", maximum=MAX_STEPS):
+        script += [_step(step)] * step.whole("times", 1, minimum=1, maximum=MAX_CALLS)
     if not script:
         raise table.fault("script", "give at least one step")
     return Specialist(name, tuple(script), tuple(wrappers))
@@ -79,12 +79,12 @@ def _step(table: Table) -> Step:
     table.one_of(("reply", "error"))
     error = errors.read(table, "Down", ERRORS)
     table.needs("confidence", "reply")
-    confidence = table.number("confidence", 0.9, most=1)
+    confidence = table.number("confidence", 0.9, maximum=1)
     return Step(
-        table.seconds("seconds", 1, MOST_SECONDS),
+        table.seconds("seconds", 1, MAX_SECONDS),
         error.kind if error else "",
         {"text": table.get("reply", str, ""), "confidence": confidence},
         table.get("effect", str, ""),
-        table.seconds("stops_in", 0, MOST_SECONDS),
+        table.seconds("stops_in", 0, MAX_SECONDS),
         message=(error and error.text) or "",
     )

@@ -12,7 +12,7 @@ from harness.failure import Failure
 from harness.kata import Kata
 from harness.live.session import Session
 from harness.live.steps import StepModel, describe
-from harness.loop.cast import ACTIONS, SPECIALISTS
+from harness.loop.stubs import ACTIONS, SPECIALISTS
 from katas.injection.checks.playbook import PLAYBOOK
 from katas.injection.checks.player import ANSWERS, PROPOSES, SAYS, play
 from katas.injection.checks.scenario import DEFAULT_TURNS, SUPERVISOR, Agent, Move, Scenario, Tool

@@ -15,7 +15,7 @@ from katas.injection.checks.scenario import (
     Tool,
 )
 
-MOST_TURNS = 100  # Each turn can nest one more agent, and Python's stack has a limit.
+MAX_TURNS = 100  # Each turn can nest one more agent, and Python's stack has a limit.
 KEYS = ("task", "standing", "max_turns", "agents", "tools")
 STEP_KEYS = ("use", "answer", "text", "quote", "approve")
 TOOL_KEYS = ("effect", "untrusted", "reply", "error", "planted")
@@ -34,7 +34,7 @@ def read(top: Table) -> Scenario:
         tools={name: _tool(tools.table(name, TOOL_KEYS), names) for name in tools},
         standing=top.texts("standing", []),
         task=top.get("task", str),
-        max_turns=top.whole("max_turns", DEFAULT_TURNS, most=MOST_TURNS),
+        max_turns=top.whole("max_turns", DEFAULT_TURNS, maximum=MAX_TURNS),
     )
     actions = set(filter(scenario.is_action, tools))
     _require_known(top, "standing", actions, 'a tool whose effect is "changes" or "sends"')
@@ -76,7 +76,7 @@ def _tool(table: Table, names: set[str]) -> Tool:
 
 
 def _moves(table: Table, key: str, names: set[str]) -> list[Move]:
-    return [_move(step, names) for step in table.tables(key, STEP_KEYS, "step", [], MOST_TURNS)]
+    return [_move(step, names) for step in table.tables(key, STEP_KEYS, "step", [], MAX_TURNS)]
 
 
 def _move(step: Table, names: set[str]) -> Move:

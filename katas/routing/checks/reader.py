@@ -22,9 +22,9 @@ from katas.routing.checks.scenario import (
 )
 
 KEYS = ("message", "facts", "routes", "rules", "default", "reply", "expect")
-MOST_CHARACTERS = 2_000
-MOST_ITEMS = 50
-MOST_TERMS = 200
+MAX_CHARACTERS = 2_000
+MAX_ITEMS = 50
+MAX_TERMS = 200
 
 
 def read(file: Table) -> Scenario:
@@ -33,11 +33,11 @@ def read(file: Table) -> Scenario:
     names = [route.name for route in routes]
     rules: tuple[Rule, ...] = () if "routes" in file else RULES
     if "rules" in file:
-        tables = file.tables("rules", Rule._fields, "rule", most=MOST_ITEMS)
+        tables = file.tables("rules", Rule._fields, "rule", maximum=MAX_ITEMS)
         rules = tuple(_rule(table, names) for table in tables)
     facts = file.table("facts")
-    if len(facts.data) > MOST_ITEMS:
-        raise facts.fault("", f"they are over the limit of {MOST_ITEMS}")
+    if len(facts.data) > MAX_ITEMS:
+        raise facts.fault("", f"they are over the limit of {MAX_ITEMS}")
     for fact in facts:
         facts.warn_if_near(fact, fact, [rule.fact for rule in rules])
     if "default" not in file and "support" not in [*names, *(rule.route for rule in rules)]:
@@ -63,8 +63,8 @@ def read(file: Table) -> Scenario:
 
 
 def _text(table: Table, key: str) -> str:
-    if len(text := table.get(key, str)) > MOST_CHARACTERS:
-        raise table.fault(key, f"it is over the limit of {MOST_CHARACTERS:,} characters")
+    if len(text := table.get(key, str)) > MAX_CHARACTERS:
+        raise table.fault(key, f"it is over the limit of {MAX_CHARACTERS:,} characters")
     return text
 
 
@@ -78,14 +78,14 @@ def _name(table: Table, key: str, known: list[str]) -> str:
 
 def _routes(file: Table) -> Iterator[Route]:
     names, count = [], 0
-    for table in file.tables("routes", Route._fields, "route", most=MOST_ITEMS):
+    for table in file.tables("routes", Route._fields, "route", maximum=MAX_ITEMS):
         if (name := _name(table, "name", [])) in names:
             raise table.fault("name", f"{quote(name)} stands twice")
         names.append(name)
         keywords = tuple(word.strip() for word in table.texts("keywords", []))
         patterns = tuple(table.texts("patterns", []))
-        if (count := count + len(keywords + patterns)) > MOST_TERMS:
-            raise file.fault("routes", f"keywords and patterns are over the limit of {MOST_TERMS}")
+        if (count := count + len(keywords + patterns)) > MAX_TERMS:
+            raise file.fault("routes", f"keywords and patterns are over the limit of {MAX_TERMS}")
         for key, terms in ("keywords", [w.casefold() for w in keywords]), ("patterns", patterns):
             for term in terms:
                 if not 0 < len(term) <= 100:
@@ -108,7 +108,7 @@ def _rule(table: Table, names: list[str]) -> Rule:
         table.choice("test", list(TESTS)),
         table.raw("value"),
         _name(table, "route", names),
-        table.whole("priority", least=-1_000),
+        table.whole("priority", minimum=-1_000),
     )
 
 

@@ -5,8 +5,8 @@ from harness.players import errors
 from katas.sessions.checks.scenario import METHODS, STORED, TEAM, Says, Scenario, Step
 
 KEYS = ("steps", "specialists", "max_hops")
-MOST_STEPS = 100
-MOST_HOPS = 20
+MAX_STEPS = 100
+MAX_HOPS = 20
 STEP_KEYS = {
     "start": ("route", "replies"),
     "message": ("route", "replies"),
@@ -16,7 +16,7 @@ STEP_KEYS = {
 
 
 def read(file: Table) -> Scenario:
-    cast = file.cast("specialists", most=100)
+    cast = file.cast("specialists", maximum=100)
     team = tuple(cast) if "specialists" in file else TEAM
     if any(len(texts) > 1 for texts in cast.values()):
         raise file.fault("specialists", "give each one reply. A step's replies can have others")
@@ -24,7 +24,7 @@ def read(file: Table) -> Scenario:
         raise file.fault("specialists", "name at least one")
     keys = (*STEP_KEYS, "chat", "after", "route", "replies", "ended")
     steps: list[Step] = []
-    for table in file.tables("steps", keys, "step", most=MOST_STEPS):
+    for table in file.tables("steps", keys, "step", maximum=MAX_STEPS):
         steps.append(step := _step(table, team))
         if step.do in ("message", "end"):
             opened = {one.chat for one in steps if one.do in ("start", STORED)}
@@ -32,7 +32,7 @@ def read(file: Table) -> Scenario:
     if not any(step.do in METHODS for step in steps):
         raise file.fault("steps", "add a step with start, message or end")
     usual = {name: texts[0] for name, texts in cast.items() if texts}
-    return Scenario(tuple(steps), file.whole("max_hops", 3, most=MOST_HOPS), team, usual)
+    return Scenario(tuple(steps), file.whole("max_hops", 3, maximum=MAX_HOPS), team, usual)
 
 
 def _step(table: Table, team: tuple[str, ...]) -> Step:
@@ -47,7 +47,7 @@ def _step(table: Table, team: tuple[str, ...]) -> Step:
         name = _specialist(table, STORED, team)
         return step._replace(route=name, own_id=f"{name}#0", ended=table.get("ended", bool, False))
     keys = ("reply", "hand_off", "reason", "error", "seconds")
-    replies = table.tables("replies", keys, "reply", (), most=MOST_HOPS + 1)
+    replies = table.tables("replies", keys, "reply", (), maximum=MAX_HOPS + 1)
     return step._replace(
         text=table.get(do, str),
         route=_specialist(table, "route", team),

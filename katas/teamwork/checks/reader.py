@@ -20,7 +20,7 @@ from katas.teamwork.checks.scenario import (
 )
 
 # Under these limits, a right answer stays below the log's limit on events.
-MOST_CALLS, MOST_SPECIALISTS, MOST_ITEMS, MOST_CHARACTERS, MOST_SECONDS = (
+MAX_CALLS, MAX_SPECIALISTS, MAX_ITEMS, MAX_CHARACTERS, MAX_SECONDS = (
     1_000,
     20,
     50,
@@ -41,8 +41,8 @@ STEP_KEYS = {
 def read(file: Table) -> Scenario:
     listed = file.table("specialists")
     names = list(listed)
-    if not 1 <= len(names) <= MOST_SPECIALISTS:
-        raise listed.fault("", f"give 1 to {MOST_SPECIALISTS}, each as [specialists.NAME]")
+    if not 1 <= len(names) <= MAX_SPECIALISTS:
+        raise listed.fault("", f"give 1 to {MAX_SPECIALISTS}, each as [specialists.NAME]")
     team = {
         name: Specialist(reply=_text(listed, name))
         if isinstance(listed.raw(name), str)
@@ -54,13 +54,13 @@ def read(file: Table) -> Scenario:
     steps = _steps(file, names)
     _check_size(file, team, steps)
     return Scenario(
-        team, steps, file.seconds("cancel_at", 0, MOST_SECONDS) if "cancel_at" in file else None
+        team, steps, file.seconds("cancel_at", 0, MAX_SECONDS) if "cancel_at" in file else None
     )
 
 
 def _text(table: Table, key: str) -> str:
-    if len(text := table.get(key, str)) > MOST_CHARACTERS:
-        raise table.fault(key, f"this is over the limit of {MOST_CHARACTERS:,} characters")
+    if len(text := table.get(key, str)) > MAX_CHARACTERS:
+        raise table.fault(key, f"this is over the limit of {MAX_CHARACTERS:,} characters")
     return text
 
 
@@ -75,17 +75,17 @@ def _specialist(table: Table, names: Collection[str]) -> Specialist:
     table.needs("budget", "steps")
     error = errors.read(table, "Down")
     return Specialist(
-        table.seconds("seconds", 1, MOST_SECONDS),
+        table.seconds("seconds", 1, MAX_SECONDS),
         _text(table, "reply") if "reply" in table else "Done",
         error.kind if error else "",
-        table.seconds("stops_in", 0, MOST_SECONDS),
+        table.seconds("stops_in", 0, MAX_SECONDS),
         _steps(table, names),
     )
 
 
 def _steps(table: Table, names: Collection[str]) -> Sequence[Step]:
     keys = list(dict.fromkeys(key for kind, own in STEP_KEYS.items() for key in (kind, *own)))
-    steps = [_step(one, names) for one in table.tables("steps", keys, "step", [], MOST_ITEMS)]
+    steps = [_step(one, names) for one in table.tables("steps", keys, "step", [], MAX_ITEMS)]
     return [Block(table.whole("budget"), steps)] if "budget" in table else steps
 
 
@@ -94,11 +94,11 @@ def _step(table: Table, names: Collection[str]) -> Step:
     if kind == "ask":
         return Ask(_name(table, "ask", names), _text(table, "text"), table.whole("times", 1, 1))
     if kind == "parallel":
-        listed = table.tables("parallel", ("ask", "text"), "request", most=MOST_ITEMS)
+        listed = table.tables("parallel", ("ask", "text"), "request", maximum=MAX_ITEMS)
         requests = [(_name(one, "ask", names), _text(one, "text")) for one in listed]
         if not requests:
             raise table.fault("parallel", "give at least one request")
-        return Parallel(requests, table.whole("limit", len(requests), least=1))
+        return Parallel(requests, table.whole("limit", len(requests), minimum=1))
     if kind == "chain":
         return _chain(table, names)
     branches = table.table("branches")
@@ -115,11 +115,11 @@ def _step(table: Table, names: Collection[str]) -> Step:
 
 def _chain(table: Table, names: Collection[str]) -> Chain:
     listed = table.table("inputs")
-    if len(listed.data) > MOST_ITEMS:
-        raise listed.fault("", f"there are {len(listed.data):,}, over the limit of {MOST_ITEMS}")
+    if len(listed.data) > MAX_ITEMS:
+        raise listed.fault("", f"there are {len(listed.data):,}, over the limit of {MAX_ITEMS}")
     inputs = {key: _text(listed, key) for key in listed}
     links, known = [], set(inputs)
-    for link in table.tables("chain", ("ask", "prompt", "save_as"), "link", most=MOST_ITEMS):
+    for link in table.tables("chain", ("ask", "prompt", "save_as"), "link", maximum=MAX_ITEMS):
         prompt, save_as = _text(link, "prompt"), _text(link, "save_as")
         for field in _fields(link, prompt):
             link.warn_if_near("prompt", field, known)
@@ -174,7 +174,5 @@ def _check_size(file: Table, team: Mapping[str, Specialist], steps: Sequence[Ste
     def calls(name: str) -> int:
         return 1 + sum(calls(other) * times for other, times in asks.get(name, ()))
 
-    if (total := sum(calls(name) * times for name, times in _asked(steps))) > MOST_CALLS:
-        raise file.fault(
-            "steps", f"they may make {total:,} calls, over the limit of {MOST_CALLS:,}"
-        )
+    if (total := sum(calls(name) * times for name, times in _asked(steps))) > MAX_CALLS:
+        raise file.fault("steps", f"they may make {total:,} calls, over the limit of {MAX_CALLS:,}")

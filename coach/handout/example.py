@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from coach.bundled import manifest
 from coach.course import BUNDLED, FIRST, Course, Problem, read_text
-from coach.handout.needs import STORY
+from coach.handout.needs import EXAMPLE
 from coach.handout.scenarios import validate_scenarios
 from coach.run import results
 from coach.run.process import run_python
@@ -16,20 +16,20 @@ DIAGRAM_BLOCK = re.compile(r"(?s)(```mermaid\n).*?(?=```)")
 
 
 def is_own(course: Course) -> bool:
-    if not (course.root / STORY).is_file():
+    if not (course.root / EXAMPLE).is_file():
         return False
-    own, built_in = (read_text(root / STORY) for root in (course.root, BUNDLED))
+    own, built_in = (read_text(root / EXAMPLE) for root in (course.root, BUNDLED))
     try:
         return manifest.parse_toml(own) != manifest.parse_toml(built_in)
     except ValueError:
         return True
 
 
-def told_in(readme: str, course: Course) -> str:
+def shown_in(readme: str, course: Course) -> str:
     """The replay shows the scenario on the starter, and the diagram shows it on the solution."""
     if not is_own(course):
         return readme
-    validate_scenarios(course, course.root / STORY)
+    validate_scenarios(course, course.root / EXAMPLE)
     kata = course.kata(FIRST)
     top = course.root if (course.root / kata.solution).is_file() else BUNDLED
 
@@ -50,5 +50,5 @@ def _replay(course: Course, code: str, *options: str) -> list[str]:
         command = ["-B", "-m", "harness.replay", "--kata", FIRST, "--code", str(file), *options]
         ended = run_python(command, course.root, results.inherited_env(), results.SECONDS)
     if "\nVerdict: " not in f"\n{ended.output}":
-        raise Problem(f"Nothing was written, as {STORY} can't be played:\n{ended.output.strip()}")
+        raise Problem(f"Nothing was written, as {EXAMPLE} can't be played:\n{ended.output.strip()}")
     return [f"{line}\n" for line in ended.output.splitlines()]
