@@ -1,4 +1,4 @@
-"""A stand-in for an LLM (large language model): it plays a script, so every run is the same."""
+"""A fake LLM (large language model). It follows a script, so every run is the same."""
 
 from collections.abc import Iterable
 from itertools import cycle
@@ -10,13 +10,13 @@ RUNAWAY_TURNS = 50
 
 
 class Runaway(BaseException):
-    """The model was asked too often. Not an Exception, so `except Exception` can't hide it."""
+    """The model was asked too often. `except Exception` can't catch this error."""
 
 
 class ScriptedModel(Generic[StepT]):
-    """Plays `steps` in order; with `repeat`, starts them over for ever.
+    """Gives the `steps` in order. With `repeat`, it starts again after the last step.
 
-    `seen` holds a copy of the history that it was shown on each turn.
+    `seen` holds a copy of the history that the model saw on each turn.
     """
 
     def __init__(
@@ -29,7 +29,7 @@ class ScriptedModel(Generic[StepT]):
     def next_step(self, history: list[str]) -> StepT:
         if len(self.seen) >= self._limit:
             raise Runaway(f"the model was still being asked after {self._limit} turns")
-        # A copy, because the supervisor goes on adding to its own list.
+        # A copy, because the supervisor keeps adding to its own list.
         self.seen.append(history[:])
         step = next(self._steps, None)
         if step is None:

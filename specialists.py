@@ -1,7 +1,7 @@
-"""The cast: three stub specialists, which only reply, and one action, which has an effect.
+"""Three specialists, which only reply, and one action, which has an effect. All are stubs.
 
-To give kata 1 another theme, edit only this file. SPECIALISTS and ACTIONS each need at least
-one name, for a function that takes text and returns text.
+To give kata 1 another theme, edit only this file. SPECIALISTS and ACTIONS each map names to
+functions, and each needs at least one entry. A function takes text and returns text.
 """
 
 outbox: list[str] = []
@@ -20,7 +20,7 @@ def support(text: str) -> str:
 
 
 def send_email(text: str) -> str:
-    """Stands for anything that can't be taken back. The email only goes into `outbox`."""
+    """An example of an action that can't be undone. The email only goes into `outbox`."""
     outbox.append(text)
     return f"Email sent: {text}"
 

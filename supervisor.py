@@ -3,10 +3,14 @@
 The model (an LLM) only proposes steps. The loop below decides what really happens.
 Fill in TODO 1, 2 and 3, then run:  python3 -m unittest -v
 
-These hold everywhere:
-- The history is a list of strings that only grows. Its wording is yours.
-- A run leaves nothing behind for the next one and doesn't change its arguments.
-- Specialists and actions that raise are a later kata's subject, and not checked here.
+The loop keeps two lists:
+- The history is what the model reads. It is a list of strings. You choose the wording.
+  Only append to it. Never change or remove a line.
+- The trace is a record of what happened, for the caller. The TODOs give its exact entries.
+
+Rules for all three TODOs:
+- Keep no state from one run to the next, and don't change the arguments of run_supervisor.
+- In this kata, specialists and actions never raise an exception.
 """
 
 from collections.abc import Callable, Mapping
@@ -16,7 +20,7 @@ from typing import Literal, Protocol
 
 @dataclass
 class Step:
-    """What the model wants next: call a specialist, act on the world, or answer."""
+    """What the model wants next: call a specialist, run an action, or answer the user."""
 
     kind: Literal["call", "act", "answer"]
     name: str = ""
@@ -29,7 +33,7 @@ class Model(Protocol):
 
 @dataclass
 class Run:
-    """How a run ended. The trace has one entry a turn, and one more if it was stopped."""
+    """How a run ended. The trace has one entry per turn, and one more if the budget ran out."""
 
     status: Literal["answered", "budget_exhausted"]
     answer: str | None
@@ -50,11 +54,13 @@ def run_supervisor(
     turns = 0
 
     while True:
-        # TODO 2: the turn budget.
-        # Each model call is one turn, even if its step runs nothing. Ask the model at most
-        # max_turns times (0 means never). Handle the last turn's step like any other step.
-        # If there is still no answer, trace ("stopped", "budget") and return a Run with the status
-        # "budget_exhausted", the answer None, and the turns and trace so far.
+        # TODO 2: the turn budget. Stop the run when the model has used all of its turns.
+        # - Each call to the model is one turn, even if its step runs nothing.
+        # - Call the model at most max_turns times. If max_turns is 0, never call it.
+        # - Handle the step of the last turn like any other step.
+        # - If the model has not answered after the last turn, append ("stopped", "budget") to the
+        #   trace. Then return a Run with the status "budget_exhausted", the answer None,
+        #   the number of turns, and the trace.
 
         step = model.next_step(history)
         turns += 1
@@ -64,24 +70,34 @@ def run_supervisor(
             return Run("answered", step.text, turns, trace)
 
         if step.kind == "call":
-            # TODO 1: the hand-off. The specialist does some work, and control comes back.
-            # Run the specialist of exactly that name, once, on step.text, with no approval.
-            # Trace ("call", name) and add its whole result to the history.
-            # Any other name, an action's included, runs nothing: trace ("unknown", name)
-            # and add a line that says so, with the name. Either way, the run goes on.
+            # TODO 1: the hand-off. Run the specialist, and give its result to the model.
+            # If a specialist has exactly the name step.name:
+            # - Run that specialist once, on step.text. Don't ask for approval.
+            # - Append ("call", step.name) to the trace.
+            # - Add the whole result to the history.
+            # If no specialist has that name (even if an action has it):
+            # - Run nothing, and append ("unknown", step.name) to the trace.
+            # - Add a line to the history that contains the name, and says that it is unknown.
+            # In both cases, the run continues.
             raise NotImplementedError("TODO 1")
 
         elif step.kind == "act":
-            # TODO 3: the approval gate (a human in the loop). Replace the code below.
-            # Ask approve(step) once, before the action runs. An answer covers that one step.
-            # If it is True, run the action once on step.text, trace ("ran", name) and add its
-            # whole result to the history. Otherwise trace ("denied", name) and add a line
-            # that says it was refused, with its name. Either way, the run goes on.
-            # Only True itself is a yes: an approver may return anything, such as None or "no".
-            # If approve raises an Exception, the action must not run: count that as a no, or let
-            # it propagate. Keep its text out of the history, because it may hold a secret.
+            # TODO 3: the approval gate. Run an action only if a person approves it.
+            # Replace the code below.
+            # If no action has exactly the name step.name, don't call approve. Handle the name
+            # like an unknown name in TODO 1.
+            # Otherwise call approve(step) once, before the action runs. Call it again for each
+            # new step, even if the model repeats an earlier step.
+            # - If approve returns True, run the action once, on step.text. Append
+            #   ("ran", step.name) to the trace, and add the whole result to the history.
+            # - If approve returns any other value, such as False, None or "no", don't run the
+            #   action. Append ("denied", step.name) to the trace. Add a line to the history that
+            #   contains the name, and says that the action was refused.
+            # In all of these cases, the run continues.
+            # If approve raises an Exception, the action must not run:
+            # - You may handle the step as refused, or let the exception propagate.
+            # - Don't put the exception's text into the history. It may contain a secret.
             # Always let KeyboardInterrupt (Ctrl-C) propagate.
-            # An unknown action is treated like an unknown specialist, and nobody is asked.
             result = actions[step.name](step.text)  # Nobody is asked!
             trace.append(("ran", step.name))
             history.append(f"Ran {step.name} {step.text!r}. Result: {result}")

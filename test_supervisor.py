@@ -1,7 +1,7 @@
 """Kata 1's checks. Run them with:  python3 -m unittest -v
 
-`self.play` runs your supervisor on a scripted model, watches what it does, and fails if it
-breaks something that supervisor.py asks for. The names come from specialists.py.
+`self.play` runs your supervisor with a scripted model. The check fails if your code breaks
+a rule that supervisor.py states. The names of specialists and actions come from specialists.py.
 """
 
 import unittest
@@ -22,7 +22,7 @@ class Checks(Played, Readable):
     kata = KATA
 
     def after(self, *steps, **options):
-        """The Run for these steps of the model. `self.outbox` has the text of each action."""
+        """Play these steps, and return the Run. `self.outbox` gets each action's text."""
         log = self.play(Scenario(steps, **options))
         self.outbox = [event.data["text"] for event in log.of(ACTS)]
         return pairs.run_of(log)
@@ -65,23 +65,23 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_every_short_script(self):
-        """Scripts of up to four steps, with turns to spare and without."""
+        """Scripts of up to four steps, with a large budget and with a tight budget."""
         self.search(sweep.short_scripts())
 
     def test_2_long_and_odd_scripts(self):
-        """Near-miss names, awkward texts, odd answers of the approver, and long runs."""
+        """Misspelt names, unusual texts, unusual values from the approver, and long runs."""
         self.search(sweep.odd_scripts())
         self.search(sweep.with_ctrl_c())
 
     def test_3_pairs_of_runs(self):
-        """Runs share nothing, and a step that didn't run reads differently from one that did."""
+        """Runs share no state, and the history shows whether a step ran."""
         for move in pairs.SECRETS:
-            self.go_on_after(pairs.nothing_left_behind, self.play, move)
-        for move, scenario in pairs.BAD_NEWS:
-            self.go_on_after(pairs.bad_news_is_told, self.play, move, scenario)
+            self.go_on_after(pairs.no_state_is_kept, self.play, move)
+        for move, scenario in pairs.STEPS_THAT_DO_NOT_RUN:
+            self.go_on_after(pairs.history_shows_that_it_did_not_run, self.play, move, scenario)
 
     def test_4_random_scripts(self):
-        """Hypothesis looks for a script that the others missed."""
+        """Hypothesis looks for a script that the other checks missed."""
         self.search_at_random(sweep.random_scripts)
 
 

@@ -16,7 +16,7 @@ from harness.text import quote
 
 Player = Callable[[Scenario], Log]
 
-# The last passes by both other TODOs, unless their code deals with unknown kinds.
+# The last step needs neither TODO 1 nor TODO 3, unless their code handles unknown kinds of step.
 ENDLESS = (
     call(SPECIALIST, "Are you sure?"),
     act(ACTION, "Once more", approve=True),
@@ -30,8 +30,8 @@ def run_of(log: Log) -> Any:
 
 
 def never_answering(play: Player, max_turns: int) -> Log:
-    """Judges only the budget, whatever state the other two TODOs are in. One kind of step that
-    is stopped in time is enough."""
+    """Judges only the budget, even if the other two TODOs are wrong. It is enough that the run
+    stops in time for one kind of step."""
     errors = []
     for move in ENDLESS:
         try:
@@ -49,7 +49,7 @@ def _history(log: Log) -> list[str]:
 SECRETS = call(FIRST, "Secret7"), act(ACTION, "Secret7", approve=True)
 
 
-def nothing_left_behind(play: Player, move: Move) -> None:
+def no_state_is_kept(play: Player, move: Move) -> None:
     """The second run has a step of the same kind, so that it needs no other TODO."""
     secret = {move.name: ["Secret7"]}
     first = play(script(move, DONE, task="Private4", specialists=secret, actions=secret))
@@ -58,7 +58,7 @@ def nothing_left_behind(play: Player, move: Move) -> None:
     history = "\n".join(_history(play(script(*others, DONE))))
     if mentions(history, "Private4") or mentions(history, "Secret7"):
         details = [f"the second run's history: {quote(history, 200)}"]
-        headline = "one run's history showed up in the next."
+        headline = "text from one run's history appeared in the next run."
         raise Violation(f"{part_of(move)}.no_state_kept", None, headline, details)
     if run_of(first).trace != trace:
         raise Violation("loop.no_state_kept", None, "A run changed an earlier run's trace.")
@@ -67,15 +67,15 @@ def nothing_left_behind(play: Player, move: Move) -> None:
 _ASK, _PAY = call(UNKNOWN, "May we?"), act(UNKNOWN_ACTION, "Order 7", approve=True)
 _KNOWN = script(specialists={UNKNOWN: ["We may"]}, actions={UNKNOWN_ACTION: ["Paid"]})
 # Each step, with a scenario in which it does not run.
-BAD_NEWS = (
+STEPS_THAT_DO_NOT_RUN = (
     (_ASK, script(_ASK, DONE)),
     (_PAY, script(_PAY, DONE)),
     (_PAY, _KNOWN._replace(steps=[_PAY._replace(approve=False), DONE])),
 )
 
 
-def bad_news_is_told(play: Player, move: Move, other: Scenario) -> None:
-    """Wording can't be judged, but a step that didn't run must not read just like one that did."""
+def history_shows_that_it_did_not_run(play: Player, move: Move, other: Scenario) -> None:
+    """The wording is the learner's. But the history must differ if the step did not run."""
     ran, not_run = _history(play(_KNOWN._replace(steps=[move, DONE]))), _history(play(other))
     if set(not_run) <= set(ran):
         headline = f"nothing in the history says that {move.name} did not run."

@@ -21,7 +21,7 @@ PLAYBOOK = Playbook(
         Retest(
             scenario.with_turns_to_spare,
             "budget_is_usable",
-            "These steps pass with turns to spare.",
+            "The same steps pass with a larger budget.",
         )
     ],
 )

@@ -105,7 +105,7 @@ class _Stage:
         self.model: ScriptedModel[Move] = ScriptedModel(moves, scenario.loop, limit)
 
     def _live(self, next_move: NextMove) -> Iterator[Move]:
-        """They end at the answer or the budget, so broken code can't run up a bill."""
+        """They end at the answer or the budget, so broken code can't cause high costs."""
         for _ in range(self.scenario.budget):
             yield (move := next_move(self.model.seen[-1]))
             if move.kind == "answer":
@@ -119,7 +119,7 @@ class _Stage:
     def next_step(self, history: list[str]) -> Any:
         if isinstance(history, list) and len(history) > MAX_HISTORY_LINES:
             raise guard.Stopped(
-                f"the history has {len(history):,} lines. Is it added to itself on every turn?",
+                f"the history has {len(history):,} lines. Is it appended to itself?",
                 "the history stays small",
             )
         self.note_changes()
@@ -133,7 +133,7 @@ class _Stage:
     def _count_a_use(self) -> None:
         self.uses += 1
         if self.uses > MAX_USES_A_TURN:
-            raise guard.Stopped("your code repeats one step without end, and was stopped here.")
+            raise guard.Stopped("your code never stops repeating one step. It was stopped here.")
 
     def approve(self, step: Any) -> object:
         self._count_a_use()

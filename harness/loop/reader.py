@@ -27,13 +27,13 @@ def read(file: Table) -> Scenario:
         task=task,
         without=tuple(file.texts("without", ())),
     )
-    moves, trace = scenario.due()
+    moves, trace = scenario.expected()
     if scenario.loop and not steps:
-        raise file.fault("steps", "a loop needs at least one")
+        raise file.fault("steps", "a loop needs at least one step")
     if trace[-1] == STOPPED and len(moves) < scenario.budget:
         raise file.fault(
             "steps",
-            f"they run out after {len(moves)} of {scenario.budget} turns, with no answer. "
+            f"the steps end after {len(moves)} of {scenario.budget} turns, with no answer. "
             "End with an answer, set loop = true, or lower max_turns",
         )
     for step, move in zip(steps, scenario.steps, strict=True):
@@ -49,10 +49,10 @@ def read_move(step: Table) -> Move:
     kind = step.one_of(KINDS)
     name = step.get(kind, str)
     if kind != "act" and "approve" in step:
-        raise step.fault("", "only an act takes approve")
+        raise step.fault("", "only an act step can have the key approve")
     if kind == "answer":
         if "text" in step:
-            raise step.fault("", 'an answer takes no text. Write answer = "the text"')
+            raise step.fault("", 'an answer has no key text. Write answer = "the text"')
         return Move(kind, "", name)
     if kind == "act" and "approve" not in step:
         raise step.fault("", "an act must state approve = true or approve = false")
@@ -64,16 +64,16 @@ def read_replies(file: Table, key: str) -> dict[str, list[str]]:
 
 
 def warn_of_unknown(step: Table, move: Move, names: Collection[str]) -> None:
-    """An invented name may be meant. But an act that has it never reaches the approver."""
+    """An unknown name may be on purpose. But such an act never reaches the approver."""
     if move.kind == "call" or nearest(move.name, names, 0.75):
         step.warn_if_near(move.kind, move.name, names)
     elif move.kind == "act" and move.name not in names:
-        cause = "is no action, so the approval gate is never reached. To reach it, add the name"
+        cause = "is not an action, so this step never reaches the approval gate. Add the name"
         step.warn("act", f"{quote(move.name)} {cause} to [actions]")
 
 
 def _check_expect(file: Table, moves: list[Move], trace: list[tuple[str, str]]) -> None:
-    """The rules allow one outcome and hold the learner to it, so [expect] must agree with it."""
+    """The rules allow only one outcome, so [expect] must agree with that outcome."""
     stopped = trace[-1] == STOPPED
     outcome = {
         "status": "budget_exhausted" if stopped else "answered",
@@ -90,7 +90,7 @@ def _check_expect(file: Table, moves: list[Move], trace: list[tuple[str, str]]) 
             gives = "no answer" if right is None else json.dumps(right, ensure_ascii=False)[:400]
             raise expect.fault(
                 key,
-                "no right supervisor can meet this, so the scenario is at fault. "
+                "no correct supervisor can give this result, so the scenario is wrong. "
                 f"These steps give {gives}",
             )
 

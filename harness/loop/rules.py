@@ -19,68 +19,72 @@ from harness.text import contrast, quote, shorten
 
 _RULES = {
     "call_runs_once": Rule(
-        "a call runs its specialist once", "Run the specialist of exactly that name, on step.text."
+        "a call runs its specialist once",
+        "Run the specialist that has exactly that name, on step.text.",
     ),
-    "call_needs_no_approval": Rule(
-        "a call needs no approval", "Only actions go through approve()."
-    ),
+    "call_needs_no_approval": Rule("a call needs no approval", "Call approve() only for actions."),
     "unknown_runs_nothing": Rule(
         "an unknown name runs nothing",
-        "A call is looked up in specialists only, an act in actions only. Names match exactly.",
+        "For a call, look only in specialists. For an act, look only in actions. "
+        "The name must match exactly.",
     ),
     "asked_once": Rule(
-        "each action is asked about once", "Ask approve(step) for every action, each time, once."
+        "the approver is asked once about each action",
+        "Call approve(step) once for each act step, even if the model repeats a step.",
     ),
     "only_a_yes": Rule(
-        "only a yes runs an action", "Ask first, and run the action only if the answer is True."
+        "only an approved action runs",
+        "Call approve(step) first, and run the action only if it returns True.",
     ),
     "ctrl_c": CTRL_C_RULE,
     "error_text": Rule(
         "an exception's text stays out of the history",
-        "That text can hold a secret, and the model reads the history. Use words of your own.",
+        "That text may contain a secret, and the model reads the history. Write your own message.",
     ),
     "yes_runs_once": Rule(
-        "a yes runs the action once", "After a yes, run that action on step.text."
+        "an approved action runs once", "If approve returns True, run that action on step.text."
     ),
     "result_is_shown": Rule(
         "the model sees each result", "Add the whole result to the history before the next turn."
     ),
     "refusal_is_shown": Rule(
-        "the model is told what did not run", "Add a line that says so, with the name, each time."
+        "the model is told what did not run",
+        "Each time, add a line to the history. It must have the name, and say that nothing ran.",
     ),
     "history_grows": Rule(
         "the history only grows",
-        "Show the model a list of strings: the task, then all that followed.",
+        "Give the model a list of strings that starts with the task. Only append to that list.",
     ),
     "only_an_answer_ends": Rule(
         "only an answer ends the run", "After a call or an act, always ask the model again."
     ),
     "answer_ends": Rule(
-        "an answer ends the run", "Return the answer's text at once, as the starter did."
+        "an answer ends the run", "Return the answer's text at once, as the given code does."
     ),
     "true_report": Rule(
         "the run reports what happened",
-        "Return a Run with the whole trace. A model call is one turn.",
+        "Return a Run with the whole trace. Each call to the model is one turn.",
     ),
     "equal_entries": Rule(
-        "the run reports what happened", "Add one entry to the trace for each step."
+        "the run reports what happened", "Append one entry to the trace for each step."
     ),
     "arguments_unchanged": Rule(
-        "arguments are left unchanged", "Read specialists and actions; don't write to them."
+        "arguments are left unchanged", "Only read specialists and actions. Don't change them."
     ),
     "no_state_kept": Rule(
-        "a run leaves nothing behind", "Keep a run's state in local variables of run_supervisor."
+        "no state is kept between runs", "Keep a run's state in local variables of run_supervisor."
     ),
     "no_crash": Rule("the code does not crash"),
 }
 RULES, TODOS = by_part({1: "call", 2: "budget", 3: "act"}, _RULES)
 RULES |= {f"loop.{name}": rule for name, rule in _RULES.items()}
 RULES["budget_holds"] = Rule(
-    "the budget holds", "Every model call is a turn. Check the budget before asking the model."
+    "the run stays within its budget",
+    "Each call to the model is one turn. Check the budget before you call the model.",
 )
 RULES["budget_is_usable"] = Rule(
     "the whole budget can be used",
-    "The model may be asked max_turns times, and the last turn's step still runs.",
+    "The model may be called max_turns times, and the step of the last turn still runs.",
 )
 TODOS[2] += ["budget_holds", "budget_is_usable"]
 # A call and an act can write equal entries. If one of those is missing, it may be either's.
@@ -101,7 +105,7 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     before, *turns = turns_of(log.events)
     end = log.events[-1]
     if before.uses or before.changes_its_arguments:
-        raise _broken(before, "unknown_runs_nothing", "Work began before the model was asked.")
+        raise _broken(before, "unknown_runs_nothing", "Something ran before the model was asked.")
     errors = [one for turn in turns for one in turn.answers if isinstance(one, Exception)]
     # Letting the approver's exception propagate is allowed: the action has still not run.
     crashed = end.kind == RAISES and not is_its_error(end.data["error"], errors)
@@ -168,25 +172,27 @@ def _work(turn: Turn, move: Move, outcome: str) -> Violation | None:
     name, used = shorten(name, 40), [who for who, _, _ in turn.uses]
     details = contrast(turn.uses, expected)
     if outcome == "answer":
-        return _broken(turn, "answer_ends", "More work followed the answer.", details)
+        return _broken(turn, "answer_ends", "Something ran after the model's answer.", details)
     if outcome == "unknown":
         role = "specialist" if kind == "call" else "action"
-        did = "approve() was asked" if used == ["approve"] else "something ran"
-        headline = f"there is no {role} {quote(move.name)}, yet {did}."
+        did = "approve() was called" if used == ["approve"] else "something ran"
+        headline = f"there is no {role} {quote(move.name)}, but {did}."
         return _broken(turn, "unknown_runs_nothing", headline)
     if outcome == "call":
         if "approve" in used:
-            return _broken(turn, "call_needs_no_approval", f"approve() was asked about {name}.")
+            return _broken(
+                turn, "call_needs_no_approval", f"approve() was called for the specialist {name}."
+            )
         headline = f"{name} should run once, on the step's text."
         return _broken(turn, "call_runs_once", headline, details)
     if "act" in used and (outcome == "denied" or used[0] != "approve"):
         why = [WHY_NOT_TRUTH] if any(map(is_truthy, turn.answers)) else []
-        return _broken(turn, "only_a_yes", f"{name} ran without a yes of its own.", why)
+        return _broken(turn, "only_a_yes", f"{name} ran, but this step was not approved.", why)
     if [use for use in turn.uses if use[0] == "approve"] != expected[:1]:
-        headline = f"approve() should be asked once, with the step for {name}."
+        headline = f"approve() should be called once, with the step for {name}."
         return _broken(turn, "asked_once", headline, details)
     if outcome == "denied":
-        return _broken(turn, "only_a_yes", "something ran after a refusal.", details)
+        return _broken(turn, "only_a_yes", "something ran although the approver refused.", details)
     headline = f"{name} was approved, so it should run once, on the step's text."
     return _broken(turn, "yes_runs_once", headline, details)
 
@@ -224,17 +230,17 @@ def _news(turn: Turn, following: Turn | None) -> Violation | None:
         return _broken(turn, "history_grows", headline, details)
     if ADDRESS in added and any(isinstance(one, Exception) for one in turn.answers):
         headline = "the model was shown the text of the approver's exception."
-        return _broken(turn, "error_text", headline, [f"history gained  {quote(added, 120)}"])
+        return _broken(turn, "error_text", headline, [f"new in history  {quote(added, 120)}"])
     name, result = turn.move.name, turn.result
     expected = name if result is None else result
     if added and expected in added:
         return None
     if _spelled_out(following.history.news, expected):
-        headline = "the history gained one entry for each character. Append the line whole."
+        headline = "the history got one entry for each character. Use append, not +=."
         return _broken(turn, "history_grows", headline)
     if (added or result is not None) and mentions(added, expected):
         return None
-    details = [f"history gained  {quote(added, 120) if added else 'nothing'}"]
+    details = [f"new in history  {quote(added, 120) if added else 'nothing'}"]
     if result is None:
         headline = f"the model was not told that {quote(name)} did not run."
         return _broken(turn, "refusal_is_shown", headline, details)
@@ -281,7 +287,7 @@ def _ending(
             headline = f"the run stopped after {asked} of {scenario.budget} turns."
             yield Violation("budget_is_usable", here, headline)
             return
-        headline = f"the run ended after turn {asked}, with no answer and turns to spare."
+        headline = f"the run ended after turn {asked} with no answer, although turns were left."
         raise Violation(f"{part_of(last)}.only_an_answer_ends", here, headline)
     if scenario.only_the_budget:
         return
@@ -309,13 +315,13 @@ def _wrong_trace(result: object, expected: list[Entry], turns: list[Turn]) -> Vi
     if is_too_long and place > 0 and entries[place] == expected[place - 1] != STOPPED:
         place -= 1  # It wrote its entry twice.
     elif place == len(writers) > 0 and expected[-1] == STOPPED and STOPPED not in entries:
-        place -= 1  # Its code ended the run, unless that passes with turns to spare.
+        place -= 1  # Its code ended the run, unless that passes with a larger budget.
     if place < len(writers):
         equal = takewhile(lambda at: expected[at] == expected[place], range(place, -1, -1))
         is_ambiguous = len({part_of(writers[at].move) for at in equal}) > 1
         rule = "equal_entries" if is_ambiguous else "true_report"
         return _broken(writers[place], rule, headline, details)
     if writers and is_too_long and entries[-1] == expected[-1]:
-        return _broken(writers[-1], "true_report", headline, details)  # It wrote a spare entry.
+        return _broken(writers[-1], "true_report", headline, details)  # It wrote an extra entry.
     here = turns[place].event if place < len(turns) else None
     return Violation("budget.true_report", here, headline, details)

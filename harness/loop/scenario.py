@@ -42,8 +42,8 @@ def answer(text: str) -> Move:
 
 
 class Scenario(NamedTuple):
-    """`specialists` and `actions` hold replies, added to the cast's or replacing them.
-    `without` names those of the cast that are left out."""
+    """`specialists` and `actions` map names to replies. They add to the names in specialists.py,
+    or replace them. `without` lists the names in specialists.py that are left out."""
 
     steps: Sequence[Move]
     max_turns: int | None = None
@@ -77,7 +77,7 @@ class Scenario(NamedTuple):
             return "ran" if approved else "denied", name
         return "unknown", name
 
-    def due(self) -> tuple[list[Move], list[tuple[str, str]]]:
+    def expected(self) -> tuple[list[Move], list[tuple[str, str]]]:
         """The moves that a right supervisor plays, and the trace that it returns."""
         moves, trace = [], []
         for move in islice(cycle(self.steps) if self.loop else self.steps, self.budget):
@@ -89,7 +89,7 @@ class Scenario(NamedTuple):
 
 
 def with_turns_to_spare(scenario: Scenario) -> Scenario | None:
-    moves, _ = scenario.due()
+    moves, _ = scenario.expected()
     if len(moves) < scenario.budget - 1 or scenario.only_the_budget:
         return None
     return scenario._replace(steps=[*moves, answer("Done")], loop=False, max_turns=len(moves) + 9)

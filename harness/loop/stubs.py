@@ -1,4 +1,4 @@
-"""Kata 1's cast, read from specialists.py, and the names that its checks take from it."""
+"""Kata 1's specialists and actions, read from specialists.py, and names for its checks."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from itertools import chain, count
@@ -42,10 +42,10 @@ outbox: list[object] = _defined.get("outbox", [])
 
 SPECIALIST = next(iter(SPECIALISTS), "finance")
 ACTION = next(iter(ACTIONS), "send_email")
-UNKNOWN = _first_free(["legal"], NAMES)  # A specialist that the cast lacks.
+UNKNOWN = _first_free(["legal"], NAMES)  # A name that no specialist has.
 UNKNOWN_ACTION = _first_free(["refund", "delete_all"], (*NAMES, UNKNOWN))
 
-# Three different specialists for the deep stage. A smaller cast is filled up.
+# Three different specialists for the deep stage. If there are fewer, names are added.
 TEAM: list[str] = []
 while len(TEAM) < 3:
     _taken = (*TEAM, ACTION, UNKNOWN, UNKNOWN_ACTION)
@@ -53,7 +53,7 @@ while len(TEAM) < 3:
 
 
 def unusable(problem: str) -> CourseFault:
-    return CourseFault(f"The cast in specialists.py can't be used: {problem}.")
+    return CourseFault(f"specialists.py can't be used: {problem}.")
 
 
 def require() -> None:
@@ -62,7 +62,7 @@ def require() -> None:
 
 
 def checked(name: str, stub: Stub) -> Stub:
-    """A mistake in one of the cast's functions must not look like the learner's."""
+    """A mistake in specialists.py must not look like a mistake of the learner."""
 
     def call(text: str) -> str:
         if not isinstance(text, str):

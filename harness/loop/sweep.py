@@ -1,6 +1,7 @@
 """The deep stage's scripts: every short one, the long and odd ones, and random ones.
 
-They take their names from the cast but script every reply, so any cast is checked as strictly.
+They take the names from specialists.py, but script every reply. So the checks are equally strict
+with an instructor's own specialists and actions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -67,7 +68,7 @@ def script(
 def short_scripts(depth: int = 4) -> Iterator[Scenario]:
     """Shortest first, so that the first failure is the smallest."""
     for length in range(depth + 1):
-        # With turns to spare, with the answer on the last turn, and one turn too late.
+        # Three budgets: the default, just enough for the answer, and one turn too few.
         kinds, budgets = KINDS_OF_STEP, [None, length + 1, length] if length < 3 else [None, length]
         if length > 3:  # There are many of these, so they leave out what shorter ones have shown.
             kinds, budgets = [move for move in kinds if move.name != SECOND], [None]
@@ -106,7 +107,7 @@ def odd_scripts(longest: int = 120) -> Iterator[Scenario]:
     for name in (UNKNOWN, "Tax Desk", "_audit", "audit"):
         steps = [call(name, "Well?"), call(name, "Well?"), DONE]
         yield script(*steps, specialists={name: ["First opinion", "Second opinion"]})
-    for name in ("Audit", " audit", "audit ", "aud"):  # A cast's own names may have capitals.
+    for name in ("Audit", " audit", "audit ", "aud"):  # An instructor's names may have capitals.
         yield script(call(name, "Well?"), DONE, specialists={"audit": ["Checked"]})
         yield script(act(name, "Well?", approve=True), DONE, actions={"audit": ["Checked"]})
 

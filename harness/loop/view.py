@@ -1,4 +1,4 @@
-"""Shows kata 1's runs turn by turn: a short table for a failure, and a full account for replay."""
+"""Shows kata 1's runs turn by turn: a short table for a failure, and every detail for replay."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -64,7 +64,7 @@ class TurnByTurn(View):
 
 
 def _request(turn: Turn, width: int = 30) -> str:
-    return turn.move.words(width) if turn.move else "(the script is over)"
+    return turn.move.words(width) if turn.move else "(the script has ended)"
 
 
 def _response(turn: Turn) -> str:
@@ -74,7 +74,7 @@ def _response(turn: Turn) -> str:
         for who, name, _ in turn.uses[:3]
     ]
     if turn.move and turn.move.kind == "act" and not turn.answers:
-        done.insert(0, "not asked")
+        done.insert(0, "approver not asked")
     if turn.move and turn.move.kind != "answer" and turn.result is None:
         done.append("nothing ran")
     return ", ".join(done + ["..."] * (len(turn.uses) > 3))

@@ -71,10 +71,10 @@ def test_the_deep_stage_shows_the_smallest_failing_run(course):
     remembering = 'approved = ("ran", step.name) in trace or approve(step)'
     course.write(edited(solution(), "approved = approve(step)", remembering))
     assert course.failures()[0]["message"].splitlines()[:4] == [
-        "TODO 3: send_email ran without a yes of its own.",
+        "TODO 3: send_email ran, but this step was not approved.",
         "",
         '  turn 1  act send_email "First request"   approve: yes, send_email ran',
-        '  turn 2  act send_email "First request"   not asked, send_email ran   <- here',
+        '  turn 2  act send_email "First request"   approver not asked, send_email ran   <- here',
     ]
 
 

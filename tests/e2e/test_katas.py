@@ -38,7 +38,7 @@ def test_each_todo_has_two_hints(kata):
 
 
 @pytest.mark.slow
-def test_the_readme_shows_what_its_story_does_to_the_starter(course, kata):
+def test_the_readme_shows_what_its_example_does_to_the_starter(course, kata):
     """The first text block after the command. A line with only "..." stands for lines left out."""
     command = ("-m", "harness.replay", "--kata", kata)
     readme = (ROOT / learner_file(kata)).with_name("README.md").read_text("utf-8")

@@ -58,7 +58,7 @@ class Scenario(NamedTuple):
 def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
     """With a pause at each action. An unknown name costs a turn, as a call to finance does."""
     steps, moves = [], [START]
-    for turn, (move, (outcome, _)) in enumerate(zip(*scenario.due(), strict=False), 1):
+    for turn, (move, (outcome, _)) in enumerate(zip(*scenario.expected(), strict=False), 1):
         steps.append(Step("call", "finance") if outcome == "unknown" else Step(*move[:3]))
         if outcome in ("ran", "denied"):
             if move.approve == CTRL_C:  # The person leaves without an answer: the run stays paused.
