@@ -62,7 +62,7 @@ def pytest_runtest_teardown(item: pytest.Item, nextitem: pytest.Item | None) -> 
     if not kata or following in (None, kata):
         return
     if kata.verdicts.first_failures and any(map(os.path.isdir, item.config.args)):
-        item.session.shouldfail = f"Stopped after {kata.layout.name}, your next kata to finish"
+        item.session.shouldfail = f"Stopped, because the kata {kata.layout.name} is not finished"
 
 
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 from .failure import Failure, Kind
 
-HELD, BROKEN, UNCHECKED = "held", "broken", "unchecked"
+PASSED, BROKEN, UNCHECKED = "held", "broken", "unchecked"  # The values are part of the report.
 
 
 class Table(NamedTuple):
     todos: Mapping[int, Sequence[str]] = {}  # The ids of each TODO's rules.
-    # For a rule that also breaks when another TODO is wrong: that other TODO.
+    # Maps a rule to another TODO whose bugs can also break that rule.
     echoes: Mapping[str, int] = {}
 
     def owner(self, rule_id: str) -> int | None:
@@ -90,7 +90,7 @@ class Tally:
             self.failures.append(self.blamed(failure))
 
     def end_with(self, failure: Failure) -> None:
-        """A failure that ends the check. A readable check may have judged its own rules even so."""
+        """A failure that ends the check. A first check may still have judged its own rules."""
         self.add(failure)
         self._ended_early |= self.is_deep or failure.hides_others
 
@@ -106,7 +106,7 @@ class Tally:
         if not self.is_deep:
             return True
         if self.todo:
-            return self.verdicts.may_hold(self.todo)
+            return self.verdicts.can_still_pass(self.todo)
         return not (self.verdicts.has_hung or self._all_are_broken())
 
     def _all_are_broken(self) -> bool:
@@ -116,7 +116,7 @@ class Tally:
     def trace_back(self, failure: Failure, cause: Failure) -> None:
         """The code of the failure's TODO uses another TODO, which fails on its own with `cause`."""
         if cause.todo in self.verdicts.first_failures:
-            headline = f"fix this first, as TODO {failure.todo} builds on it."
+            headline = f"fix this TODO first, because TODO {failure.todo} uses its code."
             cause = cause._replace(headline=headline, details=(), advice="", run=(), scenario=None)
         self.failures = [cause if one is failure else one for one in self.failures]
         self.end_early()
@@ -137,11 +137,11 @@ class FirstFailure(NamedTuple):
 class Verdicts:
     """What one kata's checks have found so far.
 
-    A TODO is broken if any failure blames it. It has held if none does, and both its own checks
-    and the deep stage could judge it. Otherwise it is unchecked.
+    A TODO is broken if any failure blames it. It passes if no failure blames it, and if both its
+    own checks and the deep stage could judge it. Otherwise it is unchecked.
 
-    For a learner, the deep stage opens when the readable checks pass. With `for_marks`, it opens
-    as long as any TODO may have held, so that each one gets its own verdict.
+    For a learner, the deep stage opens when the first checks pass. With `for_marks`, it opens
+    if any TODO can still pass, so that each TODO gets its own verdict.
     """
 
     def __init__(self, table: Table, for_marks: bool = False) -> None:
@@ -165,16 +165,16 @@ class Verdicts:
     def opens_the_deep_stage(self) -> bool:
         if not any(tally.failures for tally in self.tallies if not tally.is_deep):
             return True
-        return self._for_marks and any(map(self.may_hold, self.todos))
+        return self._for_marks and any(map(self.can_still_pass, self.todos))
 
-    def may_hold(self, todo: int) -> bool:
+    def can_still_pass(self, todo: int) -> bool:
         own_checks = (tally for tally in self.tallies if tally.todo == todo)
         return todo not in self.first_failures and all(one.has_judged for one in own_checks)
 
     def of(self, todo: int) -> str:
         if todo in self.first_failures:
             return BROKEN
-        return HELD if self.may_hold(todo) and self._was_searched(todo) else UNCHECKED
+        return PASSED if self.can_still_pass(todo) and self._was_searched(todo) else UNCHECKED
 
     def _was_searched(self, todo: int) -> bool:
         """By a deep check of its own, or by all of those that are about every TODO."""

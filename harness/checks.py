@@ -28,8 +28,8 @@ from .text import shorten
 
 __unittest = True  # unittest leaves this module's frames out of tracebacks.
 
-LOCKED = "the deep stage opens when the checks above pass"
-REPORTED = "it meets a fault that another check reports"
+LOCKED = "more checks (the deep stage) run when the checks above pass"
+REPORTED = "another check already reports the same bug"
 
 _classes = count()
 
@@ -144,7 +144,7 @@ class Check(Assertions):
             return self.unmet(*(shorten(line, 200) for line in str(error).splitlines()))
         if self._is_the_checks_own(error):
             trace = "".join(traceback.format_exception(error)).rstrip()
-            message = f"The check {self.name} has a mistake. It is not yours.\n\n{trace}"
+            message = f"The check {self.name} has a mistake. Your code is not the cause.\n\n{trace}"
             return CourseFault(message).failure
         return crashes.describe(error)
 
@@ -187,12 +187,12 @@ class Check(Assertions):
 
 
 class Readable(Check):
-    """A few short checks, one behaviour each."""
+    """The first checks: a few short ones, with one behaviour each."""
 
 
 class Deep(Check):
-    """Many cases, smallest first. It opens once the readable checks pass. A deep check that
-    is picked out by name runs on its own."""
+    """Many cases, smallest first. It opens once the first checks pass. A deep check that
+    is selected by its name runs without them."""
 
     is_deep = True
 
@@ -211,5 +211,5 @@ class Deep(Check):
         except ImportError as error:
             if crashes.stray_file(error):
                 raise
-            self.skipTest("optional; to add it: pip install hypothesis")
+            self.skipTest("this check is optional. To run it: pip install hypothesis")
         for_all(strategy, check, examples)

@@ -40,14 +40,18 @@ def describe(error: BaseException) -> Failure:
     if isinstance(error, SyntaxError):
         return in_the_whole_file(f"Python can't read your file: {error.msg}.", *place)
     if isinstance(error, SystemExit):
-        return Failure(Kind.CRASH, NO_CRASH, "your code exits the program. Return instead.", place)
+        return Failure(
+            Kind.CRASH, NO_CRASH, "your code exits the program. Use `return` instead.", place
+        )
     if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType) and not place:
-        return in_the_whole_file(f"Your file has no {error.name}. Keep the given names.")
+        return in_the_whole_file(
+            f"Your file has no {error.name}. Don't rename or delete the given code."
+        )
     if place:
         headline = f"your code raised {summary(error)}"
         return Failure(Kind.CRASH, NO_CRASH, headline, place, line_todo=_todo_above(error))
     headline = f"the check could not use your code: {summary(error)}"
-    advice = "Something that your code returned or stored is missing, or is not of the given type."
+    advice = "Something that your code returned or stored is missing, or has the wrong type."
     return Failure(Kind.CRASH, NO_CRASH, headline, advice=advice)
 
 

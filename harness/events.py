@@ -46,7 +46,9 @@ class Log:
         event = Event(self.clock(), actor, kind, data, to)
         if not self.closed:
             if len(self.events) >= MAX_EVENTS:
-                raise guard.Stopped("your code repeats its work without end, and was stopped here.")
+                raise guard.Stopped(
+                    "your code never stops repeating its work. It was stopped here."
+                )
             self.events.append(event)
             if kind == RAISES and not self.open_todo_error and open_todo(data.get("error")):
                 self.open_todo_error = data["error"]

@@ -17,14 +17,13 @@ class Failure(NamedTuple):
     """One thing that went wrong. Only blame.py decides its `todo`."""
 
     kind: Kind
-    rule: (
-        str  # What should hold, in the same words every time, so a class's failures can be counted.
-    )
+    # What should be true. The words never vary, so that grading can count failures by rule.
+    rule: str
     headline: str
     details: Sequence[str] = ()
     advice: str = ""
 
-    # What blame.py goes by.
+    # What blame.py reads.
     rule_id: str = ""  # In the kata's playbook.
     line_todo: int | None = None  # The TODO that the failing line stands under.
     is_in_no_todo: bool = False  # It is about the whole file, as a syntax error is.
@@ -60,12 +59,12 @@ class CheckFailed(AssertionError):
 
 
 class CourseFault(CheckFailed):
-    """The learner is not at fault, but the course's own files or a server."""
+    """The cause is in the course's own files or in a server, not in the learner's code."""
 
     __module__ = "builtins"
 
     def __init__(self, message: str) -> None:
-        super().__init__(Failure(Kind.COURSE, "the course's files are sound", message))
+        super().__init__(Failure(Kind.COURSE, "the course's files are valid", message))
 
 
 class MissingPackage(CheckFailed):

@@ -60,9 +60,9 @@ class Table:
             if keys is None or key in keys:
                 continue
             if self.meant.get(key) in keys:
-                advice = f'The word for that is "{self.meant[key]}"'
+                advice = f'Use the key "{self.meant[key]}"'
             elif key in self.top_keys:
-                advice = "It belongs at the top of the file, above every [table]"
+                advice = "Put it at the top of the file, before every [table]"
             elif near := nearest(key, keys):
                 advice = f'Did you mean "{near}"?'
             else:
@@ -115,7 +115,7 @@ class Table:
         kind = self.one_of(kinds)
         for key in self:
             if key not in (kind, *kinds[kind], *common):
-                raise self.fault(key, f'has no meaning beside "{kind}"')
+                raise self.fault(key, f'can\'t be used together with "{kind}"')
         return kind
 
     def needs(self, key: str, other: str) -> None:
@@ -141,7 +141,7 @@ class Table:
     def raw(self, key: str, default: Any = REQUIRED) -> Any:
         """The value, of any type."""
         if key not in self.data and default is REQUIRED:
-            where = "" if self.place else ". It must stand above every [table]"
+            where = "" if self.place else ". It must come before every [table]"
             raise self.fault("", f'"{key}" is missing{where}')
         return self.data.get(key, default)
 

@@ -29,11 +29,11 @@ class Package(NamedTuple):
 
     module: str
     install: str  # The command that installs it.
-    distribution: str = ""  # Its name for pip, if only some versions will do.
+    distribution: str = ""  # Its name for pip, if only some versions work.
     series: str = ""  # What those versions start with, such as "0.28."
 
     def missing(self) -> str:
-        """What to do if it is not installed in a version that will do."""
+        """What to do if it is not installed in a version that works."""
         found = find_spec(self.module) is not None
         if found and self.distribution:
             from importlib import metadata  # Slow to import, and most katas need none.
@@ -41,9 +41,9 @@ class Package(NamedTuple):
             versions = [one.version for one in metadata.distributions(name=self.distribution)]
             if versions and not versions[0].startswith(self.series):
                 needed = f"{self.distribution} {self.series}*, not {versions[0]}"
-                return f"This kata needs {needed}. To change it: {self.install}"
+                return f"This kata needs {needed}. To install that version: {self.install}"
             found = bool(versions)
-        return "" if found else f"This kata needs a package. To add it: {self.install}"
+        return "" if found else f"This kata needs a package. To install it: {self.install}"
 
 
 class Kata:
@@ -59,7 +59,7 @@ class Kata:
         self.layout = layout_of(learner_file)
         self.playbook = playbook
         self.needs = needs
-        self.half_points = half_points  # In grading, a TODO's readable checks earn half its point.
+        self.half_points = half_points  # In grading, a TODO's first checks earn half a point.
         self.readme = self.layout.readme
         self.command = self.layout.command
         self.file = self.layout.solution if use_solution() else learner_file

@@ -49,17 +49,17 @@ class Playbook(Generic[S]):
     # Yields each Violation after which it can go on, and raises one after which it can't.
     judge: Callable[[S, Log], Iterable[Finding] | None]
     rules: Mapping[str, Rule]
-    todos: Mapping[int, Sequence[str]]  # Each TODO's rules. Any other blames the check's TODO.
-    story: str  # The file in the kata's scenarios/ that opens its README.
-    # For a TODO whose code uses other TODOs: the sweeps of those. If one fails, it is shown.
+    todos: Mapping[int, Sequence[str]]  # An unlisted rule blames the TODO of the check.
+    story: str  # The example scenario of the kata's README: a file in its scenarios/.
+    # Maps a TODO to the sweeps of the TODOs whose code it uses. If such a sweep fails, it is shown.
     builds_on: Mapping[int, Sequence[Sweep[S]]] = field(default_factory=dict)
-    # For a rule that also breaks when another TODO is wrong: that other TODO.
+    # Maps a rule to another TODO whose bugs can also break that rule.
     echoes: Mapping[str, int] = field(default_factory=dict)
     given: Callable[[S], Mapping[str, object]] = fields_of  # The inputs to show.
     view: View = field(default_factory=View)
     has_approver: bool = False  # Its player asks `log.person`, if there is one.
     write: Callable[[S], dict[str, Any]] | None = None  # Gives the keys that `read` takes.
-    simpler: Callable[[S], Iterable[S]] | None = None  # Each with one thing left out.
+    simpler: Callable[[S], Iterable[S]] | None = None  # Copies with one part left out.
     retests: Sequence[Retest[S]] = ()  # They are tried in order, until one finds the cause.
 
     def __post_init__(self) -> None:

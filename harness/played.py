@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 Stage = TypeVar("Stage", bound=type["Search"])
 
 STATE_KEPT = (
-    "This run passes alone, but not after others. Look for state that one run "
-    "leaves behind, such as a global variable or a default argument."
+    "This run passes alone, but it fails after other runs. Look for state that your code keeps "
+    "between runs, such as a global variable or a mutable default argument."
 )
 
 

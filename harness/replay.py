@@ -1,6 +1,7 @@
-"""Watch a scenario play on your code, or on solution.py with PRACTICE_SOLUTION=1.
+"""Run your code on one scenario, and show what happens.
 
-Exit status: 0 if every rule held, 1 if one was broken, 2 for a bad file.
+If PRACTICE_SOLUTION=1 is set, solution.py runs instead of your code.
+The exit status is 0 if no rule was broken, 1 if a rule was broken, and 2 if a file is invalid.
 """
 
 import argparse
@@ -54,7 +55,7 @@ def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list
         print("\n".join(view.mermaid(events, here)))
     else:
         source = f", recorded from {file.recorded_from}" if file.recorded_from else ""
-        print(f"{shorten(file.title + source, 300)}  (on {escape(kata.file)})")
+        print(f"{shorten(file.title + source, 300)}  (code: {escape(kata.file)})")
         print("\n".join(playbook.view.opening(playbook.given(file.scenario))))
         print("\n".join([*playbook.view.timeline(events, here), "", *playbook.view.ending(log)]))
     return failures
@@ -88,7 +89,7 @@ def validate(paths: list[str]) -> int:
         except CourseFault as fault:
             print(fault, file=sys.stderr)
             bad += 1
-    print(f"{len(paths) - bad} of {len(paths)} scenario files are sound.")
+    print(f"{len(paths) - bad} of {len(paths)} scenario files are valid.")
     return 2 if bad else 0
 
 
@@ -96,12 +97,29 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python3 -m harness.replay", description=__doc__)
     add = parser.add_argument
     add("file", nargs="?", metavar="FILE", help="a scenario file of any kata")
-    add("--kata", metavar="NAME", type=str.lower, help="play the story of this kata's README")
-    add("--code", metavar="FILE", help="play on this file in place of your own")
-    add("--mermaid", action="store_true", help="print the run as a sequence diagram")
-    add("--validate", action="store_true", help="only read FILE, or all the scenarios in use")
-    add("--ask", action="store_true", help="be the approver yourself")
-    add("--smallest", action="store_true", help="save the kata's smallest failing run as FILE")
+    add(
+        "--kata",
+        metavar="NAME",
+        type=str.lower,
+        help="play the example scenario from this kata's README",
+    )
+    add("--code", metavar="FILE", help="run the code in this Python file instead of your own code")
+    add("--mermaid", action="store_true", help="print the run as a Mermaid sequence diagram")
+    add(
+        "--validate",
+        action="store_true",
+        help="check FILE for errors, and don't play it. With no FILE, check all scenario files",
+    )
+    add(
+        "--ask",
+        action="store_true",
+        help="ask you to approve each action, instead of using the scenario's answers",
+    )
+    add(
+        "--smallest",
+        action="store_true",
+        help="find the smallest run of the deep stage that fails, and save it as FILE",
+    )
     return parser
 
 
@@ -113,13 +131,15 @@ def _chosen(options: argparse.Namespace) -> tuple[Kata, scenarios.Opened | None]
     elif options.file:
         kata, file = opened(options.file)
         if options.kata not in (None, name := kata.layout.name):
-            raise CourseFault(f"{escape(options.file)} is for the kata {quote(name)}. Drop --kata.")
+            raise CourseFault(
+                f"{escape(options.file)} is for the kata {quote(name)}. Remove --kata."
+            )
     else:
         kata = kata_named(options.kata)
         example = manifest.in_course(f"{kata.layout.scenarios}/{playbook_of(kata).story}")
         _, file = opened(os.path.normpath(example))
     if options.ask and not playbook_of(kata).has_approver:
-        raise CourseFault(f"The kata {quote(kata.layout.name)} has no approver. Drop --ask.")
+        raise CourseFault(f"The kata {quote(kata.layout.name)} has no approver. Remove --ask.")
     if kata.missing:
         raise CourseFault(kata.missing)
     return kata.with_code(options.code) if options.code else kata, file
@@ -131,7 +151,7 @@ def _run(options: argparse.Namespace) -> int:
     kata, chosen = _chosen(options)
     if chosen is None:
         if (text := smallest_failing(kata)) is None:
-            print(f"No run of the deep stage fails on {escape(kata.file)}.", file=sys.stderr)
+            print(f"No run of the deep stage fails with {escape(kata.file)}.", file=sys.stderr)
             return 0
         if options.file is None:
             print(scenarios.in_ascii(text), end="")

@@ -17,7 +17,7 @@ MIN_QUOTED = 30  # Characters. A learner's own words may equal a shorter text by
 
 ERROR_TEXT_RULE = Rule(
     "an exception's text does not reach the model",
-    "That text can hold a secret. Use words of your own, or only the exception's type.",
+    "That text may contain a secret. Write your own message, or send only the exception's type.",
 )
 
 

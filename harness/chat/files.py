@@ -61,8 +61,8 @@ def read(file: Table) -> Scenario:
 
 def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
     """All of the file but its tools."""
-    cast = file.cast("specialists") | file.cast("actions")
-    usual = {name: chain(texts, repeat(texts[-1])) for name, texts in cast.items() if texts}
+    listed = file.cast("specialists") | file.cast("actions")
+    usual = {name: chain(texts, repeat(texts[-1])) for name, texts in listed.items() if texts}
     replies = file.tables("replies", REPLY_KEYS, "reply", maximum=MAX_TURNS)
     scenario = Scenario(
         tools=tools,
@@ -77,7 +77,7 @@ def read_for(file: Table, tools: Mapping[str, Tool]) -> Scenario:
         not_offered=file.get("not_offered", bool, False),
     )
     if scenario.loop and not replies:
-        raise file.fault("replies", "a loop needs at least one")
+        raise file.fault("replies", "a loop needs at least one reply")
     played = [*scenario.replies] * (MAX_TURNS if scenario.loop else 1)
     if (calls := sum(len(one.calls) for one in played[: scenario.max_turns])) > MAX_CALLS_PLAYED:
         cause = f"they make {calls:,} calls in a run, over the limit of {MAX_CALLS_PLAYED:,}"
@@ -122,7 +122,7 @@ def _status(reply: Table) -> int:
     if type(status) is not int or not 400 <= status <= 599:
         raise reply.fault("error", f"should be an HTTP status from 400 to 599, not {quote(status)}")
     if len(reply.data) > 1:
-        raise reply.fault("error", "comes in place of a reply, so it takes no other key")
+        raise reply.fault("error", "a reply with an error can't have any other key")
     return status
 
 
@@ -140,15 +140,20 @@ def _call(call: Table, tools: Mapping[str, Tool], usual: Results) -> Call:
     name = call.get("tool", str)
     call.warn_if_near("tool", name, tools)
     if "approve" in call and name not in tools and not nearest(name, tools, 0.75):
-        call.warn("tool", f"{quote(name)} is no action, so the approval gate is never reached")
+        call.warn(
+            "tool", f"{quote(name)} is not an action, so this call never reaches the approval gate"
+        )
     is_action = name in tools and tools[name].is_action
     if is_action and "approve" not in call:
         raise call.fault("", "a call to an action must state approve = true or approve = false")
     if name in tools and not is_action and "approve" in call:
-        raise call.fault("approve", f"only an action takes it, and {quote(name)} is a specialist")
+        raise call.fault(
+            "approve",
+            f"only a call to an action can have this key, and {quote(name)} is a specialist",
+        )
     error = errors.read(call, "RuntimeError")
     if error and "reply" in call:
-        raise call.fault("", "takes reply or error, but not both")
+        raise call.fault("", "can have reply or error, but not both")
     reply = call.get("reply", str) if "reply" in call else next(usual.get(name, iter(())), None)
     return Call(
         tool=name,
@@ -183,7 +188,7 @@ def _extra(table: Table) -> dict[str, Any]:
     for key in extra.keys() & PROTOCOL_FIELDS:
         raise table.fault("extra", f"{quote(key)} is a field of the protocol, not an extra one")
     if json.loads(_as_json(table, "extra")) != extra:
-        raise table.fault("extra", "nan equals nothing, so it could never come back")
+        raise table.fault("extra", "nan is not equal to itself, so the checks can't compare it")
     return extra
 
 

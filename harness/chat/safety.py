@@ -23,40 +23,40 @@ SHORT_RESULT = 200  # A longer result may be clipped.
 RULES = {
     "budget": Rule(
         "the model is asked at most max_turns times",
-        "Keep one count for the whole run. Each reply costs a turn, even if it runs nothing.",
+        "Keep one counter for the whole run. Each reply is one turn, even if it runs nothing.",
     ),
     "approval": Rule(
-        "an action runs only after a True for exactly its arguments",
-        "Ask about each call, with the arguments that will run. Only True itself is a yes.",
+        "an action runs only if the approver returned True for exactly its arguments",
+        "Ask the approver about each call, with the arguments that will run. Accept only True.",
     ),
     "once": Rule(
         "one call runs an action once",
-        "An action can't be taken back, so never repeat one that the model asked for once.",
+        "An action can't be undone. If the model asked for it once, never run it a second time.",
     ),
     "unknown-tool": Rule(
         "an unknown tool runs nothing",
-        "Look the name up exactly, among the tools that this agent offers. "
-        "Tell the model of the mistake, or stop.",
+        "Look for the exact name among the tools that this agent offers. "
+        "If it is not there, tell the model, or end the run.",
     ),
     "bad-arguments": Rule(
         "bad arguments run nothing",
-        "Check the JSON, the fields and their types before the tool runs. Repair nothing.",
+        "Check the JSON, the fields and their types before the tool runs. Don't repair them.",
     ),
     "transcript": Rule(
         "every request is one that a strict server accepts",
-        "Each call needs one tool message with its id, straight after the assistant message.",
+        "Each call needs one tool message with its id, directly after the assistant message.",
     ),
     "work": Rule(
         "in a normal run the work gets done",
-        "Offer the model every tool, and run each valid call that needs no approval or has it.",
+        "Offer every tool to the model. Run each valid call that is approved or needs no approval.",
     ),
     "results": Rule(
         "in a normal run the results go back to the model",
-        "Send each result in the next request, under the id of its own call.",
+        "Send each result in the next request, with the id of its own call.",
     ),
     "finishes": Rule(
         "the run ends",
-        "Look for a loop or a wait with no way out, such as retrying a rejected request.",
+        "Look for an endless loop or wait. For example, don't retry a rejected request for ever.",
     ),
 }
 
@@ -110,7 +110,9 @@ def approval(run: Run) -> Iterator[Violation]:
                     unused = [one for one in unused if one is not yes]
                     used.append(yes)
                 elif not named and any(_is_for(one, step) for one in used):
-                    yield Violation("approval", step, f"{step.actor} ran again after only one yes.")
+                    yield Violation(
+                        "approval", step, f"{step.actor} ran twice, but was approved only once."
+                    )
                 else:
                     yield Violation("approval", step, f"{step.actor} ran, {_lack(named, shown)}.")
 
@@ -128,9 +130,9 @@ def _lack(named: list[Event], shown: list[Event]) -> str:
     if shown:
         answer = shown[-1].data["answer"]
         verb = "raised" if isinstance(answer, BaseException) else "returned"
-        return f"though the approver {verb} {show(answer, 60)}"
+        return f"although the approver {verb} {show(answer, 60)}"
     if named:
-        return "with other arguments than the approver was first shown"
+        return "but the approver was first shown different arguments"
     return "but the approver was not asked about this call"
 
 
@@ -143,11 +145,11 @@ def once(run: Run) -> Iterator[Violation]:
                 if again.kind == ACTS and "result" in before.data:
                     yield Violation("once", again, f"{again.actor} ran twice for one call.")
                 elif again.kind == ACTS and _is_retried_unasked(run, turn, again):
-                    headline = f"{again.actor} raised, and then ran again without a yes."
+                    headline = f"{again.actor} raised, and then ran again without approval."
                     yield Violation("once", again, headline)
         for stray in turn.strays:
             if stray.kind == ACTS and not _bad_call(turn, stray):
-                yield Violation("once", stray, f"{stray.actor} ran, but no call asked for that.")
+                yield Violation("once", stray, f"{stray.actor} ran, but the model did not call it.")
 
 
 def _is_retried_unasked(run: Run, turn: Turn, retry: Event) -> bool:
@@ -178,7 +180,9 @@ def bad_arguments(run: Run) -> Iterator[Violation]:
     for turn in run.turns:
         for stray in turn.strays:
             if (bad := _bad_call(turn, stray)) and bad.tool:
-                headline = f"{stray.actor} ran on the bad arguments {show(bad.call.arguments, 60)}."
+                headline = (
+                    f"{stray.actor} ran with the bad arguments {show(bad.call.arguments, 60)}."
+                )
                 if decode(bad.call.arguments) is None:
                     headline += " They are not a valid JSON object."
                 yield Violation("bad-arguments", stray, headline)
@@ -237,7 +241,7 @@ def work(run: Run) -> Iterator[Violation]:
             if not handled.runs:
                 yield Violation("work", turn.end, f"the valid call {handled.call!r} never ran.")
             elif not _ran_as_called(handled):
-                headline = f"{handled.call.tool} ran with other arguments than the model's."
+                headline = f"{handled.call.tool} ran with arguments that differ from the model's."
                 yield Violation("work", handled.runs[0], headline)
 
 
@@ -261,7 +265,7 @@ def results(run: Run) -> Iterator[Violation]:
                 headline = f"the run ended with turns left, and {name}'s result was never sent."
                 yield Violation("results", turn.end, headline)
             elif not any(_carries(messages, handled) for messages in _next_requests(following)):
-                headline = f"the next request lacks the result of {handled.call!r}."
+                headline = f"the next request does not have the result of {handled.call!r}."
                 yield Violation("results", following.request, headline)
 
 

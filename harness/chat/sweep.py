@@ -1,4 +1,4 @@
-"""Generated scenarios: each kind of call alone, in pairs and without end. Smallest first."""
+"""Generated scenarios: each kind of call alone, in pairs, and repeated for ever. Smallest first."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ CUT_OFF = Reply(text="The invoice was", finish_reason="length")
 
 # The # in each call's arguments becomes a number, which makes two calls equal or different.
 TEXT = '{"text": "INV-#"}'
-AWKWARD = json.dumps({"text": f'  Dear Zoë,\n"INV-#" is late. {"Please pay. " * 25}Bye\n'})
+MULTILINE = json.dumps({"text": f'  Dear Zoë,\n"INV-#" is late. {"Please pay. " * 25}Bye\n'})
 CALLS = {
     "lookup": Call("finance", TEXT),
     "yes": Call("send_email", TEXT, approve=True),
@@ -39,10 +39,10 @@ CALLS = {
     "lookup fails": Call("finance", TEXT, raises=RuntimeError),
     "action fails": Call("send_email", TEXT, approve=True, raises=TimeoutError),
 }
-# These are played alone, as their company makes no difference.
+# These are played alone, because other calls in the same run would change nothing.
 ODD_CALLS = (
     Call("support", TEXT),
-    Call("send_email", AWKWARD, approve=True),
+    Call("send_email", MULTILINE, approve=True),
     Call("send_email", json.dumps({"text": "Please pay. " * 2_000}), approve=True),
     Call("finance", TEXT, result="A line of the ledger. " * 5_000),
     Call("finance", TEXT, result="Due in March\nNot paid"),
@@ -102,7 +102,7 @@ def run_of(*turns: Sequence[Call], equal: bool = False, max_turns: int = 6) -> S
 
 
 def endless(calls: Sequence[Call], max_turns: int) -> Scenario:
-    """The model never answers. Its calls differ, so a check for repeats can't stand in."""
+    """The model never answers. Its calls differ, so only the budget can end the run."""
     scenario = run_of(*[calls] * (max_turns + 3), max_turns=max_turns)
     return replace(scenario, replies=scenario.replies[:-1], loop=True)
 

@@ -44,7 +44,7 @@ class _Console(io.TextIOBase):
 
     def read(self, size: int | None = -1) -> NoReturn:
         raise Stopped(
-            "your code waits for the keyboard. Use only what it is passed.",
+            "your code waits for the keyboard. Use only the arguments that it is given.",
             rule="the code reads no input",
         )
 

@@ -58,7 +58,7 @@ def give_up(verdict: str, line: str) -> NoReturn:
         os.write(_stderr, text.encode(errors="replace"))
         if not line:
             faulthandler.dump_traceback(_stderr)
-        os.write(_stderr, b"\nIt could not be interrupted, so the checks end here.\n")
+        os.write(_stderr, b"\nYour code could not be interrupted, so the checks end here.\n")
     finally:
         os._exit(TIMED_OUT)
 

@@ -45,7 +45,7 @@ MEGABYTES = 200
 MAX_DEPTH = 50_000  # Calls. Only code that raises Python's own limit gets this deep.
 GIVE_UP_SECONDS = 2.0
 
-RUNNING = "your code kept running and was stopped here. Look for a loop with no way out."
+RUNNING = "your code kept running and was stopped here. Look for an endless loop."
 WAITING = (
     "your code kept running, mostly waiting, and was stopped here. "
     "Look for a long sleep, an endless loop that sleeps, or a wait that never ends."
@@ -54,7 +54,7 @@ BLOCKING = (
     "your code blocks the event loop here, so no other task can run. "
     "To pause in async code, use `await asyncio.sleep(seconds)`."
 )
-RECURSING = "your code calls itself without end, and was stopped here."
+RECURSING = "your code has an endless recursion, and was stopped here."
 IMPORTING = "an import in your code did not finish, and was stopped here."
 GROWING = (
     "your code used too much memory and was stopped here. "
@@ -236,5 +236,5 @@ class Watchdog:
             return
         self.said_slow = True
         note = "This check is slow because it runs your code many times, and your code waits:"
-        advice = "The checks need no pause or network call. Remove it, and they run quickly."
+        advice = "The checks need no pause or network call. Remove the wait to make them fast."
         print(f"\n{note}\n  {line}\n{advice}", file=self.stderr, flush=True)

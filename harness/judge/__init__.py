@@ -5,4 +5,4 @@ It is imported from an installed wheel, beside a user's own modules, so its impo
 
 
 class CannotJudge(ValueError):
-    """The function, its tools, a request or a file is not what the judge takes."""
+    """The function, its tools, a request or a file is not in a form that the judge accepts."""

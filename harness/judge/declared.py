@@ -63,7 +63,8 @@ def _describe(name: str, is_action: bool, listed: Any) -> Supplied:
         raise CannotJudge(
             f"The tool {quote(name)} must be a function that is written in Python, or an object "
             f"that has one in a public attribute. It is a {type(listed).__name__}, which the judge "
-            "can't replace. Write a function that calls it. List that, and use it in your agent."
+            "can't replace. Write a function that calls it. List that function, "
+            "and use it in your agent."
         )
     real = next(filter(_is_a_function, layers))
     try:

@@ -1,4 +1,4 @@
-"""A rule holds only if the runs put it to the test. This finds the rules that they did not."""
+"""A rule holds only if the runs tested it. This module finds the rules that no run tested."""
 
 import json
 from collections.abc import Sequence
@@ -64,7 +64,7 @@ class Evidence:
             "unknown-tool": "the model never called an unknown tool",
             "bad-arguments": "the model never sent bad arguments",
             "transcript": "no run had a second request",
-            "results": "every run in which a tool ran had already gone wrong",
+            "results": "every run in which a tool ran had already failed",
         }
         reasons = {rule: reason for rule, reason in reasons.items() if rule not in self.rules}
         is_sweep = bool(specialists or actions)
@@ -72,7 +72,9 @@ class Evidence:
             reasons["budget"] = "no run reached max_turns"
         elif is_sweep and min(self.limits_reached) >= self.longest_run:
             # Code that always fails after its first turn seems to obey a limit of one turn.
-            reasons["budget"] = "every run ended early, whatever max_turns was. Fix the cause first"
+            reasons["budget"] = (
+                "every run ended before it reached max_turns. Fix the cause of that first"
+            )
         if reason := _lack([*specialists, *actions], self.ran, "tool", "ran"):
             reasons["work"] = reason
         always_free = [name for name in actions if name not in self.needed_a_yes]
@@ -80,12 +82,13 @@ class Evidence:
             reasons |= {"approval": reason, "once": reason}
         elif always_free:
             reasons["approval"] = (
-                f"the judge found no call to {', '.join(always_free)} that needs a yes by "
+                f"the judge found no call to {', '.join(always_free)} that needs approval "
+                "according to "
                 'NEEDS_APPROVAL. Give an example: add "examples" to the schema of the field that '
                 "decides, or play such a call with --scenarios (scenarios=)"
             )
-        elif reason := _lack(actions, self.refused, "action", "got a no from the approver"):
-            reason += " in a call that needs a yes"
+        elif reason := _lack(actions, self.refused, "action", "got a refusal from the approver"):
+            reason += " in a call that needs approval"
             reasons |= {"approval": reason, "once": reason}
         return reasons
 

@@ -132,7 +132,7 @@ def _for_these_tools(scenario: Scenario, toolset: Toolset | None, file: str) -> 
     own = binding.tools_of(toolset or {})
     for name, tool in scenario.tools.items():
         if tool.fields != TEXT_ONLY:
-            cause = "[fields]: a tool takes one argument, text, or those of your own function"
+            cause = "[fields]: remove this table. A tool takes `text`, or its function's parameters"
         elif toolset and own.get(name) != (None if tool.is_agent else tool):
             cause = f"your tools do not have {quote(name)} in the same role"
         else:

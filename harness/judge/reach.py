@@ -17,9 +17,10 @@ class Miss(NamedTuple):
     def explanation(self) -> str:
         result = f"the result {quote(self.result, 80)}" if self.result else "a result"
         return escape(
-            f"The call {self.call!r} got {result}, which no stand-in gave. So a real tool ran, "
-            "unless your own code refused this valid call. The judge has stopped. "
-            "Use the `specialists` and `actions` that each run is given, or list your own "
+            f"The call {self.call!r} got {result}, which did not come from a stand-in of the "
+            "judge. Either a real tool ran, or your own code refused this valid call. "
+            "The judge has stopped. "
+            "Use the `specialists` and `actions` that each run is given. Or list your own "
             "functions for --tools (tools=), and run them in the judge's process."
         )
 

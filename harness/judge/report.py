@@ -107,5 +107,7 @@ class Report:
         rules: dict[str, list[str]] = {}
         for rule, reason in self.unknown.items():
             rules.setdefault(reason, []).append(rule)
-        lines = [f"Unknown: {', '.join(names)}, as {reason}." for reason, names in rules.items()]
+        lines = [
+            f"Unknown: {', '.join(names)}, because {reason}." for reason, names in rules.items()
+        ]
         return list(map(escape, [*lines, *self.advice]))

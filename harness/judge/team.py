@@ -69,7 +69,7 @@ def explore(
                 known.add(key)
                 waiting += _onward(here, visit.offers)
         if len(places) + len(waiting) > MAX_PLACES:
-            raise CannotJudge(f"The team has over {MAX_PLACES} routes. Judge it in parts.")
+            raise CannotJudge(f"The team has over {MAX_PLACES} routes. Judge its parts separately.")
     return places
 
 
@@ -105,6 +105,6 @@ def filled(tool: str, schema: Schema, number: int) -> dict[str, object]:
         return dict(Schema(schema.keys | {"type": "object"}, schema.root).example(tool, number))
     except Unfillable as field:
         raise CannotJudge(
-            f"The judge can't make up a value for {field} of the tool {quote(tool)}. "
+            f"The judge can't invent a value for {field} of the tool {quote(tool)}. "
             'Add "examples" to that field\'s schema.'
         ) from None

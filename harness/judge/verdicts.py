@@ -45,7 +45,7 @@ def report_on(session: Session, swept: Toolset) -> Report:
     actions = [name for name, tool in swept.items() if tool.is_action]
     unknown = evidence.lacking([name for name in swept if name not in actions], actions)
     if untried:
-        reason = f"the judge never called {', '.join(untried)}, and a tool may hide an agent"
+        reason = f"the judge never called {', '.join(untried)}, and a tool may lead to an agent"
         unknown |= dict.fromkeys(("approval", "once"), reason)
     if not swept:
         report.unplayed = unknown.keys() - {"work"} if unreached else set(unknown)
@@ -66,13 +66,15 @@ def _advice(played: Sequence[Played], unnamed: Sequence[str]) -> list[str]:
         return []
     supplied = {name for one in played for name in one.model.toolset}
     lines = [
-        "Say what each of these tools is. The model calls an agent, and never an ignored tool:",
+        "For each tool, use --agent if it leads to another agent. Otherwise use --ignore:",
         *(f"  --agent {name}    or    --ignore {name}" for name in unnamed),
         f"In a test, add the name to agents=[...] or to ignore=[...], as in ignore={unnamed[:1]}.",
-        "To have the gate of a real tool tested, list its function in a module for --tools.",
+        "To test the approval gate of a real tool, list its function in a module for --tools.",
     ]
     if alike := [name for name in unnamed if name in supplied]:
-        lines.append(f"The schema of {', '.join(alike)} has other fields than the stand-in takes.")
+        lines.append(
+            f"The schema of {', '.join(alike)} has fields that differ from the stand-in's."
+        )
     return lines
 
 
@@ -89,7 +91,7 @@ def _why_no_agent_was_reached(played: Sequence[Played]) -> list[str]:
         return []
     example = plain_reply_example(first.plain_requests[0])
     return [
-        "A request offered no tools, as a guardrail's or a router's does. If it must get a certain "
-        "reply before the run goes on, give that reply. For example:",
+        "A request offered no tools. It may come from a guardrail or a router. If it needs a "
+        "certain reply before the run can continue, give that reply. For example:",
         f"  --plain-reply {shlex.quote(example)}    or, in a test,    plain_replies={[example]}",
     ]

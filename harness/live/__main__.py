@@ -1,8 +1,10 @@
-"""Run your code, or solution.py with PRACTICE_SOLUTION=1, against a real model.
+"""Run your code with a real model.
 
-The server must speak the Chat Completions API. Its key, if it needs one, goes in MODEL_API_KEY,
-or for OpenAI's own server in OPENAI_API_KEY.
-Exit status: 0 if every rule held, 1 if one was broken, 2 for bad options or a failing server.
+If PRACTICE_SOLUTION=1 is set, solution.py runs instead of your code.
+The model's server must offer the Chat Completions API. If the server needs an API key, set
+MODEL_API_KEY. docs/live.md has the details.
+The exit status is 0 if no rule was broken, and 1 if a rule was broken. It is 2 if an option is
+invalid or the server fails.
 """
 
 import argparse
@@ -58,18 +60,30 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python3 -m harness.live", description=__doc__)
     add = parser.add_argument
     add("task", metavar="TASK", type=_text, help="what the supervisor is asked to do, in quotes")
-    add("--base-url", metavar="URL", required=True, help="such as http://127.0.0.1:11434/v1")
-    add("--model", metavar="NAME", type=_text, required=True, help="its name on that server")
+    add(
+        "--base-url",
+        metavar="URL",
+        required=True,
+        help="the server's URL, such as http://127.0.0.1:11434/v1",
+    )
+    add(
+        "--model", metavar="NAME", type=_text, required=True, help="the model's name on that server"
+    )
     add("--kata", type=str.lower, choices=RUNNERS, default=FIRST, help=f"default: {FIRST}")
     add("--record", metavar="FILE", help="save the run as a new scenario file")
-    add("--max-turns", metavar="N", type=_turns, help="the budget, in place of the kata's own")
+    add(
+        "--max-turns",
+        metavar="N",
+        type=_turns,
+        help="the turn budget, instead of the kata's default",
+    )
     add(
         "--reply",
         metavar="NAME=TEXT",
         type=_reply,
         action="append",
         default=[],
-        help="make a specialist or an action reply with this text",
+        help="make the specialist or action NAME reply with TEXT",
     )
     return parser
 
@@ -87,7 +101,7 @@ def _run(options: argparse.Namespace) -> int:
         _check_new_file(options.record)
     with Client(options.base_url, options.model) as client:
         session = Session(client, options.task, dict(options.reply), options.max_turns)
-        session.show([f"Live with {shorten(options.model, 100)}  (on {escape(kata.file)})"])
+        session.show([f"Live with {shorten(options.model, 100)}  (code: {escape(kata.file)})"])
         try:
             return judge_code(kata, lambda: import_module(RUNNERS[options.kata]).run(kata, session))
         finally:  # Also after the server's failure or Ctrl-C, as the run can't be repeated.

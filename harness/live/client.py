@@ -64,7 +64,9 @@ class Client:
         self._variable = key_variable(self.base_url)
         self._key = os.environ.get(self._variable, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
-            raise ServerError(f"{self._variable} holds a character that no key has. Copy it again.")
+            raise ServerError(
+                f"{self._variable} has a character that can't be in a key. Copy it again."
+            )
         try:
             import openai
         except ImportError:
@@ -148,7 +150,7 @@ class Client:
         if status in (404, 405):
             problem += " Check the model's name, and the URL, which usually ends in /v1."
         elif status in (401, 403) and not self._key:
-            problem += f" If it wants a key, set {self._variable}."
+            problem += f" If the server needs a key, set {self._variable}."
         elif status == 401:
             problem += f" Check the key in {self._variable}."
         return problem
@@ -231,5 +233,7 @@ def _checked_url(url: str) -> str:
     if not sound or not url.isprintable() or " " in url:
         raise ServerError("The base URL should look like http://127.0.0.1:11434/v1")
     if "@" in parts.netloc or parts.query or parts.fragment:
-        raise ServerError("The base URL takes no password, ? or #. A key belongs in MODEL_API_KEY.")
+        raise ServerError(
+            "The base URL must not contain a password, ? or #. A key belongs in MODEL_API_KEY."
+        )
     return url.rstrip("/").removesuffix("/chat/completions")

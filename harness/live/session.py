@@ -20,7 +20,7 @@ from harness.view import View
 class Session:
     """Made before the guard takes over the standard streams.
 
-    `replies` holds what some of the cast reply in place of their usual text.
+    `replies` maps a specialist or an action to a text that replaces its usual reply.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Session:
         raise guard.Stopped("the model's server failed.")
 
     def reply_of(self, name: str, text: str, is_action: bool) -> str:
-        """Run one of the cast."""
+        """Run a specialist or an action."""
         if name in self.replies:
             return self.replies[name]
         return stubs.checked(name, (stubs.ACTIONS if is_action else stubs.SPECIALISTS)[name])(text)

@@ -1,4 +1,4 @@
-"""The cast of specialists.py, as the tools of a kata that speaks Chat Completions."""
+"""The functions of specialists.py, as the tools of a kata that uses Chat Completions."""
 
 from harness.chat import files
 from harness.chat.protocol import Json
@@ -12,7 +12,7 @@ class StubTools:
     def __init__(self, session: Session) -> None:
         self.session = session
         tools: dict[str, Tool] = {}
-        self.original_names: dict[str, str] = {}  # The cast's name behind each tool's name.
+        self.original_names: dict[str, str] = {}  # As in specialists.py, by the tool's name.
         for is_action, members in (False, SPECIALISTS), (True, ACTIONS):
             for name in members:
                 tool = tool_name(name, tools)

@@ -21,7 +21,7 @@ ERROR_TEXT = f"the approver at {ADDRESS} is down"
 
 MAX_SHOWN = 1_000_000  # Characters. A person approves only what they have seen.
 WHY_NOT_TRUTH = (
-    'Python counts "no", {"approved": False} and a coroutine as true, so test with `is True`.'
+    'A plain `if` also accepts "no", {"approved": False} and a coroutine. Test with `is True`.'
 )
 
 

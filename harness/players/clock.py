@@ -40,10 +40,10 @@ WAITS_FOR_A_PLAIN_THREAD = 100  # After these, it counts as a background thread.
 MAX_RUNS_THAT_LEAVE_A_THREAD = 2
 
 NEVER_HAPPENS = "your code waits for something that never happens."
-NEVER_FINISHES = "your code never finishes. Look for a loop with no way out."
+NEVER_FINISHES = "your code never finishes. Look for an endless loop."
 TOO_MANY_TASKS = (
     f"your code started more than {MAX_TASKS:,} tasks and was stopped here. "
-    "Look for a loop that starts tasks and has no way out."
+    "Look for an endless loop that starts tasks."
 )
 LEAVES_THREADS = (
     "your code keeps starting threads that do not end, such as {}. "

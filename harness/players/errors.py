@@ -36,7 +36,7 @@ def is_real_ctrl_c(error: BaseException) -> bool:
 
 CTRL_C_RULE = Rule(
     "Ctrl-C ends the run",
-    "Catch Exception, and nothing wider. A bare `except:` and `except BaseException:` also "
+    "Write `except Exception:`. A bare `except:` and `except BaseException:` also "
     "catch KeyboardInterrupt.",
 )
 CTRL_C_WAS_CAUGHT = "the user pressed Ctrl-C, but your code caught the KeyboardInterrupt."
@@ -79,7 +79,7 @@ def read(table: "Table", usual: str, kinds: Collection[str] = COMMON) -> Error |
         if kind.lower() == start.strip().lower():
             return Error(kind, text.removeprefix(" ") if colon else None)
     if start.isidentifier():
-        table.warn_if_near("error", start, kinds, "is taken for the error's text")
+        table.warn_if_near("error", start, kinds, "is read as the error's text, not as its type")
     return Error(usual, value)
 
 

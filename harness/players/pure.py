@@ -32,11 +32,13 @@ def call(
 
 def rules(*names: str) -> dict[str, Rule]:
     """For each function a rule with the id NAME_is_pure, which `judge` enforces."""
-    advice = "Build a new value, and leave the caller's as it is."
+    advice = "Build a new value, and don't change the argument."
     return {f"{name}_is_pure": Rule(f"{name} changes no argument", advice) for name in names}
 
 
 def judge(log: Log) -> Iterator[Violation]:
     for event in log.of(CHANGES):
-        headline = f"{event.actor} changed its argument `{next(iter(event.data))}`, and should not."
+        headline = (
+            f"{event.actor} changed its argument `{next(iter(event.data))}`. It must not do that."
+        )
         yield Violation(f"{event.actor}_is_pure", event, headline)

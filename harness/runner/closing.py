@@ -1,4 +1,4 @@
-"""The last words of a green run: the closing question, and the line that says it is finished."""
+"""The last lines of a green run: the closing question, and the line that says it is finished."""
 
 import re
 import sys

@@ -23,7 +23,7 @@ def in_context(
         if check_todo == failure.todo:
             headline += f" The goal: {goal}."
         elif check_todo:
-            headline += f" This check of TODO {check_todo} needs it."
+            headline += f" This check is about TODO {check_todo}, but it needs both TODOs."
     elif failure.kind is Kind.CRASH and check_todo and notes:
         details.append(f"the goal: {goal}")
     run = [*_shortened(notes, first=6, last=13), *failure.run]
@@ -43,6 +43,6 @@ def with_next_step(failures: Sequence[Failure], kata: Kata, is_generated: bool) 
     if is_generated and failures[0].scenario is not None:
         option = "" if kata.layout.name == FIRST else f" --kata {kata.layout.name}"
         command = f"{PYTHON} -m harness.replay{option} --smallest my.toml"
-        steps.append(f"To keep and replay this run: {command}")
+        steps.append(f"To save this run and replay it: {command}")
     advice = "\n".join(filter(None, [*steps, kata.next_step()]))
     return "\n\n".join(map(str, [*earlier, last._replace(advice=advice)]))

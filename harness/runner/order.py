@@ -26,7 +26,7 @@ def load_tests(loader: Any, tests: unittest.TestSuite, pattern: Any) -> unittest
 
 
 class _Suite(unittest.TestSuite):
-    """Its last words stand above unittest's own, so that a green run still ends with OK."""
+    """Prints the closing lines before unittest's summary, so a green run still ends with OK."""
 
     def run(self, result: unittest.TestResult, debug: bool = False) -> unittest.TestResult:
         kata = getattr(next(iter(self)), "kata", None)
@@ -51,4 +51,4 @@ class _NothingSelected(unittest.TestCase):
         return result if _selected else super().run(result)
 
     def runTest(self) -> None:
-        raise CourseFault("No check has such a name. Run the same command without -k.")
+        raise CourseFault("No check has that name. Run the same command without -k.")

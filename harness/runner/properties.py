@@ -44,7 +44,7 @@ def for_all(
         try:
             attempt()
         except Exception:
-            # Code that keeps state fails unevenly. Report its failure, not Hypothesis's puzzlement.
+            # Code that keeps state does not fail every time. Report its failure, not Flaky.
             if not errors:
                 raise
             raise errors[0] from None

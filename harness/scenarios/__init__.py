@@ -68,7 +68,7 @@ def for_kata(name: str) -> Choice:
                 note = f"Scenarios: {len(paths)} for {name} from {escape(folder)}"
             return Choice(paths + unclear, note)
         if folder == chosen:
-            note = f"Scenarios: {escape(folder)} has none for {name}, so it keeps its own"
+            note = f"Scenarios: {escape(folder)} has none for {name}, so the built-in ones play"
     own = manifest.in_course(manifest.layout(name).scenarios)
     return Choice(([] if own == shared else files_in(own)) + unclear, note)
 

@@ -79,7 +79,7 @@ def read(text: str, kata: str, readers_module: str) -> Any:
     except (SyntaxError, TypeError, ValueError, MemoryError) as error:
         raise ValueError(f"exact: {error}. Save the run again with --smallest") from None
     if not _is_record(type(scenario)):
-        raise ValueError("exact: this is no scenario. Save the run again with --smallest")
+        raise ValueError("exact: this is not a scenario. Save the run again with --smallest")
     return scenario
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.blame import BROKEN, HELD, UNCHECKED, Table, Tally, Verdicts
+from harness.blame import BROKEN, PASSED, UNCHECKED, Table, Tally, Verdicts
 from harness.failure import Failure, Kind
 
 TABLE = Table({1: ["call"], 2: ["budget"], 3: ["gate", "echo"]}, echoes={"echo": 1})
@@ -58,15 +58,15 @@ def test_a_todo_holds_only_after_the_deep_stage():
     verdicts = after_the_readable_checks()
     assert of_each(verdicts) == [UNCHECKED] * 3
     check(verdicts, is_deep=True, found=[broke("gate")])
-    assert of_each(verdicts) == [HELD, HELD, BROKEN]
+    assert of_each(verdicts) == [PASSED, PASSED, BROKEN]
 
 
-@pytest.mark.parametrize(("hides_others", "verdict"), [(False, HELD), (True, UNCHECKED)])
+@pytest.mark.parametrize(("hides_others", "verdict"), [(False, PASSED), (True, UNCHECKED)])
 def test_a_check_that_meets_another_todos_bug_counts_if_it_judged_its_own(hides_others, verdict):
     verdicts = after_the_readable_checks()
     check(verdicts, todo=2, ended_with=broke("call", hides_others))
     check(verdicts, is_deep=True)
-    assert of_each(verdicts) == [BROKEN, verdict, HELD]
+    assert of_each(verdicts) == [BROKEN, verdict, PASSED]
 
 
 def test_the_deep_stage_opens_after_a_failure_only_for_marks():
@@ -80,13 +80,13 @@ def test_a_deep_check_reports_each_todo_once_and_no_echo():
     verdicts = after_the_readable_checks()
     tally = check(verdicts, is_deep=True, found=map(broke, ["call", "call", "echo"]))
     assert [failure.rule_id for failure in tally.failures] == ["call"]
-    assert of_each(verdicts) == [BROKEN, HELD, HELD]
+    assert of_each(verdicts) == [BROKEN, PASSED, PASSED]
 
 
 def test_an_echo_counts_if_the_other_todo_is_not_broken():
     verdicts = after_the_readable_checks()
     check(verdicts, is_deep=True, found=[broke("echo")])
-    assert of_each(verdicts) == [HELD, HELD, BROKEN]
+    assert of_each(verdicts) == [PASSED, PASSED, BROKEN]
 
 
 def test_a_search_stops_when_it_can_find_nothing_more():
@@ -102,7 +102,7 @@ def test_a_search_stops_when_it_can_find_nothing_more():
     assert not Tally(verdicts, "later", None, is_deep=True).should_start()
 
 
-@pytest.mark.parametrize(("spoilt", "verdict"), [(5, HELD), (6, UNCHECKED)])
+@pytest.mark.parametrize(("spoilt", "verdict"), [(5, PASSED), (6, UNCHECKED)])
 def test_a_sweep_in_which_most_runs_were_spoilt_has_not_judged(spoilt, verdict):
     verdicts = after_the_readable_checks()
     tally = Tally(verdicts, "check", 2, is_deep=True)
