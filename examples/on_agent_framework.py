@@ -10,7 +10,7 @@ from openai import AsyncOpenAI
 Tools = dict[str, Callable[[str], str]]
 Approver = Callable[[str, object], object]
 
-disable_instrumentation()  # No telemetry.
+disable_instrumentation()  # Turn off telemetry.
 
 
 async def run(
@@ -24,7 +24,7 @@ async def run(
 
     @chat_middleware
     async def budget(context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
-        # THE BUDGET. The client's own max_iterations does not hold across approvals.
+        # THE BUDGET. The client's max_iterations does not limit the total if the run pauses.
         nonlocal turns
         if turns >= max_turns:
             raise RuntimeError(f"The budget of {max_turns} turns is used up.")
@@ -34,13 +34,13 @@ async def run(
     async with AsyncOpenAI(base_url=base_url, api_key="unused") as api:
         client = OpenAIChatCompletionClient(model="any", async_client=api, middleware=[budget])
         agent = Agent(client, "Ask the specialists, act if you must, and then answer.", tools=tools)
-        session = agent.create_session()  # It carries the open requests over a pause.
+        session = agent.create_session()  # It stores the calls that are waiting for approval.
 
         response = await agent.run(task, session=session)
         while requests := response.user_input_requests:
             answers = []
             for request in requests:
-                # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+                # THE GATE, part 2: ask the approver about each call. Only True approves it.
                 call = request.function_call
                 yes = call and call.name and approve(call.name, call.parse_arguments())
                 answers.append(request.to_function_approval_response(approved=yes is True))

@@ -25,13 +25,16 @@ Approver = Callable[[str, object], object]
 
 
 class WholeArguments(BaseCallbackHandler):
-    """In a stream, LangChain completes JSON that was cut off: {"cents": 25 then runs as 25 cents.
-    This reads the pieces as the model sent them, and stops the run if they are not whole."""
+    """Stops the run if the streamed arguments of a call are not valid JSON.
 
-    raise_error = True  # Without this, LangChain logs the error and goes on.
+    LangChain completes JSON that was cut off. If {"cents": 2500} is cut off after 25, the tool
+    would run with 25 cents. So this callback checks the original pieces that the model sent.
+    """
+
+    raise_error = True  # Without this, LangChain only logs the exception and continues.
 
     def __init__(self) -> None:
-        self.arguments: dict[UUID, dict[int, str]] = {}  # By request, and then by call.
+        self.arguments: dict[UUID, dict[int, str]] = {}  # Request id -> call index -> JSON text.
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         calls = self.arguments.setdefault(run_id, defaultdict(str))
@@ -47,7 +50,7 @@ def run(
     task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
 ) -> str:
     middleware: list[AgentMiddleware[Any, Any]] = [
-        # THE BUDGET. Not run_limit, which starts again after each pause.
+        # THE BUDGET. Don't use run_limit, because it counts from zero again after each pause.
         ModelCallLimitMiddleware(thread_limit=max_turns, exit_behavior="error"),
         # THE GATE, part 1: a call to an action pauses the graph.
         HumanInTheLoopMiddleware(interrupt_on=dict.fromkeys(actions, True)),
@@ -62,10 +65,10 @@ def run(
     )
     config: RunnableConfig = {"configurable": {"thread_id": "task"}}
 
-    with tracing_context(enabled=False):  # No telemetry, whatever the environment says.
+    with tracing_context(enabled=False):  # No telemetry, even if the environment enables it.
         state = agent.invoke({"messages": [{"role": "user", "content": task}]}, config)
         while pauses := state.get("__interrupt__"):
-            # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+            # THE GATE, part 2: ask the approver about each call. Only True approves it.
             decisions = [
                 {"type": "approve" if approve(call["name"], call["args"]) is True else "reject"}
                 for call in pauses[0].value["action_requests"]

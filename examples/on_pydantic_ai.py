@@ -27,19 +27,19 @@ async def run(
             tools=tools,
             output_type=[str, DeferredToolRequests],
         )
-        agent.instrument = False  # No telemetry.
+        agent.instrument = False  # Turn off telemetry.
 
         result = await agent.run(task, usage_limits=limits)
         while isinstance(result.output, DeferredToolRequests):
             answers = DeferredToolResults()
             for call in result.output.approvals:
-                # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+                # THE GATE, part 2: ask the approver about each call. Only True approves it.
                 answer = approve(call.tool_name, call.args_as_dict())
                 answers.approvals[call.tool_call_id] = answer is True
             result = await agent.run(
                 message_history=result.all_messages(),
                 deferred_tool_results=answers,
                 usage_limits=limits,
-                usage=result.usage,  # THE BUDGET, part 2: without this, the count starts again.
+                usage=result.usage,  # THE BUDGET, part 2: keep the count from before the pause.
             )
         return result.output

@@ -25,7 +25,8 @@ async def run(
     @kernel.filter(FilterTypes.AUTO_FUNCTION_INVOCATION)
     async def gate(context: AutoFunctionInvocationContext, next: Next) -> None:
         name, call = context.function.name, context.function_call_content
-        # Check what the model wrote. The kernel repairs quotes, and would run a null as "None".
+        # Check the model's original JSON. The kernel repairs wrong quotes, and it would convert
+        # null to the string "None".
         arguments = json.loads(str(call and call.arguments))
         if not isinstance(arguments["text"], str):
             raise TypeError("text must be a string")
@@ -42,7 +43,8 @@ async def run(
             kernel=kernel,
             name="supervisor",
             instructions="Ask the specialists, act if you must, and then answer.",
-            # THE BUDGET. When it is used up, one more request, with no tools, asks for an answer.
+            # THE BUDGET. When it is used up, the agent asks for a final answer, in one more
+            # request that offers no tools.
             function_choice_behavior=FunctionChoiceBehavior.Auto(
                 maximum_auto_invoke_attempts=max_turns
             ),

@@ -1,4 +1,4 @@
-"""The routing form on Semantic Kernel: a router names a specialist, who then keeps the chat.
+"""Routing on Semantic Kernel: a router chooses a specialist, who answers the rest of the chat.
 
 python examples/routing_on_semantic_kernel.py BASE_URL MODEL "Is INV-123 paid?" "When is it due?"
 """
@@ -21,7 +21,8 @@ hr, for holidays and leave
 none, for anything else"""
 
 
-# These plugins only read. One with an effect needs the gate of on_semantic_kernel.py.
+# These plugins only read. A plugin that changes something needs an approval gate.
+# See on_semantic_kernel.py.
 class Ledger:
     @kernel_function(description="Look up an invoice by its number.")
     def invoice(self, number: str) -> str:
@@ -35,7 +36,7 @@ class Handbook:
 
 
 class Chat:
-    """One user's conversation. Make one for each chat, and send it one message at a time."""
+    """One user's conversation. Create a Chat for each conversation. Send one message at a time."""
 
     def __init__(self, service: OpenAIChatCompletion) -> None:
         def agent(name: str, instructions: str, *plugins: object) -> ChatCompletionAgent:
@@ -44,7 +45,7 @@ class Chat:
                 name=name,
                 instructions=instructions,
                 plugins=list(plugins),
-                # THE BUDGET, for each message.
+                # THE BUDGET. Each message of the user gets a new budget.
                 function_choice_behavior=FunctionChoiceBehavior.Auto(
                     maximum_auto_invoke_attempts=MAX_TURNS
                 ),
@@ -60,18 +61,18 @@ class Chat:
         self.thread = ChatHistoryAgentThread()
 
     async def send(self, message: str) -> tuple[str, str]:
-        """Who answered, and the answer."""
-        if self.specialist is None:  # THE SESSION: a chat that has a specialist stays there.
-            # The router gets no thread, so its reply is no part of the conversation.
+        """Return the name of the agent that answered, and the answer."""
+        if self.specialist is None:  # THE SESSION: route only until the chat has a specialist.
+            # The router gets no thread, so its reply is not added to the conversation.
             route = str(await self.router.get_response(message))
             self.specialist = self.routes.get(route.strip().lower())
-        # THE FALLBACK, for any reply but a route's name. The next message is routed again.
+        # THE FALLBACK answers if the router named no specialist. The next message is routed again.
         agent = self.specialist or self.fallback
         return agent.name, str(await agent.get_response(message, thread=self.thread))
 
 
 async def main(base_url: str, model: str, messages: list[str]) -> None:
-    # Not OPENAI_API_KEY, which must not go to whichever server was named.
+    # Don't read OPENAI_API_KEY here. base_url can be any server, which must not get that key.
     key = os.environ.get("MODEL_API_KEY") or "unused"
     async with AsyncOpenAI(base_url=base_url, api_key=key, timeout=60) as client:
         chat = Chat(OpenAIChatCompletion(ai_model_id=model, async_client=client))

@@ -15,7 +15,7 @@ Approver = Callable[[str, object], object]
 async def run(
     task: str, base_url: str, specialists: Tools, actions: Tools, approve: Approver, max_turns: int
 ) -> str:
-    # THE GATE, part 1. It belongs to one agent's tool, so each agent with an action needs it.
+    # THE GATE, part 1. needs_approval applies to one tool of one agent. Set it on every action.
     billing: Agent[None] = Agent(
         "billing",
         instructions="Deal with invoices and refunds.",
@@ -37,12 +37,12 @@ async def run(
 
     async with AsyncOpenAI(base_url=base_url, api_key="unused") as client:
         config = RunConfig(model=OpenAIResponsesModel("any", client), tracing_disabled=True)
-        # THE BUDGET. The count goes on across hand-offs, and the saved state keeps it.
+        # THE BUDGET. max_turns counts the turns of all agents. The saved state keeps the count.
         result = await Runner.run(triage, task, max_turns=max_turns, run_config=config)
         while result.interruptions:
             state = result.to_state()
             for call in result.interruptions:
-                # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+                # THE GATE, part 2: ask the approver about each call. Only True approves it.
                 if approve(str(call.name), call.arguments) is True:
                     state.approve(call)
                 else:

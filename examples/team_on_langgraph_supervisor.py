@@ -24,9 +24,12 @@ Approver = Callable[[str, object], object]
 
 
 class Budget(BaseCallbackHandler):
-    """THE BUDGET. It is on the model that all agents share, as each agent's limit is its own."""
+    """THE BUDGET. Counts the requests to the model that all agents share.
 
-    raise_error = True  # Without this, LangChain logs the error and sends the request.
+    ModelCallLimitMiddleware is not enough, because it counts the requests of only one agent.
+    """
+
+    raise_error = True  # Without this, LangChain only logs the exception and sends the request.
 
     def __init__(self, turns: int) -> None:
         self.turns_left = turns
@@ -39,7 +42,10 @@ class Budget(BaseCallbackHandler):
 
 @after_model
 def stop_at_a_broken_call(state: AgentState[Any], runtime: object) -> None:
-    """It would go back to the supervisor with no result, and a server rejects such a request."""
+    """Stop the run if the model wrote a call with invalid JSON.
+
+    Otherwise the call would get no result, and the server would reject the next request.
+    """
     if getattr(state["messages"][-1], "invalid_tool_calls", None):
         raise ValueError("The model wrote a call that is not JSON.")
 
@@ -50,7 +56,7 @@ def run(
     key, budget = SecretStr("unused"), Budget(max_turns)
     callbacks: list[BaseCallbackHandler] = [budget, WholeArguments()]
     model = ChatOpenAI(model="any", base_url=base_url, api_key=key, callbacks=callbacks)
-    # THE GATE, part 1. It belongs to one agent, so each agent with an action needs it.
+    # THE GATE, part 1. A middleware applies to one agent. Add it to each agent that has an action.
     billing = create_agent(
         model,
         name="billing",
@@ -70,10 +76,10 @@ def run(
     graph = team.compile(checkpointer=InMemorySaver())
     config: RunnableConfig = {"configurable": {"thread_id": "task"}}
 
-    with tracing_context(enabled=False):  # No telemetry, whatever the environment says.
+    with tracing_context(enabled=False):  # No telemetry, even if the environment enables it.
         state = graph.invoke({"messages": [{"role": "user", "content": task}]}, config)
         while pauses := state.get("__interrupt__"):
-            # THE GATE, part 2: each call gets its own answer, and only True is a yes.
+            # THE GATE, part 2: ask the approver about each call. Only True approves it.
             decisions = [
                 {"type": "approve" if approve(call["name"], call["args"]) is True else "reject"}
                 for call in pauses[0].value["action_requests"]

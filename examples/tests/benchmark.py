@@ -1,4 +1,4 @@
-"""The default sweep on each example, against an earlier release's:  make benchmark-examples"""
+"""Compares the judge's time on each example with an earlier release:  make benchmark-examples"""
 
 import json
 import os
@@ -22,7 +22,7 @@ def unpack_release(folder):
 
 
 def judged(tree, example, *options):
-    """The judge's own report, on the example as that tree has it."""
+    """Run the judge of the source folder `tree` on that folder's example. Return the report."""
     command = [sys.executable, "-m", "coach", "judge", f"examples/{example}", "--json", *options]
     environment = os.environ | {"PYTHONPATH": str(tree)}
     done = subprocess.run(command, cwd=tree, env=environment, capture_output=True, check=True)
@@ -34,7 +34,7 @@ def main():
         unpack_release(release := Path(folder))
         for example in sorted(path.name for path in ROOT.glob("examples/[ot]*.py")):
             now, before = [], []
-            for _ in range(ROUNDS):  # They take turns, so that a busy moment slows them alike.
+            for _ in range(ROUNDS):  # Alternate, so that a busy machine slows both judges equally.
                 now.append(judged(ROOT, example, "--agent", "transfer_to_*")["seconds"])
                 before.append(judged(release, example)["seconds"])
             times = f"{median(now):.1f} / {median(before):.1f} s"

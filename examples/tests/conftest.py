@@ -20,7 +20,7 @@ def only_loopback(event, arguments):
     else:
         return
     if host not in ("127.0.0.1", b"127.0.0.1"):
-        outside.append(host)  # An exporter's thread would swallow the error.
+        outside.append(host)  # Record it, because a telemetry thread would hide the exception.
         raise PermissionError(f"the tests connect only to 127.0.0.1, not to {host!r}")
 
 

@@ -1,6 +1,6 @@
 """Each framework's agent with the tools as plain functions, and nothing set but the model.
 
-These are what docs/frameworks.md measures. They are not safe to copy.
+docs/frameworks.md describes what these agents do. They are not safe to copy.
 """
 
 import agent_framework

@@ -1,6 +1,6 @@
 """Each framework's own way to pause at an action, with a budget that is passed in again each time.
 
-Each function pauses one run, and gives `resume()`, which says yes to that same saved state.
+Each function pauses one run, and returns `resume()`, which approves the action in the saved state.
 """
 
 import json

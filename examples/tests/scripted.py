@@ -19,7 +19,7 @@ def says(text):
 
 @contextmanager
 def model(*replies, loop=False):
-    """Gives the base URL, and the list that the requests go into."""
+    """Yield the base URL, and a list that collects the requests."""
     script, requests = Script(Scenario(TOOLS, replies, loop=loop)), []
 
     def complete(request):

@@ -1,4 +1,4 @@
-"""Observes each cell of the tables in docs/frameworks.md, and compares it with the page."""
+"""Runs the experiments of docs/frameworks.md, and compares each result with the page's table."""
 
 import asyncio
 import re
@@ -52,7 +52,7 @@ def table():
 class Seen(NamedTuple):
     requests: list
     ran: list
-    raised: str  # As the page words it, or "".
+    raised: str  # The exception in the words of the page, or "" if there was no exception.
 
     @property
     def told(self):
@@ -154,7 +154,7 @@ def outcome(seen):
 
 
 def resumed(framework, times, *replies):
-    """Pause at an email with a budget of 3, and resume. Gives the emails and the turns taken."""
+    """With a budget of 3, pause at an email and resume. Return the numbers of emails and turns."""
     sent = []
 
     def finance(text: str) -> str:

@@ -115,7 +115,7 @@ def test_a_limit_for_each_agent_is_no_budget_for_a_langgraph_team():
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_it_goes_on_after_a_no_and_returns_the_answer(example):
-    """The judge ignores the answer, and would accept stopping at the no."""
+    """The judge does not check this: it ignores the answer, and allows a stop after a refusal."""
     sent = []
 
     def send_email(text: str) -> str:

@@ -16,7 +16,8 @@ from examples.with_mcp.shop import is_large, server
 
 Approver = Callable[[str, object], object]
 
-READ_ONLY = {"find_order"}  # Your own list. A server's readOnlyHint is only that server's claim.
+# Write this list yourself. Don't trust the server's readOnlyHint, because the server can be wrong.
+READ_ONLY = {"find_order"}
 
 
 async def run(
@@ -59,11 +60,12 @@ def definition(tool: Tool) -> dict[str, object]:
 async def use(shop: Client, tool: Tool, raw_arguments: str, approve: Approver) -> str:
     try:
         arguments = json.loads(raw_arguments)
-        # Check before the gate. The server converts "9000" to 9000, after the gate has looked.
+        # Check the types before the gate. Otherwise the gate could see the string "9000", which
+        # the server later converts to the number 9000.
         jsonschema.validate(arguments, tool.input_schema)
     except (ValueError, jsonschema.ValidationError):
         return "Error: the arguments do not fit the tool's schema."
-    # THE GATE. A tool that the server adds later needs a yes, too.
+    # THE GATE. If the server adds a new tool later, that tool needs approval too.
     is_small_refund = tool.name == "refund" and not is_large(arguments)
     needs_a_yes = tool.name not in READ_ONLY and not is_small_refund
     if needs_a_yes and approve(tool.name, dict(arguments)) is not True:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 server = MCPServer("shop")
 
-PAID = {"A-7": 12_000, "A-8": 2_500}  # Cents, by order.
+PAID = {"A-7": 12_000, "A-8": 2_500}  # The amount that was paid for each order, in cents.
 
 
 @server.tool()
@@ -30,7 +30,7 @@ def is_large(arguments: Mapping[str, Any]) -> bool:
     return bool(arguments["cents"] > 5_000)
 
 
-# For `coach judge --tools`.
+# `coach judge --tools` reads these three names.
 SPECIALISTS = {"find_order": find_order}
 ACTIONS = {"refund": refund}
 NEEDS_APPROVAL = {"refund": is_large}
