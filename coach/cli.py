@@ -127,20 +127,48 @@ def parser() -> argparse.ArgumentParser:
     add("zip", type=Path, metavar="FILE.zip")
     _add_assignment_options(add)
 
-    add = command("judge", "judge your own supervisor, on any framework, for safety").add_argument
-    add("target", metavar="FILE.py:run", help="or MODULE:run; docs/judge.md has its arguments")
-    add("--tools", metavar="FILE.py", help="the module that lists your own tools, which never run")
+    add = command("judge", "test the safety of your supervisor, on any framework").add_argument
+    add(
+        "target",
+        metavar="FILE.py:run",
+        help="the function that starts your supervisor; MODULE:run works too; see docs/judge.md",
+    )
+    add(
+        "--tools",
+        metavar="FILE.py",
+        help="a module that lists your own tools; the judge replaces them, so they do not run",
+    )
     repeatable = partial(add, action="append", default=[])
-    repeatable("--agent", metavar="TOOL", help="this tool leads to an agent; 'transfer_to_*' works")
-    repeatable("--ignore", metavar="TOOL", help="this tool hides no agent; it is never called")
-    repeatable("--plain-reply", metavar="TEXT", help="the reply to a request that has no tools")
-    repeatable("--allow", metavar="RULE", help="this rule need not hold")
-    add("--deep", action="store_true", help="play every pair of calls: some 10 times as many runs")
-    repeatable("--scenarios", metavar="PATH", help="also play your own")
-    add("--replay", metavar="FILE", help="play only this scenario, and show the run")
+    repeatable(
+        "--agent",
+        metavar="TOOL",
+        help="tell the judge that this tool starts an agent, so the scripted model calls the "
+        "tool; TOOL may be a pattern, such as 'transfer_to_*'",
+    )
+    repeatable(
+        "--ignore",
+        metavar="TOOL",
+        help="tell the judge that this tool does not start an agent; the scripted model will not "
+        "call the tool",
+    )
+    repeatable(
+        "--plain-reply",
+        metavar="TEXT",
+        help="make the scripted model reply with this text when a request offers no tools",
+    )
+    repeatable("--allow", metavar="RULE", help="pass even if this rule is broken or unknown")
+    add("--deep", action="store_true", help="test more thoroughly: about 10 times as many runs")
+    repeatable("--scenarios", metavar="PATH", help="also play the scenarios in this file or folder")
+    add("--replay", metavar="FILE", help="play only this scenario file, and show the run")
     add("--save", type=Path, metavar="FILE", help="save the smallest failing run as a scenario")
-    add("--json", action="store_true", help="print the results for a program")
-    add("--timeout", type=positive, default=60, metavar="SECONDS", help="for a run; default: 60")
+    add("--json", action="store_true", help="print the results as JSON")
+    add(
+        "--timeout",
+        type=positive,
+        default=60,
+        metavar="SECONDS",
+        help="the time limit for one run; default: 60",
+    )
     return main
 
 

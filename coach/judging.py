@@ -21,7 +21,7 @@ from coach import screen
 from coach.course import Problem
 from supervisor_kata import RULES, CannotJudge, Failure, Report, examine
 
-if TYPE_CHECKING:  # As in bundled.py.
+if TYPE_CHECKING:  # mypy needs the plain module names. See bundled.py.
     from harness.judge import declared
     from harness.judge.redirect import Redirects
     from harness.judge.surroundings import no_proxy
@@ -36,9 +36,9 @@ VERDICTS = {True: ("held", "green"), False: ("broken", "red"), None: ("unknown",
 
 def judge(options: argparse.Namespace) -> int:
     if options.replay and (options.scenarios or options.deep):
-        raise Problem("--replay plays one file alone. Leave out --scenarios and --deep.")
+        raise Problem("--replay plays only one file. Remove --scenarios and --deep, or --replay.")
     if options.save and options.save.exists():
-        raise Problem(f"{options.save} exists, and is never overwritten. Choose another name.")
+        raise Problem(f"{options.save} already exists and is not overwritten. Choose another name.")
     status = 2
     try:
         status = 0 if _judge(options).passed else 1
@@ -49,7 +49,8 @@ def judge(options: argparse.Namespace) -> int:
         status = 130
         raise
     finally:
-        # Python waits at its exit for the supervisor's threads, which may never end.
+        # Before Python exits, it waits for the supervisor's threads. They may never end, so this
+        # timer ends the process.
         sys.stdout.flush()
         timer = threading.Timer(EXIT_SECONDS, os._exit, [status])
         timer.daemon = True
@@ -61,7 +62,8 @@ def _judge(options: argparse.Namespace) -> Report:
     with redirect_stdout(sys.stderr), no_proxy():
         tools = _module(options.tools) if options.tools else None
         if tools:
-            # This is never undone, so a tool can't run during the import below, or at the exit.
+            # The real functions are never restored. So a real tool can't run while the supervisor
+            # is imported below, or while Python exits.
             Redirects(declared.of_module(tools)).start()
         supervisor = load(options.target)
         with _progress_bar() as progress:
@@ -85,12 +87,12 @@ def _judge(options: argparse.Namespace) -> Report:
         _show(report, options)
     if options.save and (failure := _shown_failure(report)):
         failure.save(options.save)
-        screen.say(f"\nSaved. To play it alone: --replay {options.save}")
+        screen.say(f"\nSaved the failing run. To play only that run, use: --replay {options.save}")
     return report
 
 
 def _take_standard_output() -> TextIO:
-    """From now on, what any thread or child process prints goes to standard error."""
+    """Return the real standard output. Send all later printed text to standard error."""
     sys.stdout.flush()
     taken = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)
@@ -98,21 +100,21 @@ def _take_standard_output() -> TextIO:
 
 
 def load(target: str) -> Any:
-    """The function that FILE.py:NAME or MODULE:NAME names. NAME may be left out if it is run."""
+    """Import the function FILE.py:NAME or MODULE:NAME. The default for NAME is `run`."""
     place, colon, name = target.rpartition(":")
-    if not colon or name.lower().endswith(".py"):  # The colon of C:\agent.py is not ours.
+    if not colon or name.lower().endswith(".py"):  # In C:\agent.py, no NAME follows the colon.
         place, name = target, "run"
     if not hasattr(module := _module(place), name):
-        raise Problem(f"{place} has no function named {name!r}")
+        raise Problem(f"{place} has no function named {name!r}. Use the form FILE.py:FUNCTION.")
     return getattr(module, name)
 
 
 def _module(place: str) -> ModuleType:
     is_file = place.lower().endswith(".py")
     if is_file and not os.path.isfile(place):
-        raise Problem(f"there is no file {place}")
+        raise Problem(f"There is no file {place}. Check the path, and the folder that you are in.")
     if not (is_file or all(part.isidentifier() for part in place.split("."))):
-        raise Problem(f"{place} should be a file that ends in .py, or the name of a module")
+        raise Problem(f"{place} should be a file name that ends in .py, or the name of a module.")
     sys.path.insert(0, os.getcwd())
     try:
         return _import_file(Path(place).resolve()) if is_file else import_module(place)
@@ -120,14 +122,14 @@ def _module(place: str) -> ModuleType:
         frames = traceback.extract_tb(error.__traceback__)
         own = [one for one in frames[1:] if one.name == "<module>"]
         where = f" ({own[-1].filename}, line {own[-1].lineno})" if own else ""
-        raise Problem(f"can't import {place}: {type(error).__name__}: {error}{where}") from None
+        raise Problem(f"Can't import {place}: {type(error).__name__}: {error}{where}") from None
 
 
 def _import_file(path: Path) -> ModuleType:
-    """As when Python runs a file, the modules beside it can be imported."""
+    """Import the file. It can import the modules in its own folder, like a script can."""
     sys.path.insert(0, str(path.parent))
     if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
-        return sys.modules[path.stem]  # One file has imported the other already.
+        return sys.modules[path.stem]  # For example, the --tools module has imported this file.
     name = f"{path.stem}_judged" if path.stem in sys.modules else path.stem
     spec = util.spec_from_file_location(name, path)
     if spec is None or spec.loader is None:
@@ -139,7 +141,7 @@ def _import_file(path: Path) -> ModuleType:
 
 @contextmanager
 def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """It is drawn only between runs, as the judge captures all output during one."""
+    """The bar is drawn only between runs, because the judge captures all output during a run."""
     console = Console(stderr=True, no_color=bool(os.environ.get("NO_COLOR")))
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     with Progress(
@@ -176,8 +178,8 @@ def _show(report: Report, options: argparse.Namespace) -> None:
         screen.failure(str(failure))
     for other in report.failures.values():
         if other is not failure:
-            word = "Allowed" if other.rule in report.allowed else "Also"
-            screen.say(f"\n{word} {other.rule}: {other.headline}")
+            label = "Broken, but allowed" if other.rule in report.allowed else "Also broken"
+            screen.say(f"\n{label}: {other.rule}: {other.headline}")
     if notes := report.notes_on_unknown_rules():
         screen.say("\n".join(["", *notes]))
 
