@@ -1,4 +1,5 @@
-"""Sends one message through your router and kata 1's loop, to the course's specialists."""
+"""Sends one message to a specialist. Your router chooses the specialist, and your supervisor loop
+from kata 1 calls that specialist."""
 
 import argparse
 import sys
@@ -14,7 +15,7 @@ from specialists import SPECIALISTS
 def main() -> int:
     print_any_script()
     parser = argparse.ArgumentParser(prog="python3 -m katas.routing", description=__doc__)
-    parser.add_argument("message", nargs="+")
+    parser.add_argument("message", nargs="+", help='the message, such as "Is my invoice paid?"')
     message = " ".join(parser.parse_args().message)
     try:
         with guard.guarded():
@@ -22,7 +23,7 @@ def main() -> int:
             decision = routing.decide(message, {})
             model = RouterModel(message, lambda _: decision.route, loop.Step)
             run = loop.run_supervisor(message, model, SPECIALISTS, {}, lambda _: False)
-            lines = [f"Route:  {decision.route}, by {decision.why}", f"Answer: {run.answer}"]
+            lines = [f"Route:  {decision.route} (reason: {decision.why})", f"Answer: {run.answer}"]
     except (Exception, guard.Stopped) as error:
         print(explain(error), file=sys.stderr)
         return 1

@@ -1,4 +1,4 @@
-"""Given: makes any router a `Model` for kata 1's loop."""
+"""Given code: lets a router take the place of the model in the supervisor loop of kata 1."""
 
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -7,9 +7,12 @@ StepT = TypeVar("StepT")
 
 
 class RouterModel(Generic[StepT]):
-    """Hands `message` to the specialist that `route` names, then answers with what came back.
+    """A `Model` that proposes two steps.
 
-    `step` is kata 1's Step class. Make one RouterModel for each run.
+    1. Call the specialist that `route(message)` names, with `message` as the text.
+    2. Answer with the lines that this call added to the history.
+
+    `step` is the Step class of kata 1. Create a new RouterModel for each run.
     """
 
     def __init__(self, message: str, route: Callable[[str], str], step: Callable[..., StepT]):

@@ -1,10 +1,12 @@
 """The routing kata: send each message to one specialist.
 
-The router below is naive: it sends "I have three monitors" to hr. In TODO 1, 2 and 4, replace
-the naive line. In TODO 3, add your code and keep the two lines below it.
-Run:  python3 -m unittest -v katas/routing/test_routing.py
+The router below is too simple: it sends "I have three monitors" to the route "hr".
+Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/routing/test_routing.py
 
-Routes and rules are data. Use the ones passed in, which can have any names. Don't change them.
+In every TODO:
+- Use the routes and rules that your function gets as arguments. They can have any names, not only
+  the names in ROUTES and RULES.
+- Don't change those routes and rules.
 """
 
 import operator
@@ -14,17 +16,25 @@ from typing import Any, NamedTuple
 
 
 class Route(NamedTuple):
+    """A specialist that the router can choose, and the words that point to that specialist."""
+
     name: str  # One lower-case word, such as "hr" or "tier_2".
-    keywords: tuple[str, ...] = ()
-    patterns: tuple[str, ...] = ()
-    generic: bool = False  # A catch-all route: its keywords could be in any message.
+    keywords: tuple[str, ...] = ()  # Plain text.
+    patterns: tuple[str, ...] = ()  # Regular expressions.
+    # A generic route has keywords that could be in any message, such as "help".
+    # A route that is not generic is called a specific route.
+    generic: bool = False
 
 
 TESTS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
 
 
 class Rule(NamedTuple):
-    """Picks a route from one fact about the user or the message."""
+    """Chooses a route from one fact about the user or the message.
+
+    For example, Rule("sentiment", "<", -0.5, route="support", priority=1) means:
+    if facts["sentiment"] < -0.5, send the message to support.
+    """
 
     fact: str
     test: str
@@ -33,17 +43,18 @@ class Rule(NamedTuple):
     priority: int
 
     def holds(self, facts: Mapping[str, Any]) -> bool:
+        """Return True if this rule applies to these facts."""
         if facts.get(self.fact) is None:
-            return False  # An unknown language is not "a language other than English".
+            return False  # A rule about an unknown fact never applies, even if its test is "!=".
         try:
             return bool(TESTS[self.test](facts[self.fact], self.value))
         except TypeError:
-            return False  # A sentiment of "bad" is not below -0.5.
+            return False  # The values can't be compared, as in "bad" < -0.5.
 
 
 class Decision(NamedTuple):
     route: str
-    why: str  # "mention", "rule", "score" or "default"
+    why: str  # What chose the route: "mention", "rule", "score" or "default".
 
 
 ROUTES = (
@@ -59,20 +70,26 @@ RULES = (
 
 
 def score(text: str, route: Route) -> int:
-    # TODO 1: whole words.
-    # One point for each keyword that is in the text as a whole word, and one for each regex
-    # pattern that matches anywhere. Both ignore letter case, and earn one point however often
-    # they are in the text. No route lists the same keyword or pattern twice.
-    # A keyword is plain text ("sick leave", "c++"). It is whole when no letter, digit or
-    # underscore comes right before it or right after it.
+    # TODO 1: count whole words.
+    # Return the number of points that `text` earns for `route`. Replace the line of code below.
+    # - Give one point for each keyword that is in the text as a whole word. A whole word has no
+    #   letter, digit or underscore directly before it or directly after it.
+    # - A keyword is plain text. It can contain spaces and symbols, as in "sick leave" or "c++".
+    # - Give one point for each pattern that matches anywhere in the text.
+    # - Ignore letter case, both for keywords and for patterns.
+    # - A keyword or pattern that is in the text several times still earns only one point.
+    # You can assume that no route lists the same keyword or pattern twice.
+    # Example: for the keywords "hr" and "leave", "HR? Leave, leave!" earns 2 and "three" earns 0.
     return int(any(keyword in text.lower() for keyword in route.keywords))
 
 
 def best_route(text: str, routes: Sequence[Route]) -> str | None:
-    # TODO 2: the best score wins.
-    # Return the name of the route with the highest score, or None if every score is 0.
-    # A generic route can win only when no other kind of route scores at all.
-    # On a tie, the route that comes first in `routes` wins.
+    # TODO 2: choose the route with the best score.
+    # Return the name of the route that has the highest score. Replace the line of code below.
+    # - If no route has a score above 0, return None.
+    # - A generic route can win only if no specific route has a score above 0. For example, a
+    #   specific route with 1 point wins against a generic route with 3 points.
+    # - If the scores are equal, the route that comes first in `routes` wins.
     return next((route.name for route in routes if score(text, route)), None)
 
 
@@ -83,13 +100,23 @@ def decide(
     rules: Sequence[Rule] = RULES,
     default: str = "support",
 ) -> Decision:
-    # TODO 3: precedence. Before the score, try these two, in this order:
-    # - "mention": the first "@name" in the text that is a route's whole name, in any letter
-    #   case. An "@" right after a letter, digit or underscore is part of an email address.
-    #   "@hr," and "@hr--" mention hr, and "@hrs" doesn't. "@hr-team" is up to you.
-    # - "rule": of the rules that hold (see Rule.holds), the one with the lowest priority
-    #   number; on a tie, the first in `rules`. Its route need not be in `routes`.
-    # If neither applies, the last two lines of this function decide. Keep them.
+    # TODO 3: try mentions and rules before the score.
+    # Return a Decision if a mention or a rule chooses the route. Add your code above the last two
+    # lines of this function. Keep those lines: they decide when no mention and no rule applies.
+    #
+    # First, if the text mentions a route, return Decision(the route's name, "mention").
+    # - A mention is "@" followed by the whole name of a route, in any letter case.
+    #   "@hr," and "@HR--" mention the route "hr". "@hrs" does not mention that route.
+    #   You may choose whether "@hr-team" is a mention.
+    # - An "@" directly after a letter, digit or underscore is part of an email address, so
+    #   "me@hr.example" has no mention.
+    # - If the text mentions several routes, use the first mention in the text.
+    #
+    # Second, if a rule applies, return Decision(rule.route, "rule").
+    # - A rule applies if rule.holds(facts) returns True.
+    # - If several rules apply, use the rule with the lowest priority number. If the numbers are
+    #   equal, use the rule that comes first in `rules`.
+    # - Use the rule's route even if that route is not in `routes`.
     name = best_route(text, routes)
     return Decision(name, "score") if name else Decision(default, "default")
 
@@ -97,13 +124,17 @@ def decide(
 def route_by_model(
     text: str, ask: Callable[[str], str], routes: Sequence[Route], fallback: str
 ) -> str:
-    """`ask` is an LLM with no tools: it takes a prompt, and returns its reply."""
+    """Let an LLM choose the route. `ask(prompt)` returns the reply of an LLM that has no tools."""
     names = [route.name for route in routes]
     reply = ask(f"Reply with one of these names: {', '.join(names)}.\nMessage: {text}")
     # TODO 4: validate the model's reply.
-    # The reply can be any text. It chooses a route only if it names that route and no other, once
-    # or more. A name counts as a whole word, in any letter case.
-    # Return the chosen route's name, or `fallback` if there is none. Don't ask again.
+    # Return the name of the route that `reply` chooses. Replace the line of code below.
+    # - The reply can be any text. Search it for the names of the routes. A name counts only as a
+    #   whole word, in any letter case.
+    # - If the reply names exactly one route, return that route's name. The reply may repeat the
+    #   name. For example, "HR. Yes, hr." gives "hr".
+    # - If the reply names no route, or two or more different routes, return `fallback`.
+    # - Don't call `ask` a second time.
     return reply
 
 

@@ -4,7 +4,7 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # Lets you run this from any folder.
 
 from harness.checks import Readable
 from harness.kata import Kata
@@ -20,7 +20,7 @@ class Checks(Played, Readable):
     kata = KATA
 
     def test_1_plain_messages(self):
-        """A message with one plain keyword reaches its specialist."""
+        """A message with one keyword goes to the route that has this keyword."""
         for word, route in ("invoice", "finance"), ("salary", "hr"), ("question", "support"):
             log = self.play(Scenario(DECISION, f"About my {word}", ROUTES, Truth((word,))))
             self.same(log.events[-1].to, route)
@@ -39,8 +39,8 @@ class Checks(Played, Readable):
         self.returns(3, self.code.score, "Payment for invoice inv-7? Which invoice?", finance)
 
     def test_4_the_best_score_wins(self):
-        """TODO 2: the best score wins, but generic words don't outvote a specific one."""
-        # A simple score that is right for these texts, so that TODO 1 can't cost you this check.
+        """TODO 2: the best score wins, but a specific route wins against a generic route."""
+        # Replace `score` with a simple version, so that a bug in TODO 1 can't fail this check.
         self.code.score = lambda text, route, *_, **__: sum(w in text for w in route.keywords)
         finance = self.code.Route("finance", ("budget",))
         hr = self.code.Route("hr", ("sick", "leave"))
@@ -51,7 +51,7 @@ class Checks(Played, Readable):
         self.returns(None, best_route, "good morning", [finance, support])
 
     def test_5_precedence(self):
-        """TODO 3: a mention beats a rule, and a rule beats the score."""
+        """TODO 3: a mention wins against a rule, and a rule wins against the score."""
         routes = [self.code.Route("finance", ("invoice",)), self.code.Route("hr")]
         rules = [self.code.Rule("mood", "<", 0, route="hr", priority=1)]
         decide, angry = self.code.decide, {"mood": -1}
@@ -59,7 +59,7 @@ class Checks(Played, Readable):
         self.returns(("finance", "mention"), decide, "@finance Hello?", angry, routes, rules)
 
     def test_6_a_model_as_the_router(self):
-        """TODO 4: a reply that names one route picks it, and any other gets the fallback."""
+        """TODO 4: the result is the fallback unless the reply names exactly one route."""
         routes = [self.code.Route("finance"), self.code.Route("hr")]
         for reply, route in (" HR.\n", "hr"), ("finance or hr", "human"), ("legal", "human"):
             self.case("routes    finance and hr; the fallback is 'human'", f"reply     {reply!r}")
@@ -72,7 +72,7 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_keywords(self):
-        """TODO 1: a keyword is plain text, and earns one point if it is a whole word."""
+        """TODO 1: a keyword is plain text. It earns one point if it is a whole word of the text."""
         self.search(sweep.neighbours())
         self.search(sweep.repeats())
         self.search(sweep.plain_text())
@@ -82,24 +82,24 @@ class DeepStage(Search):
         self.search(sweep.patterns())
 
     def test_3_contests(self):
-        """TODO 2: specific beats generic, then more points beat fewer, then first beats later."""
+        """TODO 2: prefer a specific route, then the higher score, then the earlier route."""
         self.search(sweep.contests())
 
     def test_4_mentions(self):
-        """TODO 3: the first @name that is a route's whole name decides."""
+        """TODO 3: the first mention of a route in the text chooses that route."""
         self.search(sweep.mentions())
 
     def test_5_rules(self):
-        """TODO 3: then the lowest priority number, then the score, then the default."""
+        """TODO 3: with no mention, use the rules first, then the score, then the default route."""
         self.search(sweep.rules())
-        self.search(sweep.last_resorts())
+        self.search(sweep.score_or_default())
 
     def test_6_replies(self):
-        """TODO 4: a reply counts when it names exactly one route, as a whole word."""
+        """TODO 4: a reply chooses a route only if it names exactly one route, as a whole word."""
         self.search(sweep.replies())
 
     def test_7_random_messages(self):
-        """Longer messages and replies follow the same rules."""
+        """Your code also works for longer, random messages and replies."""
         self.search_at_random(sweep.at_random)
 
 

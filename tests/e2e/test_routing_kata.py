@@ -63,7 +63,7 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, fac
     pure_katas.assert_refused(tmp_path, "routing", text, place, facts)
 
 
-def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
+def test_a_name_with_a_typo_is_a_warning(tmp_path):
     text = 'message = "@finanse"\ndefault = "suport"\n[facts]\nsentimant = -1'
     near = [pure_katas.suggested(one) for one in opened(tmp_path, text).warnings]
     assert sorted(near) == ["finance", "sentiment", "support"]

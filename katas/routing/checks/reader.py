@@ -37,25 +37,27 @@ def read(file: Table) -> Scenario:
         rules = tuple(_rule(table, names) for table in tables)
     facts = file.table("facts")
     if len(facts.data) > MAX_ITEMS:
-        raise facts.fault("", f"they are over the limit of {MAX_ITEMS}")
+        raise facts.fault("", f"there are too many facts. The limit is {MAX_ITEMS}")
     for fact in facts:
         facts.warn_if_near(fact, fact, [rule.fact for rule in rules])
     if "default" not in file and "support" not in [*names, *(rule.route for rule in rules)]:
-        raise file.fault("", '"default" is missing. Name the route for a message that fits none')
+        cause = '"default" is missing. Name the route for a message that matches no other route'
+        raise file.fault("", cause)
     default = _name(file, "default", names) if "default" in file else "support"
     keywords = [word for route in routes for word in route.keywords]
     patterns = [pattern for route in routes for pattern in route.patterns]
     truth = Truth(
-        tuple(word for word in keywords if _stands_in(file, "message", word)),
+        tuple(word for word in keywords if _has_word(file, "message", word)),
         tuple(pattern for pattern in patterns if _matches(file, pattern, message)),
         tuple(_mentions(file, message, names)),
         tuple(rule for rule in rules if _holds(rule, facts.data)),
-        tuple(name for name in names if reply and _stands_in(file, "reply", name)),
+        tuple(name for name in names if reply and _has_word(file, "reply", name)),
     )
     functions = MODEL if "reply" in file else DECISION
     for key in ("facts", "rules"):
         if functions == MODEL and key in file:
-            raise file.fault(key, 'with a "reply" the model decides, so this would have no effect')
+            cause = 'this key has no effect, because the "reply" chooses the route. Remove the key'
+            raise file.fault(key, cause)
     scenario = Scenario(functions, message, routes, truth, facts.data, rules, default, reply)
     if "expect" in file:
         _check_expected(file, scenario)
@@ -64,7 +66,7 @@ def read(file: Table) -> Scenario:
 
 def _text(table: Table, key: str) -> str:
     if len(text := table.get(key, str)) > MAX_CHARACTERS:
-        raise table.fault(key, f"it is over the limit of {MAX_CHARACTERS:,} characters")
+        raise table.fault(key, f"the text is too long. The limit is {MAX_CHARACTERS:,} characters")
     return text
 
 
@@ -80,25 +82,31 @@ def _routes(file: Table) -> Iterator[Route]:
     names, count = [], 0
     for table in file.tables("routes", Route._fields, "route", maximum=MAX_ITEMS):
         if (name := _name(table, "name", [])) in names:
-            raise table.fault("name", f"{quote(name)} stands twice")
+            raise table.fault("name", f"the name {quote(name)} is used twice")
         names.append(name)
         keywords = tuple(word.strip() for word in table.texts("keywords", []))
         patterns = tuple(table.texts("patterns", []))
         if (count := count + len(keywords + patterns)) > MAX_TERMS:
-            raise file.fault("routes", f"keywords and patterns are over the limit of {MAX_TERMS}")
+            cause = f"there are too many keywords and patterns. The limit is {MAX_TERMS} in total"
+            raise file.fault("routes", cause)
         for key, terms in ("keywords", [w.casefold() for w in keywords]), ("patterns", patterns):
             for term in terms:
                 if not 0 < len(term) <= 100:
-                    raise table.fault(key, "each should have from 1 to the limit of 100 characters")
+                    raise table.fault(
+                        key, "each item must have at least 1 character. The limit is 100"
+                    )
                 if terms.count(term) > 1:
-                    raise table.fault(key, f"{quote(term)} stands twice")
+                    raise table.fault(key, f"{quote(term)} is listed twice")
         for pattern in patterns:
             try:
                 re.compile(pattern)
             except (re.error, OverflowError) as error:
-                raise table.fault("patterns", f"{quote(pattern)} is no regex: {error}") from None
+                cause = f"{quote(pattern)} is not a valid regex: {error}"
+                raise table.fault("patterns", cause) from None
             if "\b" in pattern:
-                raise table.fault("patterns", "put a pattern with \\b in 'single quotes'")
+                raise table.fault(
+                    "patterns", "this pattern has \\b, so write it in 'single quotes'"
+                )
         yield Route(name, keywords, patterns, table.get("generic", bool, False))
 
 
@@ -113,10 +121,10 @@ def _rule(table: Table, names: list[str]) -> Rule:
 
 
 def _matches(file: Table, pattern: str, message: str) -> bool:
-    """A pattern with a repeat inside a repeat can take years on a short message."""
+    """A pattern with nested repetition, such as (a+)+, can run for years on a short message."""
     with suppress(guard.Stopped), guard.guarded(), guard.also_watching(__file__):
         return bool(re.search(pattern, message, re.IGNORECASE))
-    cause = f"the pattern {quote(pattern)} takes too long. Look for a repeat inside a repeat"
+    cause = f"the pattern {quote(pattern)} takes too long. Avoid nested repetition, as in (a+)+"
     raise file.fault("routes", cause)
 
 
@@ -127,8 +135,11 @@ def _holds(rule: Rule, facts: Mapping[str, Any]) -> bool:
         return False
 
 
-def _stands_in(file: Table, key: str, word: str) -> bool:
-    """Whether `word` is a whole word of that text. Ways to ignore letter case must agree."""
+def _has_word(file: Table, key: str, word: str) -> bool:
+    """Whether the text under `key` has `word` as a whole word.
+
+    There are several correct ways to ignore letter case. If they disagree, the file is refused.
+    """
     readings = set()
     for fold in (str.lower, str.casefold, str.upper):
         text, term = f" {fold(file.data[key])} ", fold(word)
@@ -138,7 +149,11 @@ def _stands_in(file: Table, key: str, word: str) -> bool:
             whole = not any(side.isalnum() or side == "_" for side in sides)
         readings.add(whole)
     if len(readings) > 1:
-        raise file.fault(key, f"right answers differ on whether it has {quote(word)}. Reword it")
+        cause = (
+            f"correct routers can disagree on whether this text has the word {quote(word)}, "
+            "because there are several ways to ignore letter case. Change the text"
+        )
+        raise file.fault(key, cause)
     return readings.pop()
 
 
@@ -147,20 +162,22 @@ def _mentions(file: Table, message: str, names: list[str]) -> Iterator[str]:
         file.warn_if_near("message", found[1], names)
         if found[1] in names:
             if found[2]:
-                cause = f"the kata leaves open whether {quote(found[0])} is a mention. Reword it"
+                cause = (
+                    f"learners may choose whether {quote(found[0])} is a mention. Change the text"
+                )
                 raise file.fault("message", cause)
             yield found[1]
 
 
 def _check_expected(file: Table, scenario: Scenario) -> None:
     if scenario.functions == MODEL:
-        allowed = [(name, "the reply") for name in judged.destinations(scenario)]
+        allowed = [(name, "reply") for name in judged.destinations(scenario)]
         name, why = next(one for one in allowed if not judged.against_choice(scenario, one[0]))
     else:
         allowed = judged.decisions(scenario)
         name, why = next(one for one in allowed if not judged.against_decision(scenario, one))
     if (expected := file.option("expect", file.get("expect", str), _known(scenario))) != name:
-        cause = f"a right router picks {quote(name)} (by {why}), not {quote(expected)}"
+        cause = f"a correct router chooses {quote(name)} (reason: {why}), not {quote(expected)}"
         raise file.fault("expect", cause)
 
 

@@ -1,4 +1,4 @@
-"""A routing scenario: one message, what the router is given, and what the message really holds."""
+"""A routing scenario: one message, the router's other arguments, and what the message contains."""
 
 import operator
 from collections.abc import Mapping
@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 TESTS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
 
-# Which of the learner's functions are played. Each one's helpers come first, so that a wrong
-# helper gets the blame.
+# The learner's functions that a scenario calls. A helper is called before the function that uses
+# it, so that a bug in the helper is reported for the helper's TODO.
 SCORE = ("score",)
 CONTEST = (*SCORE, "best_route")
 DECISION = (*CONTEST, "decide")
@@ -30,16 +30,16 @@ class Rule(NamedTuple):
 
 
 class Truth(NamedTuple):
-    """A sweep starts from this, and builds a message to match."""
+    """What a correct router finds. A sweep starts from these values, and builds the message."""
 
-    keywords: tuple[str, ...] = ()  # Those that are whole words of the message.
-    patterns: tuple[str, ...] = ()  # Those that match it.
-    mentions: tuple[str, ...] = ()  # The routes that it mentions, in order.
-    holding: tuple[Rule, ...] = ()  # The rules that hold, in the order of the list.
-    named: tuple[str, ...] = ()  # The routes that the model's reply names, each once.
+    keywords: tuple[str, ...] = ()  # The keywords that are whole words of the message.
+    patterns: tuple[str, ...] = ()  # The patterns that match the message.
+    mentions: tuple[str, ...] = ()  # The routes that the message mentions, in order.
+    holding: tuple[Rule, ...] = ()  # The rules that apply, in the order of the scenario's rules.
+    named: tuple[str, ...] = ()  # The routes that the model's reply names, without duplicates.
 
     def evidence(self, route: Route) -> list[str]:
-        """What earns the route its points."""
+        """The keywords and patterns that earn a point for this route."""
         words = [word for word in route.keywords if word in self.keywords]
         return words + [pattern for pattern in route.patterns if pattern in self.patterns]
 
@@ -53,10 +53,10 @@ class Scenario(NamedTuple):
     rules: tuple[Rule, ...] = ()
     default: str = "support"  # Also the fallback for a model's reply.
     reply: str = ""
-    container: type = list  # What the routes and the rules are passed in.
+    container: type = list  # The learner's code gets the routes and rules as a list or a tuple.
 
 
-# The help desk of routing.py. It is a copy, so that a learner is free to tune theirs.
+# A copy of the routes and rules in routing.py, so that learners can change their own.
 ROUTES = (
     Route("finance", ("invoice", "payment", "budget", "expense", "finance"), (r"\bINV-\d+",)),
     Route("hr", ("salary", "benefits", "leave", "vacation", "hr", "employee")),
@@ -72,7 +72,7 @@ RULES = (
 def given(scenario: Scenario) -> dict[str, object]:
     shown: dict[str, object] = {"message": scenario.message}
     for route in scenario.routes:
-        name = f"route {route.name}" + " (generic)" * route.generic
+        name = f"route {route.name} (generic)" if route.generic else f"route {route.name}"
         shown[name] = route.keywords
         if route.patterns:
             shown[f"  {route.name}'s patterns"] = route.patterns
