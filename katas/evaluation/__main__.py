@@ -1,4 +1,5 @@
-"""Evaluates a router on labelled messages, with your code from evaluation.py."""
+"""Measures a router on messages that are labelled with their correct route. Your code in
+evaluation.py calculates the results."""
 
 import argparse
 import sys
@@ -21,7 +22,7 @@ from katas.evaluation.command.report import delegation, report, simulated_reques
 HALVES = ("tuning", "held-out")
 MAX_MISSES = 20
 
-Pairs = Counter[tuple[str, str]]  # How many messages there are of each (expected, routed).
+Pairs = Counter[tuple[str, str]]  # The number of messages for each pair (expected, routed).
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -33,30 +34,54 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=[MESSAGES],
         metavar="FILE",
-        help="CSV or .jsonl with text and route (default: the kata's model-labelled messages)",
+        help="a CSV or .jsonl file that has the text and the correct route of each message "
+        "(default: the kata's messages.csv, which is model-labelled)",
     )
     add(
         "--router",
         type=str.lower,
         choices=("naive", "mine"),
         default="naive",
-        help="mine is your routing kata (default: naive)",
+        help='the router to measure: "naive" is a simple keyword router, and "mine" is your router '
+        "from the routing kata (default: naive)",
     )
     add(
         "--routes",
         type=Path,
         metavar="FILE",
-        help='your keywords, as JSON: {"route": ["keyword", ...]}; the last route is the default',
+        help='a JSON file with the routes and keywords to use, such as {"hr": ["salary"], '
+        '"support": []}. The last route is the default route',
     )
-    add("--text-column", default="text", metavar="NAME", help="the messages (default: text)")
-    add("--route-column", default="route", metavar="NAME", help="their labels (default: route)")
-    add("--half", type=str.lower, choices=HALVES, help="use only this half of the messages")
-    add("--misses", type=str.lower, metavar="ROUTE", help="list messages that missed this route")
+    add(
+        "--text-column",
+        default="text",
+        metavar="NAME",
+        help="the column or JSON key that has the text of the message (default: text)",
+    )
+    add(
+        "--route-column",
+        default="route",
+        metavar="NAME",
+        help="the column or JSON key that has the correct route (default: route)",
+    )
+    add(
+        "--half",
+        type=str.lower,
+        choices=HALVES,
+        help="split the messages into two halves, and use only this half",
+    )
+    add(
+        "--misses",
+        type=str.lower,
+        metavar="ROUTE",
+        help=f"list the first {MAX_MISSES} messages that should go to ROUTE, "
+        "but went to another route",
+    )
     return parser
 
 
 def _messages(options: argparse.Namespace) -> Iterator[tuple[str, str]]:
-    """The text decides the half, so a repeated message is never in both."""
+    """A message's half depends only on its text, so a repeated message is never in both halves."""
     for path in options.files:
         for text, expected in read_messages(path, options.text_column, options.route_column):
             if not options.half or options.half == half_of(text):
@@ -68,28 +93,31 @@ def half_of(text: str) -> str:
 
 
 def _routed(router: routers.Router, options: argparse.Namespace) -> tuple[Pairs, list[str]]:
-    """The counts, and the lines about the misses that were asked for."""
+    """Route every message. Return the counts, and the lines that --misses adds to the report."""
     pairs: Pairs = Counter()
     misses, missed = [], 0
     for text, expected in _messages(options):
         if not isinstance(routed := router.route(text), str):
-            raise TypeError(f"the route of {quote(text)} is {quote(routed)}, not a name")
+            result = f"the router returned {quote(routed)} for {quote(text)}"
+            raise TypeError(f"{result}, but should return the name of a route")
         pairs[expected, routed] += 1
         if expected == options.misses != routed and (missed := missed + 1) <= MAX_MISSES:
-            misses.append(f"  to {shorten(routed, 30)}: {shorten(text, 80)}")
+            misses.append(f"  went to {shorten(routed, 30)}: {shorten(text, 80)}")
     if not pairs:
         raise BadFile(f"No message is in the {options.half} half. Use more messages.")
     if options.misses is None:
         return pairs, []
     if options.misses not in (labels := sorted({expected for expected, _ in pairs})):
         known = shorten(", ".join(labels), 200)
-        raise BadFile(f"--misses: no message is for {quote(options.misses)}. Labels: {known}")
-    first = f", the first {MAX_MISSES}" if missed > MAX_MISSES else ""
-    return pairs, ["", f"Misses of {shorten(options.misses, 30)} ({missed}{first}):", *misses]
+        cause = f"no message has the route {quote(options.misses)}"
+        raise BadFile(f"--misses: {cause}. The messages have these routes: {known}")
+    first = f", showing the first {MAX_MISSES}" if missed > MAX_MISSES else ""
+    title = f"Messages for {shorten(options.misses, 30)} that went to another route"
+    return pairs, ["", f"{title} ({missed}{first}):", *misses]
 
 
 def _figures(code: Any, pairs: Pairs, router: routers.Router) -> list[str]:
-    """The kata's rules judge the code first, so that naive code prints no false figure."""
+    """Check the learner's code first, so that unfinished code never prints a wrong number."""
     groups = [Cases(number, *pair) for pair, number in pairs.items()]
     scenario = Scenario(ALL_FIGURES[:2], groups, router.routes)
     log, failures = PLAYBOOK.run(code, scenario)
@@ -102,7 +130,7 @@ def _figures(code: Any, pairs: Pairs, router: routers.Router) -> list[str]:
     requests = simulated_requests(pairs, router.default)
     few = [Requests(min(number, 3), attempts) for number, attempts in requests]
     if PLAYBOOK.run(code, Scenario(("delegation_metrics",), requests=few)).failures:
-        return [*lines, "Delegation: finish TODO 4 to see its metrics."]
+        return [*lines, "Delegation metrics: finish TODO 4 to see them."]
     return lines + delegation(code, requests, router.default)
 
 

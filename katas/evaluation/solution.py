@@ -2,8 +2,12 @@
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/evaluation/test_evaluation.py
 
-Shares run from 0.0 to 1.0, unrounded. A share or a mean of nothing is None: not 0, and not 1.
-No function here changes its arguments. A name that stands twice in `routes` changes no figure.
+In every TODO:
+- An accuracy or a rate is a number from 0.0 to 1.0. Don't round it.
+- If you would have to divide by zero, the accuracy, rate or mean is None. It is not 0 or 1.
+  For example, a route with no cases has Score(right=0, total=0, accuracy=None).
+- Don't change the arguments of your function.
+- If a name is in `routes` twice, the result is the same as if the name were there once.
 """
 
 from collections import Counter
@@ -14,15 +18,17 @@ from katas.records import Attempt  # Not found? Run the test file.
 
 
 class Case(NamedTuple):
-    expected: str  # The route that the message should take.
-    routed: str  # The route that it took.
-    answered_well: bool | None = None  # None: nobody has graded the answer.
+    """One test message. The case is "correctly routed" if `routed` equals `expected`."""
+
+    expected: str  # The correct route for the message.
+    routed: str  # The route that the router chose.
+    answered_well: bool | None = None  # The grade of the answer. None if nobody has graded it.
 
 
 class Score(NamedTuple):
     right: int
     total: int
-    accuracy: float | None
+    accuracy: float | None  # right / total
 
 
 class Metrics(NamedTuple):
@@ -34,15 +40,18 @@ class Metrics(NamedTuple):
 
 
 def overall_accuracy(cases: Sequence[Case]) -> float | None:
-    """The share of all cases that were routed rightly. It can hide a small, broken route."""
+    """Correctly routed cases / all cases. This can be high even if a small route is broken."""
     return sum(case.routed == case.expected for case in cases) / len(cases) if cases else None
 
 
 def routing_scores(cases: Sequence[Case], routes: Sequence[str]) -> dict[str, Score]:
-    # TODO 1: accuracy for each route (its recall). Replace the naive lines, which give every
-    # route the overall figure.
-    # Of the cases that should take a route, how many did? Give a Score for every name in
-    # `routes`, even one with no cases, and for any other route that some case expects.
+    # TODO 1: the accuracy of each route (its recall).
+    # Return a dict that maps the name of each route to its Score. Replace the two lines of code
+    # below, which give every route the overall accuracy.
+    # - `total` is the number of cases whose `expected` is this route.
+    # - `right` is the number of those cases that were correctly routed.
+    # - Include every name in `routes`, even if no case expects that route.
+    # - Also include every route that a case expects, even if that route is not in `routes`.
     # BEGIN SOLUTION
     # starter: right = sum(case.routed == case.expected for case in cases)
     # starter: return dict.fromkeys(routes, Score(right, len(cases), overall_accuracy(cases)))
@@ -56,9 +65,12 @@ def routing_scores(cases: Sequence[Case], routes: Sequence[str]) -> dict[str, Sc
 
 
 def confusion(cases: Sequence[Case]) -> dict[tuple[str, str], int]:
-    # TODO 2: the confusion matrix. Replace the naive line, which counts nothing.
-    # Count the cases for each pair (expected, routed) that occurs, rightly routed ones too.
-    # Leave out the pairs that never occur.
+    # TODO 2: the confusion matrix.
+    # Return a dict that maps each pair (expected, routed) to the number of cases with that pair.
+    # Replace the line of code below, which counts nothing.
+    # - Count the correctly routed cases too.
+    # - Don't include a pair that no case has.
+    # Example: two cases should go to "tax" but went to "hr". The result is {("tax", "hr"): 2}.
     # BEGIN SOLUTION
     # starter: return {}
     return dict(Counter((case.expected, case.routed) for case in cases))
@@ -66,10 +78,13 @@ def confusion(cases: Sequence[Case]) -> dict[tuple[str, str], int]:
 
 
 def specialist_scores(cases: Sequence[Case], routes: Sequence[str]) -> dict[str, Score]:
-    # TODO 3: each specialist's own accuracy.
-    # Of the graded cases that were rightly routed to a specialist, how many did it answer well?
-    # A wrongly routed case is the router's fault, and counts for no specialist.
-    # Give a Score for every name in `routes`, and for no other.
+    # TODO 3: the accuracy of each specialist's answers.
+    # Return a dict that maps the name of each specialist to a Score for its answers.
+    # - Include every name in `routes`, and no other name.
+    # - `total` is the number of cases that were correctly routed to this specialist and that
+    #   have a grade.
+    # - `right` is the number of those cases that the specialist answered well.
+    # - Don't count a wrongly routed case for any specialist. That case is the router's mistake.
     # BEGIN SOLUTION
     own = [case for case in cases if case.routed == case.expected]
     scores = {}
@@ -82,17 +97,24 @@ def specialist_scores(cases: Sequence[Case], routes: Sequence[str]) -> dict[str,
 
 
 def delegation_metrics(requests: Sequence[Sequence[Attempt]], alert_above: float = 0.2) -> Metrics:
-    """Each request is the list of its attempts, in order. Only the last can have been ok.
+    """Measure what happens when the supervisor delegates requests (gives them to specialists).
 
-    A request with no attempts was not delegated: the supervisor answered it itself.
+    Each request is a list of Attempts, in order. An Attempt is one call to one specialist. It has
+    the fields `specialist` (a name), `ok` (True if the call succeeded) and `seconds`. Only the last
+    attempt of a request can be ok.
+
+    A request is "delegated" if it has at least one attempt. An empty list is a request that the
+    supervisor answered without a specialist.
     """
     # TODO 4: the delegation metrics.
-    # delegation_rate: the share of all requests that were delegated.
-    # The others are about delegated requests only:
-    # success_rate: the share that ended with an attempt that was ok.
-    # mean_seconds: the mean time of a request, all of its attempts together.
-    # fallback_rate: the share whose first attempt failed, whether or not another one followed.
-    # alert: True if fallback_rate is above `alert_above`, else False.
+    # Return a Metrics with these five values. In the list, "/" means "divided by".
+    # - delegation_rate: delegated requests / all requests.
+    # - success_rate: requests whose last attempt was ok / delegated requests.
+    # - mean_seconds: the sum of the seconds of all attempts / delegated requests.
+    # - fallback_rate: requests whose first attempt failed / delegated requests.
+    #   Count such a request even if it has no second attempt.
+    # - alert: True if fallback_rate is greater than `alert_above`. Otherwise False, also when
+    #   fallback_rate is None.
     # BEGIN SOLUTION
     delegated = [attempts for attempts in requests if attempts]
     count = len(delegated)

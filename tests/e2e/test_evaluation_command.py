@@ -105,7 +105,7 @@ def test_the_lessons_loop_gives_the_readmes_figures(course):
         assert f"{route} {after} [" in reports["after", file]
 
 
-def test_a_crash_in_the_learners_router_points_to_kata_2(course):
+def test_a_crash_in_the_learners_router_points_to_the_routing_kata(course):
     course.write(edited(solution("routing"), "if not scoring:", "if 1 / 0:"), "routing")
     result = evaluate(course, "--router", "mine", flag="0")
     assert result.returncode == 1

@@ -33,7 +33,7 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, fac
 
 
 @pytest.mark.parametrize("routes", ["", 'routes = ["finance"]'])
-def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path, routes):
+def test_a_name_with_a_typo_is_a_warning(tmp_path, routes):
     text = f'{routes}\ncases = [{{ expected = "Finance", routed = "finanse" }}]'
     (warning,) = opened(tmp_path, text).warnings
     assert warning.startswith('case 1, routed: "finanse"')

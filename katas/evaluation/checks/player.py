@@ -9,8 +9,8 @@ from harness.players import pure
 from katas.evaluation.checks.scenario import Scenario
 
 
-def _dealt(groups: Sequence[tuple[int, Any]]) -> list[Any]:
-    """One item of each group, then all the others, so that equal items don't all stand together."""
+def _mixed(groups: Sequence[tuple[int, Any]]) -> list[Any]:
+    """One item of each group comes first, so that equal items are not all next to each other."""
     items = [item for _, item in groups]
     for number, item in groups:
         items += [item] * (number - 1)
@@ -20,12 +20,15 @@ def _dealt(groups: Sequence[tuple[int, Any]]) -> list[Any]:
 def _arguments(code: Any, scenario: Scenario, function: str) -> dict[str, Any]:
     passed_as = scenario.container
     if function == "delegation_metrics":
-        requests = passed_as(map(passed_as, _dealt(scenario.requests)))
+        requests = passed_as(map(passed_as, _mixed(scenario.requests)))
         threshold = {} if scenario.alert_above is None else {"alert_above": scenario.alert_above}
         return {"requests": requests, **threshold}
-    # Names that were read from a file are equal, but are not the same object.
-    groups = [(n, code.Case(a, "".join(list(b)), grade)) for n, a, b, grade in scenario.cases]
-    cases = {"cases": passed_as(_dealt(groups))}
+    # Copy `routed`, so that code which compares names with `is` fails, as it would on a real file.
+    groups = [
+        (number, code.Case(expected, "".join(list(routed)), grade))
+        for number, expected, routed, grade in scenario.cases
+    ]
+    cases = {"cases": passed_as(_mixed(groups))}
     return cases if function == "confusion" else cases | {"routes": passed_as(scenario.routes)}
 
 

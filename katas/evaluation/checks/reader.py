@@ -12,13 +12,13 @@ MAX_IN_ALL = 10_000
 
 def read(file: Table) -> Scenario:
     if "cases" not in file and "requests" not in file:
-        raise file.fault("", 'it needs "cases", "requests" or both')
+        raise file.fault("", 'the file needs "cases", "requests" or both')
     file.needs("routes", "cases")
     file.needs("alert_above", "requests")
     routes = [_name(file, "routes", name, []) for name in file.texts("routes", [], MAX_ROWS)]
     for name in routes:
         if routes.count(name) > 1:
-            raise file.fault("routes", f"{quote(name)} stands twice")
+            raise file.fault("routes", f"{quote(name)} is listed twice")
     keys = ("expected", "routed", "answered_well", "count")
     rows = file.tables("cases", keys, "case", [], MAX_ROWS)
     if "routes" not in file:
@@ -28,10 +28,13 @@ def read(file: Table) -> Scenario:
     requests = [_requests(row) for row in rows]
     for key, groups in ("cases", cases), ("requests", requests):
         if (total := sum(group.number for group in groups)) > MAX_IN_ALL:
-            raise file.fault(key, f"there are {total:,}, over the limit of {MAX_IN_ALL:,}")
+            raise file.fault(key, f"there are {total:,} {key}, but the limit is {MAX_IN_ALL:,}")
     graded = any(group.answered_well is not None for group in cases)
-    functions = ALL_FIGURES[: 2 + graded] if "cases" in file else ()
-    functions += ("delegation_metrics",) * ("requests" in file)
+    functions: tuple[str, ...] = ()
+    if "cases" in file:
+        functions = ALL_FIGURES if graded else ("routing_scores", "confusion")
+    if "requests" in file:
+        functions += ("delegation_metrics",)
     threshold = file.number("alert_above", maximum=1) if "alert_above" in file else None
     return Scenario(functions, cases, routes, requests, threshold)
 
@@ -55,5 +58,7 @@ def _requests(row: Table) -> Requests:
         for one in row.tables("attempts", Attempt._fields, "attempt", maximum=10)
     )
     if any(attempt.ok for attempt in attempts[:-1]):
-        raise row.fault("attempts", "only the last can be ok, as nothing is tried after a success")
+        raise row.fault(
+            "attempts", "only the last attempt can be ok, because a success ends a request"
+        )
     return Requests(row.whole("count", 1, 1, MAX_IN_ALL), attempts)

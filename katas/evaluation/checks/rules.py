@@ -1,4 +1,4 @@
-"""Judges the learner's figures against the counts that their input was built from."""
+"""Compares the learner's results with the counts in the scenario."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -16,14 +16,16 @@ DEFAULT_THRESHOLD = 0.2
 METRICS = ("delegation_rate", "success_rate", "mean_seconds", "fallback_rate", "alert")
 
 RULES = {
-    "routing_scores_keys": Rule("each listed or expected route has a Score, and no other"),
-    "routing_scores_values": Rule("a route is scored on the cases that should take it"),
-    "confusion_keys": Rule("the table has each pair (expected, routed) that occurs, and no other"),
-    "confusion_values": Rule("the table counts each case once"),
-    "specialist_scores_keys": Rule("each listed specialist has a Score, and no other"),
-    "specialist_scores_values": Rule("a specialist is scored on its own graded cases"),
+    "routing_scores_keys": Rule("only the routes in `routes` and the expected routes have a Score"),
+    "routing_scores_values": Rule("a route's Score counts the cases that expect this route"),
+    "confusion_keys": Rule("the confusion matrix has exactly the pairs that the cases have"),
+    "confusion_values": Rule("the confusion matrix counts each case once"),
+    "specialist_scores_keys": Rule("exactly the specialists in `routes` have a Score"),
+    "specialist_scores_values": Rule(
+        "a specialist's Score counts its correctly routed cases that have a grade"
+    ),
     "metrics": Rule("each delegation metric follows its definition"),
-    "alert": Rule("the alert is True only if fallback_rate is above alert_above"),
+    "alert": Rule("`alert` is True only if fallback_rate is greater than alert_above"),
     **pure.rules(*ALL_FIGURES, "delegation_metrics"),
 }
 
@@ -35,44 +37,53 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
 
 
 def _is_count(value: object, count: int) -> bool:
-    """An object can claim to equal anything, so this compares the number itself."""
+    """Convert the value to a float first, because an object's __eq__ could always return True."""
     return isinstance(value, Real) and float(value) == count
 
 
 def _is_share(value: object, part: float, whole: int) -> bool:
-    """The order in which floats are added doesn't matter."""
+    """Allow a tiny difference, because a sum of floats depends on the order of the additions."""
     if not whole:
         return value is None
     return isinstance(value, Real) and math.isclose(value, part / whole, rel_tol=1e-11)
 
 
 def _share(part: float, whole: int) -> str:
-    return f"{part:g} / {whole}, unrounded" if whole else "None, as there is nothing to divide by"
+    if not whole:
+        return "None, because you can't divide by zero"
+    return f"{part:g} / {whole}, without rounding"
 
 
 def _entries(event: Event, keys: Collection[Any], why_not: str) -> Iterator[tuple[Any, Any]]:
-    """The result's entries, which must have just these keys."""
+    """Check that the result has exactly these keys, and return its entries."""
     table, rule = returned(event), f"{event.actor}_keys"
     if not isinstance(table, Mapping):
-        raise Violation(rule, event, f"{event.actor} gave {show(table, 40)}, not a dict.")
+        headline = f"{event.actor} returned {show(table, 40)}, but should return a dict."
+        raise Violation(rule, event, headline)
     for key in keys:
         if key not in table:
-            raise Violation(rule, event, f"the result has no entry for {show(key)}. It needs one.")
+            headline = f"the dict from {event.actor} has no key {show(key)}. Add that key."
+            raise Violation(rule, event, headline)
     for key in table:
         if key not in keys:
-            raise Violation(rule, event, f"the result should not have {show(key)}: {why_not}.")
+            headline = f"the dict from {event.actor} should not have the key {show(key)}"
+            raise Violation(rule, event, f"{headline}, because {why_not}.")
     return ((key, table[key]) for key in keys)
 
 
-def _scores(event: Event, counts: Mapping[str, list[int]], why_not: str, counted: str) -> None:
+def _scores(event: Event, counts: Mapping[str, list[int]], why_not: str, advice: str) -> None:
     rule = f"{event.actor}_values"
     for name, score in _entries(event, counts, why_not):
         right, total = counts[name]
         if getattr(score, "_fields", None) != ("right", "total", "accuracy"):
-            raise Violation(rule, event, f"{show(name)} has {show(score, 40)}, not a Score.")
+            headline = f"the value for {show(name)} is {show(score, 40)}, but should be a Score."
+            raise Violation(rule, event, headline)
         if not (_is_count(score.right, right) and _is_count(score.total, total)):
-            scored = f"{show(name)} is scored {show(score.right, 20)} of {show(score.total, 20)}"
-            raise Violation(rule, event, f"{scored}. It should be {right} of {total}: {counted}.")
+            headline = (
+                f"the Score for {show(name)} has right={show(score.right, 20)} and "
+                f"total={show(score.total, 20)}. It should have right={right} and total={total}."
+            )
+            raise Violation(rule, event, f"{headline} {advice}")
         if not _is_share(score.accuracy, right, total):
             headline = f"the accuracy of {show(name)} is {show(score.accuracy, 30)}."
             raise Violation(rule, event, f"{headline} It should be {_share(right, total)}.")
@@ -84,17 +95,19 @@ def _routing_scores(scenario: Scenario, event: Event) -> None:
         count = counts.setdefault(expected, [0, 0])
         count[0] += number * (routed == expected)
         count[1] += number
-    why_not = "it is not in routes, and no case expects it"
-    _scores(event, counts, why_not, "count the cases that should take it")
+    why_not = "this route is not in `routes`, and no case expects it"
+    _scores(event, counts, why_not, "Count only the cases whose `expected` is this route.")
 
 
 def _confusion(scenario: Scenario, event: Event) -> None:
     counts: dict[tuple[str, str], int] = {}
     for number, expected, routed, _ in scenario.cases:
         counts[expected, routed] = counts.get((expected, routed), 0) + number
-    for pair, count in _entries(event, counts, "no case has that (expected, routed)"):
+    for pair, count in _entries(event, counts, "no case has this pair (expected, routed)"):
         if not _is_count(count, counts[pair]):
-            headline = f"{show(pair)} has the count {show(count, 30)}. It should be {counts[pair]}."
+            headline = (
+                f"the count for {show(pair)} is {show(count, 30)}, but should be {counts[pair]}."
+            )
             raise Violation("confusion_values", event, headline)
 
 
@@ -104,13 +117,15 @@ def _specialist_scores(scenario: Scenario, event: Event) -> None:
         if expected == routed and routed in counts and grade is not None:
             counts[routed][0] += number * grade
             counts[routed][1] += number
-    _scores(event, counts, "it is not in routes", "count its graded, rightly routed cases")
+    advice = "Count only the cases that were correctly routed to this specialist and have a grade."
+    _scores(event, counts, "this name is not in `routes`", advice)
 
 
 def _metrics(scenario: Scenario, event: Event) -> None:
     metrics = returned(event)
     if getattr(metrics, "_fields", None) != METRICS:
-        raise Violation("metrics", event, f"the result is {show(metrics, 40)}, not a Metrics.")
+        headline = f"delegation_metrics returned {show(metrics, 40)}, but should return a Metrics."
+        raise Violation("metrics", event, headline)
     requests = delegated = succeeded = fell_back = 0
     seconds = 0.0
     for number, attempts in scenario.requests:
@@ -122,7 +137,7 @@ def _metrics(scenario: Scenario, event: Event) -> None:
             seconds += number * math.fsum(attempt.seconds for attempt in attempts)
     for name, part, whole, meaning in (
         ("delegation_rate", delegated, requests, "delegated requests / all requests"),
-        ("success_rate", succeeded, delegated, "those that ended ok / delegated requests"),
+        ("success_rate", succeeded, delegated, "successful requests / delegated requests"),
         ("mean_seconds", seconds, delegated, "seconds of all attempts / delegated requests"),
         ("fallback_rate", fell_back, delegated, "failed first attempts / delegated requests"),
     ):
@@ -135,17 +150,19 @@ def _metrics(scenario: Scenario, event: Event) -> None:
 
 def _alert(event: Event, fell_back: int, delegated: int, threshold: float) -> None:
     metrics = event.data["value"]
-    # 3/10 is above the float 0.3 as an exact fraction, and not as a float. Either may decide.
+    # The exact fraction 3/10 is greater than the float 0.3, but the float 3 / 10 is not.
+    # Accept the result of either comparison.
     rates = (fell_back / delegated, Fraction(fell_back, delegated)) if delegated else ()
     allowed = [rate > threshold for rate in rates] or [False]
     if any(metrics.alert is alert for alert in allowed):
         return
     rate = f"{fell_back} / {delegated}" if delegated else "None"
-    reason = f"a fallback_rate of {rate} is {'above' if allowed[0] else 'not above'} {threshold}"
+    comparison = "greater than" if allowed[0] else "not greater than"
+    reason = f"fallback_rate ({rate}) is {comparison} alert_above ({threshold})"
     details = []
     if delegated and (metrics.fallback_rate > threshold) != allowed[0]:
         details = ["Your fallback_rate has a float rounding error. Compute it with one division."]
-    headline = f"alert is {show(metrics.alert, 30)}. It should be {allowed[0]}: {reason}."
+    headline = f"alert is {show(metrics.alert, 30)}. It should be {allowed[0]}, because {reason}."
     raise Violation("alert", event, headline, details)
 
 

@@ -1,6 +1,7 @@
-"""An evaluation scenario is the answer itself: how many cases or requests there are of each kind.
+"""An evaluation scenario says how many cases or requests there are of each kind.
 
-The player builds the learner's input from these counts.
+The player builds the learner's input from these counts. The rules calculate the correct results
+from the same counts.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ ALL_FIGURES = ("routing_scores", "confusion", "specialist_scores")
 
 
 class Cases(NamedTuple):
-    """So many cases that are alike."""
+    """A group of `number` equal cases."""
 
     number: int
     expected: str
@@ -21,19 +22,19 @@ class Cases(NamedTuple):
 
 
 class Requests(NamedTuple):
-    """So many requests that are alike."""
+    """A group of `number` equal requests."""
 
     number: int
     attempts: tuple[Attempt, ...]
 
 
 class Scenario(NamedTuple):
-    functions: tuple[str, ...]  # Which of the learner's functions are played.
+    functions: tuple[str, ...]  # The learner's functions that the scenario calls.
     cases: Sequence[Cases] = ()
     routes: Sequence[str] = ()
     requests: Sequence[Requests] = ()
-    alert_above: float | None = None  # None leaves the argument out.
-    container: type = list  # What the cases, routes and requests are passed in.
+    alert_above: float | None = None  # None means that the player does not pass this argument.
+    container: type = list  # The learner's code gets its arguments as lists or as tuples.
 
 
 def given(scenario: Scenario) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""The deep stage's scenarios, smallest first. Each is a set of counts, and so its own answer."""
+"""The generated scenarios of the deep stage, smallest first."""
 
 from collections.abc import Iterator
 from itertools import combinations, permutations, product
@@ -13,7 +13,10 @@ ODD_NAMES = ("hr", "HR", " hr", "hr_2", "None", "hr,hr", "a/b:c|d -> e", "defaul
 
 
 def case_mixes(function: str) -> Iterator[Scenario]:
-    """Expected x routed x grade, for one, two and three kinds of case; then counts and names."""
+    """Varies `expected`, `routed` and the grade, for up to three kinds of case.
+
+    Then tries large counts and unusual names.
+    """
     play, listed = (function,), NAMES[:2]
     kinds = list(product(NAMES, NAMES, GRADES))
     for routes in ((), NAMES[:1], listed, ("support", "idle", "hr"), ("hr", "support", "hr")):
@@ -30,7 +33,7 @@ def case_mixes(function: str) -> Iterator[Scenario]:
         groups = [Cases(good, "hr", "hr", True), Cases(bad, "hr", "hr", False)]
         yield Scenario(play, groups, listed)
         yield Scenario(play, [*groups, Cases(bad, "hr", "support")], listed)
-    yield Scenario(play, [Cases(1, "hr", "", True)], listed)  # The router picked nobody.
+    yield Scenario(play, [Cases(1, "hr", "", True)], listed)  # The router chose no route.
     for first, second in permutations(ODD_NAMES, 2):
         groups = [Cases(1, first, first, True), Cases(2, first, second, False)]
         yield Scenario(play, groups, (first, second) if first < second else (second,))
@@ -40,26 +43,38 @@ def case_mixes(function: str) -> Iterator[Scenario]:
     yield Scenario(play, every, ODD_NAMES[:7])
 
 
-def _attempts(outcomes: tuple[bool, ...], who: str, seconds: float) -> tuple[Attempt, ...]:
-    """`who` has a letter for each attempt's specialist. Each attempt takes twice as long."""
-    names = {"h": "hr", "s": "support", "f": "finance"}
-    return tuple(Attempt(names[who[n]], ok, seconds * 2**n) for n, ok in enumerate(outcomes))
+def _attempts(
+    outcomes: tuple[bool, ...], specialists: tuple[str, ...], seconds: float
+) -> tuple[Attempt, ...]:
+    """One attempt for each outcome. Each attempt takes twice as long as the previous attempt."""
+    return tuple(Attempt(specialists[n], ok, seconds * 2**n) for n, ok in enumerate(outcomes))
 
 
-OUTCOMES = [(False,) * failures + last for failures in range(3) for last in ((True,), (False,))]
-OK, FAILED = _attempts((True,), "h", 1), _attempts((False, True), "hs", 1)
+# For each attempt of a request, whether the attempt was ok.
+OUTCOMES = [
+    (True,),
+    (False,),
+    (False, True),
+    (False, False),
+    (False, False, True),
+    (False, False, False),
+]
+# The specialists that make the first, the second and the third attempt.
+TEAMS = (("hr", "support", "finance"), ("hr", "hr", "hr"), ("support", "hr", "support"))
+OK_AT_ONCE = (Attempt("hr", ok=True, seconds=1),)
+FAILS = (Attempt("hr", ok=False, seconds=1),)
+FAILS_THEN_OK = (*FAILS, Attempt("support", ok=True, seconds=2))
 
 
 def request_mixes() -> Iterator[Scenario]:
-    """Number of attempts x last outcome x retry or other specialist x time; alone, then mixed."""
+    """Varies the outcomes, specialists and seconds of one request. Then mixes several requests."""
     play = ("delegation_metrics",)
     yield Scenario(play)
-    teams = ("hsf", "hhh", "shs")
-    kinds = [(), *(_attempts(*one) for one in product(OUTCOMES, teams, (0, 1 / 7, 900)))]
+    kinds = [(), *(_attempts(*one) for one in product(OUTCOMES, TEAMS, (0, 1 / 7, 900)))]
     kinds.append((Attempt("hr", False, 1),) * 6)
     for attempts, number in product(dict.fromkeys(kinds), (1, 2)):
         yield Scenario(play, requests=[Requests(number, attempts)])
-    few = [(), *(_attempts(one, teams[n % 3], n / 7) for n, one in enumerate(OUTCOMES))]
+    few = [(), *(_attempts(one, TEAMS[n % 3], n / 7) for n, one in enumerate(OUTCOMES))]
     for size, container in (2, list), (3, tuple):
         for row in permutations(few, size):
             groups = [Requests(2**n, attempts) for n, attempts in enumerate(row)]
@@ -68,19 +83,24 @@ def request_mixes() -> Iterator[Scenario]:
 
 
 def alerts() -> Iterator[Scenario]:
-    """The threshold x a rate under, at and just over it x requests that were not delegated."""
+    """Fallback rates below, at and just above each threshold. Some requests are not delegated."""
     rates = [(failed, count) for count in (0, 1, 2, 4, 5) for failed in range(count + 1)]
-    for (failed, count), threshold, alone in product(
+    for (failed, count), threshold, not_delegated in product(
         (*rates, (1, 101), (41, 201)), (None, 0, 0.25, 0.5, 0.75, 1.0), (0, 9)
     ):
-        groups = [Requests(failed, FAILED), Requests(count - failed, OK), Requests(alone, ())]
+        groups = [
+            Requests(failed, FAILS_THEN_OK),
+            Requests(count - failed, OK_AT_ONCE),
+            Requests(not_delegated, ()),
+        ]
         present = [group for group in groups if group.number]
         yield Scenario(("delegation_metrics",), requests=present, alert_above=threshold)
-    for failed, count in (1, 20), (1, 10), (2, 5), (9, 20), (9, 10), (1, 100):  # Inexact as floats.
-        groups = [Requests(failed, FAILED), Requests(count - failed, OK)]
+    # A float can't represent these rates exactly.
+    for failed, count in (1, 20), (1, 10), (2, 5), (9, 20), (9, 10), (1, 100):
+        groups = [Requests(failed, FAILS_THEN_OK), Requests(count - failed, OK_AT_ONCE)]
         yield Scenario(("delegation_metrics",), requests=groups, alert_above=failed / count)
     for threshold in (1 / 3 - 1e-9, 1 / 3 + 1e-9):
-        groups = [Requests(2, OK), Requests(1, FAILED[:1])]
+        groups = [Requests(2, OK_AT_ONCE), Requests(1, FAILS)]
         yield Scenario(("delegation_metrics",), requests=groups, alert_above=threshold)
 
 
@@ -88,7 +108,7 @@ def at_random(st: Any) -> Any:
     """For Hypothesis: larger mixes of cases and requests."""
     kinds = list(product((1, 3), NAMES, NAMES, GRADES))
     cases = st.lists(st.sampled_from([Cases(*kind) for kind in kinds]))
-    tried = [(), *(_attempts(one, "hsh", 0.3) for one in OUTCOMES)]
+    tried = [(), *(_attempts(one, ("hr", "support", "hr"), 0.3) for one in OUTCOMES)]
     requests = st.lists(st.sampled_from([Requests(*kind) for kind in product((1, 3), tried)]))
     every = st.just((*ALL_FIGURES, "delegation_metrics"))
     return st.tuples(every, cases, st.just(NAMES[:2]), requests).map(lambda row: Scenario(*row))

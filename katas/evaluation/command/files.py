@@ -14,7 +14,7 @@ from harness.text import shorten
 MESSAGES = Path(__file__).parent.with_name("messages.csv")
 HEADER_WITHIN = 20  # lines
 
-Columns = tuple[str, str]  # The names of the text and of the route.
+Columns = tuple[str, str]  # The names of the text column and of the route column.
 Row = tuple[int, object, object]  # The line number, the text and the route.
 
 
@@ -38,7 +38,7 @@ def _opened(path: Path) -> Iterator[TextIO]:
 
 
 def _composed(text: str) -> str:
-    """One spelling for what reads alike: accents, full-width letters and non-breaking spaces."""
+    """Normalize accents, full-width letters and non-breaking spaces, so that equal texts match."""
     return normalize("NFKC", text)
 
 
@@ -49,7 +49,7 @@ def _tidy(name: str) -> str:
 def read_messages(
     path: Path, text_column: str = "text", route_column: str = "route"
 ) -> Iterator[tuple[str, str]]:
-    """Each message's text and route, one at a time. Routes come in lower case."""
+    """Yield the text and the route of each message. The route is converted to lower case."""
     columns = _tidy(text_column), _tidy(route_column)
     with _opened(path) as file:
         if columns[0] == columns[1]:
@@ -63,7 +63,7 @@ def read_messages(
                 raise ValueError(f'line {line}: "{columns[1]}" is empty, missing or not text')
             yield _composed(text), _tidy(route)
         if not line:
-            raise ValueError("there are no messages in it")
+            raise ValueError("the file has no messages")
 
 
 def _json_rows(file: TextIO, columns: Columns) -> Iterator[Row]:
@@ -73,9 +73,10 @@ def _json_rows(file: TextIO, columns: Columns) -> Iterator[Row]:
         try:
             record = json.loads(content)
         except json.JSONDecodeError as error:
-            raise ValueError(f"line {line}: {error.msg}. Write one JSON object a line") from None
+            cause = f"{error.msg}. Write one JSON object on each line"
+            raise ValueError(f"line {line}: {cause}") from None
         if not isinstance(record, dict):
-            raise ValueError(f"line {line}: write one JSON object a line")
+            raise ValueError(f"line {line}: write one JSON object on each line")
         fields = {_tidy(key): value for key, value in record.items()}
         if missing := [column for column in columns if column not in fields]:
             raise ValueError(f'line {line}: "{missing[0]}" is missing. {_advice(list(fields))}')
@@ -83,12 +84,12 @@ def _json_rows(file: TextIO, columns: Columns) -> Iterator[Row]:
 
 
 def _advice(names: list[str]) -> str:
-    found = f"It has {shorten(', '.join(names), 80)}. " if names else ""
-    return f"{found}Name other columns with --text-column and --route-column"
+    found = f"These names were found: {shorten(', '.join(names), 80)}. " if names else ""
+    return f"{found}To read other columns, use --text-column and --route-column"
 
 
 def _find_header(file: TextIO, columns: Columns) -> tuple[int, str, list[str]]:
-    """The header's line number, separator and names. A title may stand above it."""
+    """Return the header's line number, separator and column names. A title may come before it."""
     likeliest: list[str] = []
     for line, content in enumerate(islice(file, HEADER_WITHIN), 1):
         for separator in ",;\t|":
@@ -99,21 +100,22 @@ def _find_header(file: TextIO, columns: Columns) -> tuple[int, str, list[str]]:
             if not likeliest and any(column in names for column in columns):
                 likeliest = names
     wanted = f'"{columns[0]}" and "{columns[1]}" in the first {HEADER_WITHIN} lines'
-    raise ValueError(f"no header with {wanted}. {_advice(likeliest)}")
+    raise ValueError(f"there is no header with {wanted}. {_advice(likeliest)}")
 
 
 def _csv_rows(file: TextIO, columns: Columns) -> Iterator[Row]:
     above, separator, names = _find_header(file, columns)
     text, route = columns
     if names.count(text) > 1 or names.count(route) > 1:
-        raise ValueError(f'line {above}: "{text}" and "{route}" must each name one column')
+        cause = f'the header must have only one column "{text}" and only one column "{route}"'
+        raise ValueError(f"line {above}: {cause}")
     reader = csv.reader(file, delimiter=separator, skipinitialspace=True, strict=True)
     line = above + 1
     try:
         for cells in reader:
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise csv.Error(
-                    f"too many cells. Put quotes around a text with {separator!r} in it"
+                    f"too many cells. If a text contains {separator!r}, put that text in quotes"
                 )
             row = dict(zip(names, cells, strict=False))
             repeats_header = [_tidy(cell) for cell in cells] == names
@@ -125,9 +127,9 @@ def _csv_rows(file: TextIO, columns: Columns) -> Iterator[Row]:
 
 
 def read_keywords(path: Path) -> dict[str, list[str]]:
-    shape = 'write {"route": ["keyword", ...], ...}'
+    shape = 'write the file in the form {"route": ["keyword", ...], ...}'
     with _opened(path) as file:
-        # As pairs, so that a route that stands twice is seen.
+        # Read pairs and not a dict, so that we notice a route that is listed twice.
         pairs = json.load(file, object_pairs_hook=tuple)
         if not isinstance(pairs, tuple) or not pairs:
             raise ValueError(shape)
@@ -136,6 +138,6 @@ def read_keywords(path: Path) -> dict[str, list[str]]:
             if not isinstance(words, list) or not all(isinstance(w, str) and w for w in words):
                 raise ValueError(f"route {name!r} needs a list of keywords: {shape}")
             if _tidy(name) in keywords:
-                raise ValueError(f"route {name!r} stands twice")
+                raise ValueError(f"route {name!r} is listed twice")
             keywords[_tidy(name)] = [_composed(word).lower() for word in words]
         return keywords

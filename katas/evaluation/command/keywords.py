@@ -1,4 +1,4 @@
-"""Given: the router to evaluate. It is the naive one that the routing kata starts from."""
+"""Given code: the router for `--router naive`. The routing kata starts with the same router."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,7 +10,7 @@ KEYWORDS = {
 
 
 def route(text: str, keywords: Mapping[str, Sequence[str]] = KEYWORDS) -> str:
-    """The first route with a keyword anywhere in the text, or else the last route."""
+    """Return the first route with a keyword anywhere in the text. Otherwise the last route."""
     text = text.lower()
     for name, words in keywords.items():
         if any(word in text for word in words):

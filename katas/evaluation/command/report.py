@@ -1,4 +1,4 @@
-"""Given: the parts of the command's report. The figures come from your code."""
+"""Given code: builds the command's report. Your code in evaluation.py calculates the numbers."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,14 +24,15 @@ def report(code: Any, cases: Sequence[Any], routes: list[str]) -> list[str]:
         note = "" if name in routes else "  (the router has no such route)"
         lines.append(f"{names[name]:<{width}}  {count}  {result}{note}")
     wrong = [(pair, count) for pair, count in code.confusion(cases).items() if pair[0] != pair[1]]
-    lines += ["", "Worst confusions:" if wrong else "No confusions."]
+    title = "Most frequent confusions (messages that went to a wrong route):"
+    lines += ["", title if wrong else "Every message went to the correct route."]
     for (expected, routed), count in sorted(wrong, key=lambda item: (-item[1], item[0]))[:5]:
-        lines.append(f"  {count} meant for {names[expected]} went to {shorten(routed, 30)}")
+        lines.append(f"  {count} should go to {names[expected]}, but went to {shorten(routed, 30)}")
     return lines
 
 
 def simulated_requests(pairs: Mapping[tuple[str, str], int], default: str) -> list[Requests]:
-    """A specialist fails a message that is not its own. The default route then tries it."""
+    """A specialist fails on a wrongly routed message. The default route then tries that message."""
     requests = []
     for (expected, routed), number in pairs.items():
         tried = [routed] if routed in (expected, default) else [routed, default]
@@ -47,8 +48,8 @@ def delegation(code: Any, groups: Sequence[Requests], default: str) -> list[str]
     metrics = code.delegation_metrics(requests)
     alert = "  ALERT: too many first attempts fail" if metrics.alert else ""
     return [
-        f"Delegation (simulated: a wrong specialist fails, then {shorten(default, 30)} tries; "
-        "1 s an attempt):",
+        "Delegation metrics (simulated). Each attempt takes 1 second. A specialist fails on a",
+        f"wrongly routed message, and then {shorten(default, 30)} tries to answer that message.",
         f"  delegation rate  {metrics.delegation_rate:6.1%}",
         f"  success rate     {metrics.success_rate:6.1%}",
         f"  fallback rate    {metrics.fallback_rate:6.1%}{alert}",

@@ -1,4 +1,4 @@
-"""Given: the two routers that the command can evaluate."""
+"""Given code: the two routers that the command can evaluate."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ def naive(keywords: Keywords | None) -> Router:
 
 
 def mine(routing: Any, keywords: Keywords | None) -> Router:
-    """The routing kata's `decide`. A file of messages has no facts, so no rule holds."""
+    """Use the routing kata's `decide` with no rules, because the files have no user facts."""
     routes, default = routing.ROUTES, "support"
     if keywords:
         default = list(keywords)[-1]
