@@ -2,18 +2,27 @@
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/sessions/test_sessions.py
 
-These hold everywhere:
-- All that is known about a chat is its Session, in the store (see store.py), under the
-  chat's id. Keep nothing on `self`: the next message may reach another process.
-- Calls for different chats can overlap, and so can two starts with the same id.
-- A specialist's own chat id never appears in an Answer or an error.
-- If delivering a text fails, let the exception propagate, or answer as HUMAN in your own words.
-  Never put the exception's text into an Answer: it may hold a secret.
-- You may stop waiting for a specialist after 5 seconds or more. That counts as its failure.
-- Never swallow the caller's cancellation (CancelledError) or Ctrl-C (KeyboardInterrupt).
+A chat has two ids. The user and the store use `chat_id`. The specialist uses `own_id` for its
+conversation with this user.
 
-A hand-off here transfers the chat to another specialist, who keeps it. In kata 1, the same word
-means a delegation that comes back to the supervisor.
+In every TODO:
+- Keep all data about a chat in its Session. Keep the Session in the store (see store.py), with
+  `chat_id` as the key. Don't keep anything on `self`, because another process may handle the
+  next message.
+- Calls for different chats can run at the same time. Two calls to `start` with the same `chat_id`
+  can also run at the same time.
+- Never put an `own_id` into an Answer or into an error.
+- If an exception is raised while you deliver a text, do one of these two things:
+  - Let the exception propagate.
+  - Return an Answer whose specialist is HUMAN, with a text that you write yourself.
+- Never put the text of an exception into an Answer, because that text may contain a secret.
+- You don't need a timeout for a specialist. If you add a timeout, it must be 5 seconds or longer.
+  Handle a timeout in the same way as an exception from the specialist.
+- Always let CancelledError (the caller cancels the call) and KeyboardInterrupt (Ctrl-C) propagate.
+
+In this kata, a hand-off moves the chat to another specialist, and the chat then stays with that
+specialist. This is different from kata 1, where the specialist's result goes back to the
+supervisor.
 """
 
 from collections.abc import Awaitable, Callable, Mapping
@@ -24,18 +33,22 @@ from katas.sessions.store import Store, save_unless_ended  # Not found? Run the 
 
 
 class Session(TypedDict):
-    specialist: str
-    own_id: str | None  # The specialist's id for this chat; None until it has replied.
+    """The stored data about one chat. A Session is a plain dict, so write session["ended"]."""
+
+    specialist: str  # The name of the specialist that has the chat now.
+    own_id: str | None  # The specialist's id for this chat. None until the specialist has replied.
     ended: bool
 
 
 class HandOff(NamedTuple):
-    to: str
+    """A specialist's request to move the chat to another specialist."""
+
+    to: str  # The name of the new specialist.
     reason: str
 
 
 class Reply(NamedTuple):
-    """From a specialist."""
+    """What a specialist returns to the supervisor."""
 
     own_id: str
     text: str
@@ -43,14 +56,15 @@ class Reply(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """For the user."""
+    """What the supervisor returns to the user."""
 
     specialist: str
     text: str
-    hand_offs: list[HandOff]  # Those that this message followed, in order.
+    hand_offs: list[HandOff]  # The hand-offs that moved the chat during this message, in order.
 
 
-# Takes its own chat id, or None to open a new chat, and the user's text.
+# A specialist is an async function with two arguments: own_id and the user's text.
+# If own_id is None, the specialist starts a new conversation.
 Specialist = Callable[[str | None, str], Awaitable[Reply]]
 
 HUMAN = "human"
@@ -58,7 +72,7 @@ ESCALATED = "We can't agree on who should help, so a person will take over."
 
 
 class ChatError(Exception):
-    """Raise one of the three below with the chat's id, as in UnknownChat(chat_id)."""
+    """Raise one of the three subclasses below. Pass the chat's id, as in UnknownChat(chat_id)."""
 
     problem = "can't be used"
 
@@ -80,17 +94,19 @@ class DuplicateChat(ChatError):
 
 @dataclass
 class Chats:
-    route: Callable[[str], str]
+    route: Callable[[str], str]  # The router. It takes a text, and returns a specialist's name.
     specialists: Mapping[str, Specialist]
     store: Store
-    max_hops: int = 3
+    max_hops: int = 3  # The maximum number of hand-offs for one message.
 
     async def start(self, chat_id: str, text: str) -> Answer:
-        # TODO 1: route once.
-        # Store a Session for the specialist that self.route(text) names, then deliver the text
-        # with self.deliver. If the id is taken, even by an ended chat, raise DuplicateChat
-        # without asking any specialist or changing that chat's Session.
-        # Replace the first draft below, which overwrites a chat.
+        # TODO 1: start a chat, and route it once.
+        # Store a Session for the new chat, and then deliver its first text. Replace the code
+        # below, which overwrites an existing chat.
+        # - self.route(text) returns the name of the specialist for the Session.
+        # - After you have stored the Session, deliver the text with self.deliver.
+        # - If a chat with this chat_id already exists, raise DuplicateChat, even if that chat has
+        #   ended. In this case, don't ask any specialist, and don't change the stored Session.
         # BEGIN SOLUTION
         # starter: session = Session(specialist=self.route(text), own_id=None, ended=False)
         # starter: await self.store.save(chat_id, session)
@@ -102,10 +118,12 @@ class Chats:
         # END SOLUTION
 
     async def message(self, chat_id: str, text: str) -> Answer:
-        # TODO 2: keep to that choice.
-        # Deliver the text within the chat's session, and never route it, even on a new topic.
-        # Raise UnknownChat if there is no session, and EndedChat if it has ended.
-        # Replace the first draft below, which routes every message.
+        # TODO 2: send later messages to the same specialist.
+        # Deliver the text with the chat's stored Session. Replace the code below, which routes
+        # every message again.
+        # - Never call self.route here, even if the text is about a new topic.
+        # - If the store has no Session for this chat_id, raise UnknownChat.
+        # - If the chat has ended, raise EndedChat.
         # BEGIN SOLUTION
         # starter: session = Session(specialist=self.route(text), own_id=None, ended=False)
         # starter: return await self.deliver(chat_id, session, text)
@@ -119,9 +137,13 @@ class Chats:
 
     async def end(self, chat_id: str) -> None:
         # TODO 3: end a chat.
-        # Keep its session, marked as ended, so that it is not taken for an unknown one.
-        # You may keep or clear its own_id. No specialist is asked. Raise the same two errors
-        # as `message`.
+        # Mark the chat's Session as ended in the store.
+        # - Don't remove the Session. Later calls must see that the chat has ended, and not that
+        #   the chat is unknown.
+        # - You may keep the Session's own_id, or set it to None.
+        # - Don't ask any specialist.
+        # - If the store has no Session for this chat_id, raise UnknownChat.
+        # - If the chat has already ended, raise EndedChat.
         # BEGIN SOLUTION
         session = await self.store.load(chat_id)
         if session is None:
@@ -134,17 +156,28 @@ class Chats:
     async def deliver(self, chat_id: str, session: Session, text: str) -> Answer:
         hand_offs: list[HandOff] = []
         reply = await self.ask(chat_id, session, text)
-        # TODO 4: only an explicit hand-off moves a chat.
-        # A reply's hand_off counts if it has a reason (more than white space) and names one of
-        # self.specialists other than the current one. Ignore any other. One that counts gives the
-        # chat to that specialist, who has no own_id yet, replies to the same text, and may hand
-        # off too.
-        # One message follows at most self.max_hops hand-offs. If there is still one to follow, the
-        # chat stays with the specialist who replied last, and the user gets
-        # Answer(HUMAN, ESCALATED, hand_offs).
-        # If the new specialist fails, the chat may be left with that specialist, or with the one
-        # that handed off.
-        # Write your code here, and keep the return below for every other case.
+        # TODO 4: follow hand-offs.
+        # When a reply has a valid hand-off, move the chat to the new specialist. Write your code
+        # here, and keep the `return` line below.
+        #
+        # reply.hand_off is valid if all of these conditions are true:
+        # - Its `reason` is not empty, and is not only white space.
+        # - Its `to` is a name in self.specialists.
+        # - Its `to` is not the specialist that has the chat now.
+        # Ignore a hand-off that is not valid. Only a valid hand-off moves the chat.
+        #
+        # When you follow a valid hand-off:
+        # - The chat moves to the new specialist. That specialist has no own_id yet.
+        # - Ask the new specialist to reply to the same text. Its reply can have a hand-off too.
+        # - The Answer lists the hand-offs that you followed, in order.
+        # - If the new specialist fails, the chat may stay with the new specialist or with the
+        #   previous specialist. The checks accept both.
+        #
+        # Follow at most self.max_hops hand-offs for one message. If you have reached this limit
+        # and the latest reply has another valid hand-off:
+        # - The chat stays with the specialist that replied last.
+        # - Return Answer(HUMAN, ESCALATED, hand_offs).
+        # In all other cases, the `return` line below gives the Answer.
         # BEGIN SOLUTION
         # starter:
         while (
@@ -162,12 +195,15 @@ class Chats:
         return Answer(session["specialist"], reply.text, hand_offs)
 
     async def ask(self, chat_id: str, session: Session, text: str) -> Reply:
-        """Ask the session's specialist, then save the session, which renews its time to live."""
-        is_new = session["own_id"] is None  # After a hand-off, the store still has the old one.
+        """Ask the session's specialist, and then save the session. Saving restarts the TTL."""
+        is_new = session["own_id"] is None
+        # `before` is the session that the store has now. After a hand-off, that is still the
+        # session of the previous specialist, so it must be loaded.
         before = await self.store.load(chat_id) if is_new else dict(session)
         reply = await self.specialists[session["specialist"]](session["own_id"], text)
         session["own_id"] = reply.own_id
-        # Meanwhile, another call may have moved the chat or ended it. Don't undo that.
+        # While we waited for the reply, another call may have moved or ended the chat.
+        # In that case don't save, because saving would undo the other call's change.
         if await self.store.load(chat_id) in (before, None):
             await save_unless_ended(self.store, chat_id, session)
         return reply

@@ -1,4 +1,7 @@
-"""Given: where sessions are kept. The desk has a second store, on Redis."""
+"""Given code: the store that keeps the sessions.
+
+The course's support desk has a second kind of store, which uses Redis.
+"""
 
 import json
 import time
@@ -10,24 +13,28 @@ HOUR = 3600.0
 
 
 class Store(Protocol):
-    """Keeps JSON data under a key, for a time to live (TTL) that starts at each write."""
+    """Keeps JSON data under a key. The data is deleted when its time to live (TTL) is over."""
 
     async def load(self, key: str) -> Any:
-        """A copy of the data, or None."""
+        """Return a copy of the data. Return None if the key does not exist."""
 
     async def save(self, key: str, data: Mapping[str, object]) -> None:
-        """Write the data, and start its time to live over."""
+        """Write the data, even if the key already exists. This restarts the time to live."""
 
     async def add(self, key: str, data: Mapping[str, object]) -> bool:
-        """Write the data only if the key is free, in one step. False if it was taken."""
+        """Write the data and return True. But if the key exists, write nothing and return False.
+
+        This method is atomic: no other call can run between the check and the write.
+        """
 
 
 async def save_unless_ended(store: Store, key: str, data: Mapping[str, object]) -> None:
-    """Save a session, unless the stored one has ended.
+    """Save a session, unless the session that is already in the store has ended.
 
-    MemoryStore never waits, so nothing can come between this load and this save. With a store
-    across a network, something can. Such a store should have a method `save_unless_ended(key,
-    data)` that does both atomically (as one step), as the desk's RedisStore does.
+    MemoryStore never waits, so no other call can run between the load and the save below. If the
+    store is on another server, another call can run between them. Such a store should have a
+    method `save_unless_ended(key, data)` that checks and saves in one step. The support desk's
+    RedisStore has this method.
     """
     if atomic := getattr(store, "save_unless_ended", None):
         await atomic(key, data)
@@ -61,7 +68,7 @@ class MemoryStore:
 
     def _write(self, key: str, data: Mapping[str, object]) -> None:
         self._forget_expired()
-        # Kept as text, so that a live object is refused here and not first in production.
+        # Store JSON text, like a real store. So data that is not JSON already fails in the checks.
         self.entries[key] = self.clock() + self.ttl, json.dumps(data)
         self.entries.move_to_end(key)
 

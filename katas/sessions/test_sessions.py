@@ -4,7 +4,7 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # Lets you run this from any folder.
 
 from harness.checks import Readable
 from harness.kata import Kata
@@ -24,7 +24,7 @@ class Checks(Readable):
     kata = KATA
 
     def chats(self, max_hops=3, **hand_offs):
-        """The router picks hr for a text with "pay" in it, and support for any other."""
+        """The router chooses "hr" if the text contains "pay". Otherwise it chooses "support"."""
         self.store, self.asked = MemoryStore(), []
         if hand_offs:
             self.note(f"max_hops  {max_hops}")
@@ -34,7 +34,7 @@ class Checks(Readable):
                 self.asked.append((name, own_id, text))
                 hand_off = self.code.HandOff(*hand_offs[name]) if name in hand_offs else None
                 self.note(f"asked     {name}" + (f", who says {hand_off}" if hand_off else ""))
-                self.expect(len(self.asked) < 10, "the hand-offs never end")
+                self.expect(len(self.asked) < 10, "your code did not stop after max_hops hand-offs")
                 return self.code.Reply(own_id or f"{name}#1", f"{name} here", hand_off)
 
             return reply
@@ -46,7 +46,7 @@ class Checks(Readable):
         return self.code.Chats(route, team, self.store, max_hops)
 
     def chats_without_hand_offs(self):
-        """With a `deliver` that has no TODO 4, so that a mistake there costs nothing here."""
+        """Replace `deliver` with a simple version, so that a bug in TODO 4 can't fail a check."""
         chats = self.chats()
 
         async def deliver(chat_id, session, text):
@@ -61,30 +61,31 @@ class Checks(Readable):
         await self.store.save(chat_id, data)
 
     async def test_1_a_session_is_plain_data(self):
-        """Asking a specialist leaves the chat's session in the store, as JSON."""
+        """The given method `ask` saves the chat's session in the store, as JSON."""
         await self.chats().ask("a", session("hr"), "Hi")
         self.same(await self.store.load("a"), session("hr", "hr#1"), "the stored session")
 
     async def test_2_the_first_message_is_routed(self):
-        """TODO 1: a chat starts with the routed specialist, and its id can't be used again."""
+        """TODO 1: `start` routes a new chat, and raises an error if the chat_id exists."""
         chats = self.chats_without_hand_offs()
         self.same(await self.call(chats.start, "a", "My payslip?"), ("hr", "hr here", []))
         await self.awaiting_raises(self.code.DuplicateChat, self.call(chats.start, "a", "Help"))
         self.same(await self.store.load("a"), session("hr", "hr#1"), "the stored session")
 
     async def test_3_a_follow_up_stays(self):
-        """TODO 2: a follow-up stays with its chat's specialist, and needs an open chat."""
+        """TODO 2: `message` uses the stored Session, or raises if the chat is unknown or ended."""
         chats = self.chats_without_hand_offs()
         await self.stored("a", session("finance", "finance#7"))
         answer = await self.call(chats.message, "a", "When is it due?")
         self.same(answer, ("finance", "finance here", []))
-        self.same(self.asked, [("finance", "finance#7", "When is it due?")], "who was asked what")
+        expected = [("finance", "finance#7", "When is it due?")]
+        self.same(self.asked, expected, "the list of calls to specialists")
         await self.awaiting_raises(self.code.UnknownChat, self.call(chats.message, "b", "Hello?"))
         await self.stored("c", session("hr", "hr#7", ended=True))
         await self.awaiting_raises(self.code.EndedChat, self.call(chats.message, "c", "Hello?"))
 
     async def test_4_an_ended_chat(self):
-        """TODO 3: an ended chat is kept, marked as ended, and only an open chat can be ended."""
+        """TODO 3: `end` marks the session as ended, or raises if the chat is unknown or ended."""
         chats = self.chats_without_hand_offs()
         await self.stored("a", session("finance"))
         await self.call(chats.end, "a")
@@ -93,7 +94,7 @@ class Checks(Readable):
         await self.awaiting_raises(self.code.UnknownChat, self.call(chats.end, "b"))
 
     async def test_5_a_hand_off_moves_the_chat(self):
-        """TODO 4: a hand-off moves the chat if it has a reason."""
+        """TODO 4: a hand-off moves the chat only if the hand-off has a reason."""
         chats = self.chats(finance=("hr", "payroll"), hr=("support", ""))
         await self.stored("a", session("finance"))
         answer = await self.call(chats.deliver, "a", session("finance"), "Hi")
@@ -113,27 +114,27 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_starts(self):
-        """TODO 1: a chat in every state, and a rival start at every moment."""
+        """TODO 1: `start` works for a chat in any state, and when two calls use one chat_id."""
         self.search(sweep.starts())
 
     def test_2_messages(self):
-        """TODO 2: a chat in every state, odd texts, failures, and chats side by side."""
+        """TODO 2: `message` works with unusual texts, failures, and two chats at the same time."""
         self.search(sweep.messages())
 
     def test_3_ends(self):
-        """TODO 3: a chat in every state, and an outage at every moment."""
+        """TODO 3: `end` works for a chat in any state, and when the store can't be reached."""
         self.search(sweep.ends())
 
     def test_4_hand_offs(self):
-        """TODO 4: every kind of hand-off, under, at and over max_hops."""
+        """TODO 4: `deliver` follows only valid hand-offs, and at most max_hops of them."""
         self.search(sweep.hand_offs())
 
     def test_5_ctrl_c(self):
-        """Ctrl-C is never caught."""
+        """Your code lets KeyboardInterrupt (Ctrl-C) propagate."""
         self.search(sweep.ctrl_c())
 
     def test_random_runs(self):
-        """Random calls to two chats."""
+        """Your code also works for random sequences of calls to two chats."""
         self.search_at_random(sweep.random_runs)
 
 

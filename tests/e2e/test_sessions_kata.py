@@ -60,7 +60,7 @@ def test_a_chat_that_ends_during_a_reply_stays_ended(request, kind, method, ends
     with_two_stores(kind == "redis" and request.getfixturevalue("redis_url"), work)
 
 
-def test_on_redis_an_end_between_the_look_and_the_write_wins(redis_url, monkeypatch):
+def test_on_redis_an_end_between_the_check_and_the_write_wins(redis_url, monkeypatch):
     async def work(own, other):
         execute = Pipeline.execute
 
@@ -139,7 +139,7 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, place, fa
     pure_katas.assert_refused(tmp_path, "sessions", f"steps = [{steps}]", place, facts)
 
 
-def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
+def test_a_name_with_a_typo_is_a_warning(tmp_path):
     start = '{ start = "Hi", replies = [{ hand_off = "finanse", reason = "money" }] }'
     text = f'steps = [{start}, {{ message = "Hi", chat = "chat1" }}]'
     hand_off, chat = pure_katas.opened(tmp_path, "sessions", text).warnings

@@ -1,4 +1,4 @@
-"""Sorts a run's events into calls, and tells what the store held at each moment."""
+"""Groups the events of a run into calls, and finds what the store contained at each moment."""
 
 from typing import Any, NamedTuple
 
@@ -10,9 +10,9 @@ from katas.sessions.store import HOUR
 class Call(NamedTuple):
     method: str
     step: str
-    events: list[Event]  # From its CALLS to its end, with those of the calls that it made.
-    first: int  # The places of those two in the log.
-    last: int
+    events: list[Event]  # All events from the start to the end of the call, including inner calls.
+    first: int  # The position in the log of the call's first event.
+    last: int  # The position in the log of the call's last event.
 
     @property
     def arguments(self) -> tuple[Any, ...]:
@@ -31,7 +31,7 @@ class Call(NamedTuple):
         return [event for event in self.events if event.kind in kinds]
 
     def raised(self, name: str) -> bool:
-        """By name, because each copy of the learner's file has its own classes."""
+        """Compares class names, because each copy of the learner's file has its own classes."""
         return any(kind.__name__ == name for kind in type(self.end.data.get("error")).__mro__)
 
 
@@ -39,7 +39,7 @@ class History:
     def __init__(self, events: list[Event]) -> None:
         self.places = {id(event): place for place, event in enumerate(events)}
         self.writes = [event for event in events if event.kind == WRITES]
-        self.calls: list[Call] = []  # In the order of their ends, so an inner call comes first.
+        self.calls: list[Call] = []  # Ordered by when they ended, so an inner call comes first.
         under_way: dict[str, list[Event]] = {}
         for place, event in enumerate(events):
             name = event.to if event.kind in (CALLS, REPLIES, FAILS, INTERRUPTS) else event.actor
@@ -66,8 +66,11 @@ class History:
         calls = [call for call in self.calls if call.step == step]
         return calls[-1]
 
-    def contested(self, call: Call) -> bool:
-        """Whether the call overlaps another on its chat. Only starts must cope with that."""
+    def overlaps_another_call(self, call: Call) -> bool:
+        """Whether another call for the same chat runs at the same time.
+
+        Two overlapping starts don't count, because the learner's code must handle that case.
+        """
         own = self.outermost(call.step)
         for other in self.calls:
             overlaps = other.first < own.last and own.first < other.last

@@ -12,7 +12,7 @@ VERBS = {"start": "starts", "message": "writes in", "end": "ends"}
 
 
 class Conversation(View):
-    """The learner's methods are all one supervisor, and the store is its own business."""
+    """Shows all of the learner's methods as one "supervisor", and hides its writes to the store."""
 
     def told(self, event: Event) -> Event | None:
         actor, to = (METHOD.fullmatch(name) for name in (event.actor, event.to))

@@ -1,7 +1,7 @@
 """Plays a scenario on the learner's Chats, and records what happens. It judges nothing.
 
-Each call is named after its method and its step, as in "message 2". A call of `deliver` inside
-it is "deliver 2", so the rules can tell whose code did what.
+Each call is named after its method and its step, as in "message 2". If that call uses `deliver`,
+the inner call is named "deliver 2". So the rules know which method caused each event.
 """
 
 import asyncio
@@ -23,7 +23,7 @@ from katas.sessions.store import MemoryStore
 ROUTES, ASKS, REPLIES, FAILS, WRITES = "routes", "asks", "replies", "fails", "writes"
 KEEPS, ESCALATES, INTERRUPTS = "changes", "escalates", "interrupts"
 USER, RIVAL = "user", "another process"
-LEAST_TIME_OUT = 5  # Seconds. After these, code may stop waiting for a specialist.
+MIN_TIMEOUT = 5  # The learner's code may stop waiting for a specialist after this many seconds.
 
 ARGUMENTS = {
     "start": ("chat_id", "text"),
@@ -35,7 +35,7 @@ ARGUMENTS = {
 
 @dataclass
 class Progress:
-    """How far one step has got."""
+    """The current state of one step."""
 
     number: int
     step: Step
@@ -88,7 +88,7 @@ class Player:
         recording = type("Chats", (code.Chats,), methods)
         self.chats = recording(self.route, self.team, RemoteStore(self), scenario.max_hops)
         self.attributes = self.on_self()
-        # All that on_self reads. To compare these with their copies is much quicker.
+        # Everything that on_self reads. Comparing these with copies is much faster than on_self.
         owners = code.Chats, recording, self.chats, self.chats.store
         self.namespaces = [*map(vars, owners), self.team]
         self.copies = list(map(dict, self.namespaces))
@@ -101,7 +101,7 @@ class Player:
         return {**found, **vars(self.chats)}
 
     def note_changes(self) -> None:
-        """Called wherever the learner's code gives up control, so the change is its own."""
+        """Runs when the learner's code waits or returns, to find which call changed `self`."""
         if self.namespaces == self.copies:
             return
         self.copies = list(map(dict, self.namespaces))
@@ -142,7 +142,7 @@ class Player:
         return call
 
     async def wait(self, waits_for: str, seconds: float = 0) -> None:
-        """Every cancel and every outage of a scenario happens here."""
+        """Wait for the store or a specialist. Every cancellation and outage happens here."""
         self.note_changes()
         progress = PROGRESS.get()
         progress.waits += 1
@@ -175,7 +175,7 @@ class Player:
         try:
             await self.wait(name, says.takes)
         except asyncio.CancelledError:
-            if clock.now() >= asked_at + LEAST_TIME_OUT and not progress.step.cancel_at:
+            if clock.now() >= asked_at + MIN_TIMEOUT and not progress.step.cancel_at:
                 self.log.add(name, FAILS, to=caller(), error=TimeoutError("your time-out"))
             raise
         if says.raises:
@@ -213,4 +213,4 @@ async def play(code: Any, scenario: Scenario, log: Log) -> None:
 def _state(session: Any) -> str:
     if not isinstance(session, dict):
         return "is unknown"
-    return "has ended" if session.get("ended") else f"is with {session.get('specialist')}"
+    return "has ended" if session.get("ended") else f"belongs to {session.get('specialist')}"

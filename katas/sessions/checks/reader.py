@@ -16,12 +16,13 @@ STEP_KEYS = {
 
 
 def read(file: Table) -> Scenario:
-    cast = file.cast("specialists", maximum=100)
-    team = tuple(cast) if "specialists" in file else TEAM
-    if any(len(texts) > 1 for texts in cast.values()):
-        raise file.fault("specialists", "give each one reply. A step's replies can have others")
+    listed = file.cast("specialists", maximum=100)
+    team = tuple(listed) if "specialists" in file else TEAM
+    if any(len(texts) > 1 for texts in listed.values()):
+        cause = 'give each specialist only one reply. For other replies, use "replies" in a step'
+        raise file.fault("specialists", cause)
     if not team:
-        raise file.fault("specialists", "name at least one")
+        raise file.fault("specialists", "name at least one specialist")
     keys = (*STEP_KEYS, "chat", "after", "route", "replies", "ended")
     steps: list[Step] = []
     for table in file.tables("steps", keys, "step", maximum=MAX_STEPS):
@@ -30,8 +31,8 @@ def read(file: Table) -> Scenario:
             opened = {one.chat for one in steps if one.do in ("start", STORED)}
             table.warn_if_near("chat", step.chat, opened)
     if not any(step.do in METHODS for step in steps):
-        raise file.fault("steps", "add a step with start, message or end")
-    usual = {name: texts[0] for name, texts in cast.items() if texts}
+        raise file.fault("steps", "add at least one step that has the key start, message or end")
+    usual = {name: texts[0] for name, texts in listed.items() if texts}
     return Scenario(tuple(steps), file.whole("max_hops", 3, maximum=MAX_HOPS), team, usual)
 
 
@@ -41,7 +42,7 @@ def _step(table: Table, team: tuple[str, ...]) -> Step:
     step = Step(do, chat=table.get("chat", str, "chat-1"), after=after)
     if do == "end":
         if not table.get("end", bool):
-            raise table.fault("end", "should be true. To keep the chat open, leave the step out")
+            raise table.fault("end", "should be true. To keep the chat open, remove this step")
         return step
     if do == STORED:
         name = _specialist(table, STORED, team)
@@ -68,6 +69,7 @@ def _says(table: Table, team: tuple[str, ...]) -> Says:
     seconds = table.number("seconds", 1)
     if error := errors.read(table, "ConnectionError"):
         if hand_off or "reply" in table:
-            raise table.fault("error", "a specialist that fails gives no reply and no hand-off")
+            cause = 'a specialist that fails can\'t also have "reply" or "hand_off"'
+            raise table.fault("error", cause)
         return Says(None, errors.COMMON[error.kind], error.text, seconds)
     return Says(hand_off, None, table.get("reply", str) if "reply" in table else None, seconds)

@@ -1,7 +1,7 @@
-"""The rules of the sessions kata. Each call is judged by what the store held when it began.
+"""The rules of the sessions kata. A call is judged by what the store contained when it began.
 
-A call that another made is judged first, by its own arguments. So a fault in `deliver` is never
-taken for one in `start`. A rule's id is the method and the rule's name, as in "end.marked".
+An inner call is judged first, by its own arguments. So a bug in `deliver` is never reported as a
+bug in `start`. A rule's id is the method and the rule's name, as in "end.marked".
 """
 
 from collections.abc import Sequence
@@ -27,24 +27,28 @@ from katas.sessions.checks.scenario import Scenario
 
 _RULES = {
     "stateless": Rule(
-        "a chat's session in the store is all that is kept",
-        "The next message may reach another process. Use local variables and the store.",
+        "all data about a chat is in its Session, in the store",
+        "Another process may handle the next message. Use only local variables and the store.",
     ),
-    "private": Rule("a specialist's own chat id stays private"),
+    "private": Rule("an own_id never appears in an Answer or an error"),
     "error_text": Rule(
-        "an exception's text stays out of the Answer",
-        "It may hold a path, a query or a password. Log it, and answer with fixed words.",
+        "the text of an exception never appears in an Answer",
+        "That text may contain a path, a query or a password. "
+        "Log the exception, and write your own text for the Answer.",
     ),
-    "cancel": Rule("the caller's cancellation propagates", "Catch Exception, and nothing wider."),
+    "cancel": Rule(
+        "CancelledError propagates to the caller",
+        "Use `except Exception`. Don't use `except BaseException` or a bare `except`.",
+    ),
     "ctrl_c": CTRL_C_RULE,
-    "refused": Rule("a call that can't be served raises its error, and changes nothing"),
+    "refused": Rule("a call for an unknown, ended or duplicate chat raises, and changes nothing"),
     "routed_once": Rule("a chat is routed once, when it starts"),
-    "stored_first": Rule("a chat is stored before its specialist is asked"),
-    "stays": Rule("a message goes to the chat's specialist, as it is"),
-    "hand_off": Rule("a hand-off is followed if it counts, up to max_hops"),
-    "answer": Rule("the Answer says who replied, what, and after which hand-offs"),
-    "saved": Rule("the store says which specialist has the chat now"),
-    "marked": Rule("an ended chat is kept, marked as ended"),
+    "stored_first": Rule("a Session is stored before its specialist is asked"),
+    "stays": Rule("the chat's specialist gets the user's text unchanged"),
+    "hand_off": Rule("only valid hand-offs are followed, and at most max_hops of them"),
+    "answer": Rule("the Answer has the last specialist, its reply, and the followed hand-offs"),
+    "saved": Rule("the stored Session names the specialist that has the chat now"),
+    "marked": Rule("an ended chat stays in the store, marked as ended"),
 }
 RULES, TODOS = by_part({1: "start", 2: "message", 3: "end", 4: "deliver"}, _RULES)
 
@@ -68,7 +72,7 @@ class Judge:
         self.call = call
         self.before = history.stored(call.chat, call.events[0])
         self.chat = f"the chat {quote(call.chat)}"
-        # A call that was cancelled, or lost a connection, may leave its work half done.
+        # A call that was cancelled, or lost a connection, is allowed to leave its work unfinished.
         self.cut_short = bool(call.of(INTERRUPTS)) and call.end.kind != RETURNS
 
     def broken(self, rule: str, at: Event, headline: str, details: Sequence[str] = ()) -> NoReturn:
@@ -78,13 +82,13 @@ class Judge:
         call = self.call
         self.keeps_nothing_else()
         self.swallows_no_interruption()
-        if self.history.contested(call):
+        if self.history.overlaps_another_call(call):
             if not (call.raised("ChatError") or call.of(FAILS)):
                 self.did_not_raise()
         elif call.method == "start":
             self.start()
         elif call.method == "deliver":
-            # If it was given a session that can't be used, its caller is at fault.
+            # If `deliver` got a session that can't be used, the bug is in its caller.
             if self.is_open(call.arguments[1]) and (not self.before or self.is_open(self.before)):
                 self.delivery(call.arguments[1])
         elif self.before is None:
@@ -96,7 +100,8 @@ class Judge:
         else:
             self.delivery(self.before)
         for route in call.of(ROUTES) if call.method != "start" else ():
-            self.broken("routed_once", route, f"{call.method} asked the router. Only start may.")
+            headline = f"`{call.method}` called self.route. Only `start` may call self.route."
+            self.broken("routed_once", route, headline)
 
     def is_open(self, session: Any) -> bool:
         return isinstance(session, dict) and any(
@@ -106,22 +111,28 @@ class Judge:
     def keeps_nothing_else(self) -> None:
         call = self.call
         for event in call.of(KEEPS):
-            changed = event.data["text"]
-            self.broken("stateless", event, f"{call.method} changed {changed}. Keep nothing there.")
+            headline = f"`{call.method}` changed {event.data['text']}. Keep nothing on `self`."
+            self.broken("stateless", event, headline)
         for write in call.of(WRITES):
             if (key := write.data["arguments"][0]) != call.chat:
-                headline = f"{call.method} wrote to the key {quote(key)}, but {self.chat} is meant."
+                headline = (
+                    f"`{call.method}` wrote to the store with the key {quote(key)}. "
+                    f"The key should be the chat_id, {quote(call.chat)}."
+                )
                 self.broken("stateless", write, headline)
 
     def swallows_no_interruption(self) -> None:
         call = self.call
         for event in call.of(FAILS, INTERRUPTS):
-            if isinstance(event.data.get("error"), CtrlC):  # Or the call would not have ended.
+            if isinstance(event.data.get("error"), CtrlC):  # The call ended, so it caught Ctrl-C.
                 self.broken("ctrl_c", call.end, CTRL_C_WAS_CAUGHT)
             if event.actor == USER and event.kind == INTERRUPTS:
                 outermost = self.history.outermost(call.step)
                 if CANCELLED not in (call.end.kind, outermost.end.kind):
-                    headline = f"the caller was cancelled, but {call.method} swallowed that."
+                    headline = (
+                        f"the call was cancelled, but `{call.method}` did not let "
+                        "CancelledError propagate."
+                    )
                     self.broken("cancel", call.end, headline)
 
     def did_not_raise(self) -> None:
@@ -132,13 +143,14 @@ class Judge:
         call = self.call
         if call.raised("ChatError"):
             name = type(call.end.data["error"]).__name__
-            self.broken(
-                "refused", call.end, f"{call.method} raised {name}, but {self.chat} {state}."
+            headline = (
+                f"`{call.method}` should not have raised {name}, because {self.chat} {state}."
             )
+            self.broken("refused", call.end, headline)
         self.keeps_own_ids_private()
 
     def keeps_own_ids_private(self) -> None:
-        """In an error, or in the Answer after a failure. Any other Answer is compared in full."""
+        """Check an error, or the Answer after a failure. `answer` checks all other Answers."""
         if error := self.call.end.data.get("error"):
             self.shows_no_own_id("the error", f"{error} {error.args} {vars(error)}")
         elif self.call.of(FAILS, INTERRUPTS):
@@ -148,35 +160,38 @@ class Judge:
         sessions = [write.data["arguments"][1] for write in self.history.writes]
         for own_id in (one.get("own_id") for one in sessions if isinstance(one, dict)):
             if own_id and str(own_id) in shown and str(own_id) not in str(self.call.chat):
-                headline = f"{what} shows {quote(own_id)}, a specialist's own chat id."
+                headline = f"{what} contains the own_id {quote(own_id)}. Users must never see it."
                 self.broken("private", self.call.end, headline)
 
     def refusal(self, error: str, state: str) -> None:
         call = self.call
-        due = f"{self.chat} {state}, so {call.method} should raise {error}"
+        due = f"{self.chat} {state}, so `{call.method}` should raise {error}"
         for event in call.of(ASKS, WRITES):
             if event.kind == ASKS:
-                self.broken("refused", event, f"{due}. It asked {quote(event.to)}.")
-            # Saving the same session again only renews its time to live.
+                headline = f"{due} and ask no specialist. But your code asked {quote(event.to)}."
+                self.broken("refused", event, headline)
+            # Saving the same session again only restarts its time to live.
             if event.data["arguments"][1] != self.history.stored(call.chat, event):
-                self.broken("refused", event, f"{due}. It changed the store.")
+                headline = f"{due} and change nothing. But your code changed the store."
+                self.broken("refused", event, headline)
         if call.raised(error):
             self.keeps_own_ids_private()
             if not any(call.chat in str(one) for one in call.end.data["error"].args):
-                headline = f"the error should name the chat, as in {error}(chat_id)."
+                headline = f"the error does not contain the chat_id. Raise {error}(chat_id)."
                 self.broken("refused", call.end, headline)
         elif call.raised("ChatError"):
             raised = type(call.end.data["error"]).__name__
-            self.broken("refused", call.end, f"{due}, not {raised}.")
+            self.broken("refused", call.end, f"{due}. But your code raised {raised}.")
         elif not self.cut_short:
             self.did_not_raise()
-            self.broken("refused", call.end, f"{due}. It raised nothing.")
+            self.broken("refused", call.end, f"{due}. But your code raised no error.")
 
     def start(self) -> None:
         call, history = self.call, self.history
         first_move = next(iter(call.of(WRITES, ASKS)), call.end)
         if history.stored(call.chat, first_move) is not None:
-            self.refusal("DuplicateChat", "exists already" if self.before else "was just taken")
+            state = "already exists" if self.before else "was just created by another call"
+            self.refusal("DuplicateChat", state)
             return
         self.not_refused("is new")
         asks, routes = call.of(ASKS), call.of(ROUTES)
@@ -186,46 +201,55 @@ class Judge:
                 return
         if len(routes) != 1:
             at = routes[1] if routes else first_move
-            self.broken("routed_once", at, f"start asked the router {len(routes)} times, not once.")
+            headline = f"`start` called self.route {len(routes)} times, but should call it once."
+            self.broken("routed_once", at, headline)
         if (routed := routes[0].data["text"]) != call.arguments[-1]:
-            headline = "the router should get the user's text as it is."
+            headline = "self.route got a different text. Pass the user's text unchanged."
             self.broken("routed_once", routes[0], headline, contrast(routed, call.arguments[-1]))
         session = session_of(routes[0].data["choice"])
         if asks and (stored := history.stored(call.chat, asks[0])) != session:
-            headline = "the new session should be in the store before its specialist is asked."
+            headline = (
+                "your code asked the specialist when the store did not have the correct new "
+                "Session. Store that Session first."
+            )
             self.broken("stored_first", asks[0], headline, contrast(stored, session))
         self.delivery(session)
 
     def end(self) -> None:
         call = self.call
         for ask in call.of(ASKS):
-            self.broken("marked", ask, f"end asked {quote(ask.to)}. It should ask no specialist.")
+            headline = f"`end` asked {quote(ask.to)}, but should not ask any specialist."
+            self.broken("marked", ask, headline)
         self.not_refused("is open")
         self.did_not_raise()
         ended = self.before | {"ended": True}
-        allowed = [ended, ended | {"own_id": None}, *[self.before] * self.cut_short]
+        allowed = [ended, ended | {"own_id": None}]
+        if self.cut_short:
+            allowed.append(self.before)
         if (stored := self.history.stored(call.chat, call.end)) not in allowed:
-            headline = "after end, the store should hold the chat's session, marked as ended."
+            headline = (
+                "the store is wrong after `end`. It should have the Session, marked as ended."
+            )
             self.broken("marked", call.end, headline, contrast(stored, ended))
 
     def delivery(self, session: dict[str, Any]) -> None:
-        """Walk through what the specialists were asked, and what they replied."""
+        """Check each question to a specialist and each reply, in order."""
         call = self.call
-        due: dict[str, Any] | None = session  # The session in which the next question is due.
-        sessions = [session]  # Each that the chat has been in, or is due to be in.
+        due: dict[str, Any] | None = session  # The session that the next question must use.
+        sessions = [session]  # Every session that the chat has had, or should have next.
         followed: list[tuple[str, str]] = []
         reply, why = None, f"this chat belongs to {quote(session['specialist'])}"
         for event in call.of(ASKS, REPLIES):
             if event.kind == ASKS:
                 self.question(event, due, why, "hand_off" if reply else "stays")
-                due, why = None, f"{quote(event.to)} had been asked already"
+                due, why = None, f"your code had already asked {quote(event.to)}"
                 continue
             reply = event
             sessions.append(session_of(reply.actor, reply.data["own_id"]))
             if not (why := self.why_not_followed(reply, len(followed))):
                 followed.append(reply.data["hand_off"])
                 sessions.append(due := session_of(followed[-1][0]))
-                why = f"{quote(reply.actor)} handed off to {quote(followed[-1][0])}"
+                why = f"{quote(reply.actor)} handed the chat off to {quote(followed[-1][0])}"
         self.not_refused("is open")
         unanswered = len(call.of(ASKS)) > len(call.of(REPLIES))
         gave_up = unanswered or not self.names_a_specialist()
@@ -234,77 +258,95 @@ class Judge:
             return
         self.did_not_raise()
         if due or reply is None:
-            headline = f"{why}, but that specialist was not asked."
+            headline = f"{why}, but your code did not ask that specialist."
             self.broken("hand_off" if reply else "stays", call.end, headline)
         self.answer(reply, followed)
         if call.of(REPLIES, WRITES)[-1].kind != WRITES:
-            self.broken("saved", call.end, "the session was not saved after the last reply.")
+            headline = "the Session was not saved after the last reply. self.ask saves it for you."
+            self.broken("saved", call.end, headline)
         self.left_at(sessions[-1:])
 
     def why_not_followed(self, reply: Event, hops: int) -> str:
         if "hand_off" not in reply.data:
-            return f"{quote(reply.actor)} did not hand off"
+            return f"the reply from {quote(reply.actor)} has no hand-off"
         if fault := self.fault_of_hand_off(reply):
-            return f"the hand-off {fault}"
+            return f"the hand-off is not valid, because it {fault}"
         if hops == self.scenario.max_hops:
-            return f"max_hops is {hops}, and this message has no hand-off left"
+            return f"max_hops is {hops}, so no more hand-offs are allowed for this message"
         return ""
 
     def fault_of_hand_off(self, reply: Event) -> str:
         to, reason = reply.data["hand_off"]
         faults = {
             "has no reason": not reason.split(),
-            f"names {quote(to)}, who is no specialist": to not in self.scenario.specialists,
-            "names the specialist that made it": to == reply.actor,
+            f"names {quote(to)}, which is not in self.specialists": to
+            not in self.scenario.specialists,
+            "names the specialist that already has the chat": to == reply.actor,
         }
         return next((fault for fault, holds in faults.items() if holds), "")
 
     def question(self, ask: Event, due: dict[str, Any] | None, why: str, rule: str) -> None:
         if due is None or ask.to != due["specialist"]:
-            self.broken(rule, ask, f"the message went to {quote(ask.to)}, but {why}.")
+            self.broken(rule, ask, f"your code sent the text to {quote(ask.to)}, but {why}.")
         if (own_id := ask.data["own_id"]) != due["own_id"]:
-            chat = "a new chat, with None" if due["own_id"] is None else "its own chat, by its id"
-            headline = f"{quote(ask.to)} should be asked in {chat}."
+            headline = f"{quote(ask.to)} got the wrong own_id. It should get "
+            if due["own_id"] is None:
+                headline += "None, because this specialist must start a new conversation."
+            else:
+                headline += "the own_id from the chat's Session."
             self.broken(rule, ask, headline, contrast(own_id, due["own_id"]))
         if (text := ask.data["text"]) != self.call.arguments[-1]:
-            headline = f"{quote(ask.to)} should get the user's text as it is."
+            headline = f"{quote(ask.to)} got a different text. Pass the user's text unchanged."
             self.broken(rule, ask, headline, contrast(text, self.call.arguments[-1]))
 
     def answer(self, reply: Event, followed: list[tuple[str, str]]) -> None:
         call, answer = self.call, self.call.end.data.get("value")
         if answer is None or not hasattr(answer, "hand_offs"):
-            self.broken("answer", call.end, f"{call.method} should return an Answer.")
+            headline = f"`{call.method}` should return an Answer, but it returned something else."
+            self.broken("answer", call.end, headline)
         if not (isinstance(answer.specialist, str) and isinstance(answer.text, str)):
-            self.broken("answer", call.end, "an Answer's specialist and text should be strings.")
+            headline = "the Answer's `specialist` or `text` is not a string. Both must be strings."
+            self.broken("answer", call.end, headline)
         if "hand_off" in reply.data and not self.fault_of_hand_off(reply):
             if not any(one.actor == call.end.actor for one in call.of(ESCALATES)):
                 headline = (
-                    f"max_hops is {len(followed)} and there is one more hand-off, so the Answer "
-                    "should have HUMAN and ESCALATED."
+                    f"your code reached the limit of max_hops ({len(followed)}), and the last "
+                    f"reply has another valid hand-off. So `{call.method}` should return "
+                    "Answer(HUMAN, ESCALATED, hand_offs), but it returned a different Answer."
                 )
                 self.broken("answer", call.end, headline)
         elif (said := tuple(answer[:2])) != (last := (reply.actor, reply.data["text"])):
-            headline = "the Answer should have the last specialist's name and reply."
+            headline = (
+                "the Answer has the wrong specialist or text. It should have the name and the "
+                "text of the specialist that replied last."
+            )
             self.broken("answer", call.end, headline, contrast(said, last))
         if answer.hand_offs != followed or not all(hasattr(h, "to") for h in answer.hand_offs):
-            headline = "the Answer should list each HandOff that was followed, and no other."
+            headline = (
+                "the Answer's `hand_offs` is wrong. It should list exactly the HandOff objects "
+                "that your code followed, in order."
+            )
             self.broken("answer", call.end, headline, contrast(answer.hand_offs, followed))
 
     def names_a_specialist(self) -> bool:
-        """False only for an Answer from somebody else, such as HUMAN."""
+        """False only if the Answer's `specialist` is not a real specialist, for example HUMAN."""
         name = getattr(self.call.end.data.get("value"), "specialist", None)
         return name in (None, *self.scenario.specialists)
 
     def failed_delivery(self, sessions: list[dict[str, Any]]) -> None:
-        """The chat may be with the specialist that failed, or with the one before."""
+        """The chat may stay with the specialist that failed, or with the previous specialist."""
         call = self.call
         if call.end.kind == RETURNS and self.names_a_specialist():
-            headline = f"the specialist gave no reply, but {call.method} returned as if it had."
+            headline = (
+                f"the specialist did not reply, but `{call.method}` returned a result as if the "
+                "specialist had replied. Let the exception propagate, or return an Answer whose "
+                "specialist is HUMAN."
+            )
             self.broken("answer", call.end, headline)
         said = str(getattr(call.end.data.get("value"), "text", ""))
         for event in call.of(FAILS, INTERRUPTS):
             if "error" in event.data and (text := event.data["error"].args[0]) in said:
-                headline = f"the Answer holds {quote(text)}, the text of an exception."
+                headline = f"the Answer contains {quote(text)}, which is the text of an exception."
                 self.broken("error_text", call.end, headline)
         if call.of(WRITES):
             self.left_at(sessions if call.of(INTERRUPTS) else sessions[-2:])
@@ -312,5 +354,8 @@ class Judge:
     def left_at(self, allowed: list[dict[str, Any]]) -> None:
         write = self.call.of(WRITES)[-1]
         if (stored := write.data["arguments"][1]) not in allowed:
-            headline = "the stored session should have the current specialist and its own id."
+            headline = (
+                "your code saved a wrong Session. The Session should have the specialist that has "
+                "the chat now, and the own_id of that specialist."
+            )
             self.broken("saved", write, headline, contrast(stored, allowed[-1]))

@@ -11,7 +11,7 @@ STORED = "stored"  # A step in which another process writes the chat's session.
 class Says(NamedTuple):
     """What the next specialist that is asked does."""
 
-    hand_off: tuple[str, str] | None = None  # To whom, and the reason.
+    hand_off: tuple[str, str] | None = None  # The new specialist, and the reason.
     raises: type[BaseException] | None = None
     text: str | None = None
     takes: float = 1
@@ -21,13 +21,19 @@ class Step(NamedTuple):
     do: str
     text: str = ""
     chat: str = "chat-1"
-    route: str = "support"  # What the router would pick; in a STORED step, the chat's specialist.
-    replies: tuple[Says, ...] = ()  # Once these are used up, a specialist simply answers.
-    after: float | None = None  # Seconds after the step before began. None: when all have ended.
-    rounds: int = 0  # Then this many rounds of the event loop, to place a rival exactly.
-    cancel_at: int = 0  # The caller is cancelled at this use of the store or of a specialist.
-    outage_at: int = 0  # This use of the store, or of a specialist, raises ConnectionError.
-    own_id: str | None = None  # These three are for a STORED step.
+    # The specialist that the router would choose. In a STORED step, the chat's specialist.
+    route: str = "support"
+    # When no replies are left, a specialist gives its usual reply.
+    replies: tuple[Says, ...] = ()
+    # Seconds since the previous step began. None: wait until all earlier steps have finished.
+    after: float | None = None
+    # Then wait this many rounds of the event loop, to begin at an exact point of another call.
+    rounds: int = 0
+    # These two count the step's calls to the store and to specialists, from 1. 0 means never.
+    cancel_at: int = 0  # At this call, the caller cancels the step.
+    outage_at: int = 0  # This call raises ConnectionError.
+    # The last three fields are only for a STORED step.
+    own_id: str | None = None
     ended: bool = False
     only_if_free: bool = False
 
@@ -36,9 +42,9 @@ class Scenario(NamedTuple):
     steps: tuple[Step, ...]
     max_hops: int = 3
     specialists: tuple[str, ...] = TEAM
-    replies: Mapping[str, str] = {}  # What a specialist says where a step gives it no text.
+    replies: Mapping[str, str] = {}  # Each specialist's usual reply.
 
 
 def given(scenario: Scenario) -> dict[str, object]:
-    """The inputs to show. The steps' texts and replies stand in the timeline."""
+    """The inputs to show. The timeline shows the texts and replies of the steps."""
     return {"specialists": list(scenario.specialists), "max_hops": scenario.max_hops}

@@ -1,5 +1,8 @@
-"""The deep stage's scenarios, smallest first. Its dimensions are the chat's state, odd texts and
-ids, what each specialist does, and the moment of a rival's move, a cancel or an outage."""
+"""The generated scenarios of the deep stage, smallest first.
+
+They vary the chat's state, the texts and ids, and what each specialist does. They also vary the
+moment of a competing call, a cancellation or an outage.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -23,7 +26,7 @@ START, MESSAGE = Step("start", "Hello", route="finance"), Step("message", "Due?"
 END = Step("end")
 
 
-def to(name: str, reason: str = "not mine") -> Says:
+def hand_off_to(name: str, reason: str = "not mine") -> Says:
     return Says((name, reason))
 
 
@@ -38,7 +41,7 @@ def in_every_state(step: Step) -> Iterator[Scenario]:
     for state, seconds in product((OPEN, ENDED), (HOUR - 10, HOUR + 10)):
         yield run(state, step._replace(after=seconds))
     for first, then in (OPEN, ENDED), (ENDED, OPEN), (OPEN, OPEN._replace(route="hr")):
-        yield run(first, step, then, step)  # What this process remembers is out of date.
+        yield run(first, step, then, step)  # Another process changes the session between the calls.
     yield run(step, OPEN, step)
     for chat in CHATS:
         own = step._replace(chat=chat)
@@ -46,7 +49,7 @@ def in_every_state(step: Step) -> Iterator[Scenario]:
 
 
 def interrupted(before: tuple[Step, ...], step: Step, waits: int) -> Iterator[Scenario]:
-    """A cancel, then an outage, wherever the step waits. Then it is tried again."""
+    """Cancel the step, or cause an outage, at each point where it waits. Then repeat the step."""
     for wait in range(1, waits + 1):
         yield run(*before, step._replace(cancel_at=wait), step)
         yield run(*before, step._replace(outage_at=wait), step)
@@ -55,10 +58,15 @@ def interrupted(before: tuple[Step, ...], step: Step, waits: int) -> Iterator[Sc
 def deliveries(before: tuple[Step, ...], step: Step) -> Iterator[Scenario]:
     for text in TEXTS:
         yield run(*before, step._replace(text=text))
-    for says in Says(text=""), Says(takes=900), to("hr"), *(Says(raises=kind) for kind in KINDS):
+    for says in (
+        Says(text=""),
+        Says(takes=900),
+        hand_off_to("hr"),
+        *(Says(raises=kind) for kind in KINDS),
+    ):
         yield run(*before, step._replace(replies=(says,)), step)
-    for hops, last in product((0, 1), (to("support"), Says(raises=KeyError))):
-        yield run(*before, step._replace(replies=(to("hr"), last)), step, max_hops=hops)
+    for hops, last in product((0, 1), (hand_off_to("support"), Says(raises=KeyError))):
+        yield run(*before, step._replace(replies=(hand_off_to("hr"), last)), step, max_hops=hops)
     yield from interrupted(before, step, 7)
 
 
@@ -70,7 +78,8 @@ def starts() -> Iterator[Scenario]:
     for rounds in range(7):
         for rival in START, START._replace(route="hr"), OPEN._replace(only_if_free=True):
             yield run(START, rival._replace(after=0, rounds=rounds))
-    at_once = START._replace(replies=(Says(takes=0),))  # So that a rival meets its last save too.
+    # The reply takes no time, so that the second start can also overlap the last save.
+    at_once = START._replace(replies=(Says(takes=0),))
     for rounds in range(10):
         yield run(at_once, START._replace(after=0, rounds=rounds))
     for after, chat in product((0, 0.5, 1), ("chat-1", "chat-2")):
@@ -102,46 +111,53 @@ def hand_offs() -> Iterator[Scenario]:
     def message(*replies: Says, **changes: Any) -> Step:
         return MESSAGE._replace(replies=replies, **changes)
 
-    for path, name in ((), "finance"), ((to("hr"),), "hr"):
+    for path, name in ((), "finance"), ((hand_off_to("hr"),), "hr"):
         odd = [
-            to("support", reason)
+            hand_off_to("support", reason)
             for reason in ("", " ", "\t\n", "\u00a0\u3000", "0", "?", " Not Mine ")
         ]
-        odd += [to(other) for other in (name, "legal", "", "Support", " support", "human")]
-        odd += [to("support")._replace(text=""), Says(text="Hand off to support, please.")]
-        for says, spare in product(odd, (0, 1)):
-            yield run(OPEN, message(*path, says), max_hops=len(path) + spare)
+        odd += [hand_off_to(other) for other in (name, "legal", "", "Support", " support", "human")]
+        odd += [hand_off_to("support")._replace(text=""), Says(text="Hand off to support, please.")]
+        for says, hops_left in product(odd, (0, 1)):
+            yield run(OPEN, message(*path, says), max_hops=len(path) + hops_left)
     for name in ODD_TEAM:
-        yield run(OPEN, message(to(name), to("hr")), team=ODD_TEAM)
-    yield run(OPEN, message(to("hr")), team=("finance",))
+        yield run(OPEN, message(hand_off_to(name), hand_off_to("hr")), team=ODD_TEAM)
+    yield run(OPEN, message(hand_off_to("hr")), team=("finance",))
     for ring, length in product((("hr", "finance"), ("hr", "support", "finance")), range(1, 7)):
-        replies = [to(ring[hop % len(ring)]) for hop in range(length)]
+        replies = [hand_off_to(ring[hop % len(ring)]) for hop in range(length)]
         for max_hops in range(max(0, length - 2), length + 2):
             yield run(OPEN, message(*replies), max_hops=max_hops)
-    ping_pong = [to("hr", "payroll"), to("finance", "money")] * 7
+    ping_pong = [hand_off_to("hr", "payroll"), hand_off_to("finance", "money")] * 7
     for max_hops in 1, 2, 12:
-        yield run(OPEN, message(*ping_pong), message(to("support")), MESSAGE, max_hops=max_hops)
+        yield run(
+            OPEN, message(*ping_pong), message(hand_off_to("support")), MESSAGE, max_hops=max_hops
+        )
     for text in TEXTS:
-        yield run(OPEN, message(to("hr"), to("support"), text=text))
+        yield run(OPEN, message(hand_off_to("hr"), hand_off_to("support"), text=text))
     for hops, says in product((1, 2), (Says(takes=900), *(Says(raises=kind) for kind in KINDS))):
         yield run(OPEN, message(*ping_pong[:hops], says), MESSAGE)
-    yield from interrupted((OPEN,), message(to("hr"), to("support")), 15)
+    yield from interrupted((OPEN,), message(hand_off_to("hr"), hand_off_to("support")), 15)
     for after in 0, 0.5, 1, 1.5:
         second = message(*ping_pong[:2], chat="chat-2", after=after)
         yield run(OPEN, OPEN._replace(chat="chat-2"), message(*ping_pong), second, max_hops=2)
 
 
 def ctrl_c() -> Iterator[Scenario]:
-    """The user presses Ctrl-C while a specialist works. Right code ends with KeyboardInterrupt."""
+    """The user presses Ctrl-C while a specialist works. KeyboardInterrupt must propagate."""
     interrupted = Says(raises=CtrlC)
     yield run(START._replace(replies=(interrupted,)))
-    for replies in (interrupted,), (to("hr"), interrupted):
+    for replies in (interrupted,), (hand_off_to("hr"), interrupted):
         yield run(OPEN, MESSAGE._replace(replies=replies))
 
 
 def random_runs(st: Any) -> Any:
-    """Each step is drawn whole from a list, which keeps Hypothesis quick."""
-    scripts = [(), (to("hr"),), (to("hr"), to("finance"), to("support")), (Says(raises=KeyError),)]
+    """Hypothesis chooses complete steps from a list, which is faster than building each step."""
+    scripts = [
+        (),
+        (hand_off_to("hr"),),
+        (hand_off_to("hr"), hand_off_to("finance"), hand_off_to("support")),
+        (Says(raises=KeyError),),
+    ]
     steps = [
         step._replace(chat=chat, after=after, replies=replies if step.text else ())
         for step, chat, after, replies in product(
