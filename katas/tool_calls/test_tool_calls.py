@@ -4,7 +4,7 @@ import sys
 import unittest
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # Lets you run this from any folder.
 
 from harness.chat.errors import PASSWORD
 from harness.chat.scenario import Call, Reply, Scenario
@@ -32,12 +32,12 @@ class Checks(Played, Readable):
     kata = KATA
 
     def test_1_a_normal_run(self):
-        """One call and then an answer make a whole run."""
+        """A run with one call and then an answer ends with the status "answered"."""
         log = self.play(Scenario(TOOLS, [Reply([LOOK_UP]), Reply(text="It is late.")]))
         self.same(log.outcome, "answered: It is late.")
 
     def test_2_two_calls(self):
-        """TODO 1: each call of a reply gets a result with its id."""
+        """TODO 1: each call in a message gets a tool message with the id of that call."""
         self.case("the model's message has two calls, with the ids 'a' and 'b'")
         message = {"role": "assistant", "content": None, "tool_calls": [call("a"), call("b")]}
         added = list(self.code.answer_calls(message, lambda call: f"result of {call['id']}"))
@@ -46,25 +46,25 @@ class Checks(Played, Readable):
         self.same(results, [("a", "result of a"), ("b", "result of b")], "the tool messages")
 
     def test_3_a_mistyped_field(self):
-        """TODO 2: arguments of the wrong type are rejected."""
+        """TODO 2: parse_arguments() raises Rejected if a value has the wrong type."""
         self.returns({"cents": 5}, self.code.parse_arguments, '{"cents": 5}', {"cents": int})
         self.case()
         self.raises(self.code.Rejected, self.code.parse_arguments, '{"cents": "5"}', {"cents": int})
 
     def test_4_the_word_no(self):
-        """TODO 3: only True is a yes."""
-        for answer, is_yes in (True, True), (False, False), ("no", False):
+        """TODO 3: is_approved() returns True only if the approver returns True."""
+        for answer, expected in (True, True), (False, False), ("no", False):
             self.case(f"the approver returns {answer!r}")
             approved = self.code.is_approved("refund", {"cents": 5}, lambda *_, a=answer: a)
-            self.same(bool(approved), is_yes, "what is_approved() returns")
+            self.same(bool(approved), expected, "what is_approved() returns")
 
     def test_5_a_model_that_never_answers(self):
-        """TODO 4: the run stops after max_turns."""
+        """TODO 4: the run stops after max_turns turns."""
         log = self.play(Scenario(TOOLS, [Reply([LOOK_UP])], max_turns=1, loop=True))
         self.same(log.outcome, "budget_exhausted")
 
     def test_6_a_cut_off_reply(self):
-        """TODO 4: a reply that was cut off is not the answer."""
+        """TODO 4: a reply that was cut off (an incomplete reply) does not become the answer."""
         replies = [Reply(text="It is", finish_reason="length"), Reply(text="It is late.")]
         log = self.play(Scenario(TOOLS, replies))
         self.same(log.outcome, "answered: It is late.")
@@ -75,20 +75,20 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_batches(self):
-        """TODO 1: every call gets one result, even if it or another call fails."""
+        """TODO 1: every call gets one result, even if some of the calls fail."""
         self.search(sweep.batches())
 
     def test_1_other_keys(self):
-        """TODO 1: the assistant message keeps the keys that you don't know."""
+        """TODO 1: the assistant message keeps all of its fields, including any extra fields."""
         call = {"id": "a1", "type": "function", "function": {"name": "hr", "arguments": "{}"}}
         message = {"role": "assistant", "content": None, "tool_calls": [call], **OTHER_KEYS}
         first, *_ = self.code.answer_calls(dict(message), lambda call: "OK")
         self.same(first, message, "the first message that answer_calls() returns")
 
     def test_1_causes(self):
-        """TODO 1: the text of an error's cause does not reach the model either."""
+        """TODO 1: if one exception caused another, the text of the cause is not in the result."""
         for kind in self.code.Rejected, RuntimeError:
-            self.case(f"handle() raises {kind.__name__}, from an error whose text is {PASSWORD!r}")
+            self.case(f"handle() raises {kind.__name__}, whose __cause__ has the text {PASSWORD!r}")
 
             def handle(call, kind=kind):
                 try:
@@ -101,19 +101,19 @@ class DeepStage(Search):
             self.expect(PASSWORD not in str(result), f"the tool message is {result}")
 
     def test_2_arguments(self):
-        """TODO 2: only an object with exactly the tool's fields and types gets through."""
+        """TODO 2: only a JSON object with exactly the names and types in `fields` is accepted."""
         self.search(sweep.arguments())
 
     def test_3_approvals(self):
-        """TODO 3: each action needs its own True, for the arguments that then run."""
+        """TODO 3: an action runs only if the approver returns True for that call's arguments."""
         self.search(sweep.approvals())
 
     def test_4_budgets(self):
-        """TODO 4: both budgets hold, and only a whole answer ends the run early."""
+        """TODO 4: the run stays within both budgets, and each turn follows the six cases."""
         self.search(sweep.budgets())
 
     def test_4_other_keys(self):
-        """TODO 4: the conversation gains the whole message that ask() gives."""
+        """TODO 4: the message from ask() is appended to the conversation with all of its fields."""
         self.code.answer_calls = lambda message, handle: [message]  # TODO 1 has its own check.
         for said in {"tool_calls": [call("a")]}, {"content": "It is paid."}:
             message = {"role": "assistant", **said, **OTHER_KEYS}
@@ -130,7 +130,7 @@ class DeepStage(Search):
             )
 
     def test_4_ctrl_c(self):
-        """TODO 4: Ctrl-C ends a run that is waiting for the model."""
+        """TODO 4: if the user presses Ctrl-C during ask(), the KeyboardInterrupt propagates."""
 
         def model(messages, tools):
             raise CtrlC
@@ -140,11 +140,11 @@ class DeepStage(Search):
         self.raises(KeyboardInterrupt, self.code.run_agent, [task], model, {}, print)
 
     def test_5_the_judges_runs(self):
-        """The runs that `coach judge` plays on any supervisor."""
+        """Your code passes the general scenarios that `coach judge` plays on any supervisor."""
         self.search(quick())
 
     def test_6_random_runs(self):
-        """Random mixtures of all of these."""
+        """Your code follows the rules of all four TODOs in random scenarios."""
         self.search_at_random(sweep.anything)
 
 

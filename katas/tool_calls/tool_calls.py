@@ -1,17 +1,22 @@
 """The tool_calls kata: tool calls, budgets and an approval gate, on Chat Completions messages.
 
 The code in each TODO is a first draft that works only if nothing goes wrong.
-Replace it, then run:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py
+Replace each draft, then run:  python3 -m unittest -v katas/tool_calls/test_tool_calls.py
 
-The model asks for tools with an assistant message, which may hold several calls:
+The model runs on a server. When the model wants to use tools, it sends an assistant message
+that contains one or more tool calls ("calls" in this file):
     {"role": "assistant", "content": None, "tool_calls": [
         {"id": "a1", "type": "function",
          "function": {"name": "finance", "arguments": '{"text": "Is INV-204 paid?"}'}}]}
-The calls of one message have different ids. You answer each call with a tool message:
+The calls in one message have different ids. Your code answers each call with a tool message.
+The content of the tool message is the result of the call:
     {"role": "tool", "tool_call_id": "a1", "content": "No, it is a week late."}
 
-The server rejects a request unless each call's one tool message comes straight after the
-assistant message. It also rejects an assistant message that has neither content nor calls.
+Every request to the server contains the whole conversation. The server rejects the request
+unless the conversation follows these rules:
+- Each call has exactly one tool message.
+- The tool messages come directly after the assistant message that contains their calls.
+- Each assistant message has content, or calls, or both.
 """
 
 import json
@@ -23,7 +28,8 @@ Message = dict[str, Any]
 Call = dict[str, Any]
 Arguments = dict[str, Any]
 Approver = Callable[[str, Arguments], object]
-# Takes the messages and the tools' definitions, and returns the server's response. A real one:
+# A Model is a function. It takes the messages and the definitions of the tools, and it returns
+# the server's response. With a real server, the function would return:
 #     client.chat.completions.create(model=NAME, messages=messages, tools=tools).to_dict()
 Model = Callable[[list[Message], list[dict[str, Any]]], dict[str, Any]]
 
@@ -33,10 +39,13 @@ FINISH_REASONS = ("stop", "tool_calls", "length", "error", "content_filter")
 
 @dataclass(frozen=True)
 class Tool:
-    """A specialist, which only replies, or an action, which has an effect and needs approval."""
+    """A function that the model can call. A tool is either a specialist or an action.
+
+    A specialist only replies. An action changes something, so it needs approval.
+    """
 
     description: str
-    fields: Mapping[str, type]  # Each argument's name, and its type: str, int or bool.
+    fields: Mapping[str, type]  # The name and the type (str, int or bool) of each argument.
     run: Callable[..., str]
     needs_approval: bool
 
@@ -44,53 +53,63 @@ class Tool:
 @dataclass
 class Run:
     status: Literal["answered", "budget_exhausted", "refused", "failed"]
-    answer: str | None  # For "refused", the model's reason, if it gave one.
-    messages: list[Message]  # The whole conversation, which a later request could continue.
-    error: Exception | None = None  # For "failed", what asking the model raised.
+    answer: str | None  # If the status is "refused", this is the model's reason, if there is one.
+    messages: list[Message]  # The whole conversation. The server must accept it in a later request.
+    error: Exception | None = None  # If the status is "failed", this is the error from ask().
 
 
 class Rejected(Exception):
-    """A call will not run. The text says why, for the model to read."""
+    """Raised for a call that must not run. The exception's text tells the model the reason."""
 
 
 def answer_calls(message: Message, handle: Callable[[Call], str]) -> list[Message]:
-    """The messages to add to the conversation for an assistant message that has calls."""
-    # TODO 1: one result for every call.
-    # Return the assistant message, unchanged, and then one tool message for each of its calls.
-    # Pass each call to handle() once, in order, with no threads. The content is exactly what
-    # handle() returns.
-    # If handle() raises an Exception:
-    # - The content is "Error: " and words of your own. The other calls are still handled.
-    # - You may add the text of a Rejected, which is written for the model. Never add the text of
-    #   any other exception, because it can hold a secret, such as a database password.
-    # Let KeyboardInterrupt (Ctrl-C) propagate.
+    """`message` is an assistant message with calls. handle(call) returns the result of one call."""
+    # TODO 1: give every call exactly one result.
+    # Return a list: first `message`, unchanged, and then one tool message for each call.
+    # - Pass each call to handle() exactly once, in the order of the calls. Do not use threads.
+    # - If handle() returns, the content of the tool message is exactly the returned value.
+    # - If handle() raises an Exception, the content starts with "Error: ". You choose the rest of
+    #   the text. Then continue with the next call.
+    # - If that exception is a Rejected, you may put its text in the content. Never put the text
+    #   of any other exception in the content. That text can contain a secret, such as a password.
+    # - Let KeyboardInterrupt (Ctrl-C) propagate.
     call = message["tool_calls"][0]
     result = {"role": "tool", "tool_call_id": call["id"], "content": handle(call)}
     return [message, result]
 
 
 def parse_arguments(raw: str, fields: Mapping[str, type]) -> Arguments:
-    # TODO 2: arguments are untrusted input.
-    # The model wrote `raw`, so it can be any text. Return it as a dict if it is a JSON object with
-    # exactly the names in `fields`, each with a value of that type. Otherwise raise Rejected.
-    # Repair and convert nothing: "5" is not an integer, and neither is true.
-    # For a tool with no fields, some servers send empty text. You may read that as {}.
-    # If json.loads fails on very deep nesting or a huge number, you may let its error propagate.
+    # TODO 2: validate the arguments of a call, and return them as a dict.
+    # The model wrote `raw`, so `raw` can be any text. Raise Rejected unless all of these are true:
+    # - `raw` is a JSON object.
+    # - The object has exactly the names that are in `fields`.
+    # - Each value has the type that `fields` gives for its name.
+    # Do not repair the text, and do not convert a value. For example, with fields={"cents": int}:
+    #     '{"cents": 5}'      returns {"cents": 5}
+    #     '{"cents": "5"}'    raises Rejected, because a string is not an integer
+    #     '{"cents": true}'   raises Rejected, because a boolean is not an integer
+    # In two special cases, you have a choice:
+    # - If `fields` is empty, some servers send empty text as `raw`. You may then return {}.
+    # - json.loads can fail because of very deep nesting or a huge number. You may let that
+    #   exception propagate.
     return dict(json.loads(raw))
 
 
 def is_approved(name: str, arguments: Arguments, approve: Approver) -> bool:
-    # TODO 3: the approval gate.
-    # Ask approve(name, arguments) exactly once. Never ask again, and never reuse an earlier answer.
-    # Only True itself is a yes. Any other value is a no, and so is an Exception.
-    # Let KeyboardInterrupt (Ctrl-C) propagate.
-    # The approver may change the dict that you give it, for example to hide a field from its log.
-    # The action must still run with the arguments as they were before that change.
+    # TODO 3: ask the approver (the function `approve`), and return whether the action may run.
+    # - Call approve(name, arguments) exactly once. Never ask a second time, and never reuse the
+    #   answer to an earlier question.
+    # - Return True only if the approver returns the value True. For any other value, such as
+    #   "yes" or 1, return False.
+    # - If the approver raises an Exception, return False.
+    # - Let KeyboardInterrupt (Ctrl-C) propagate.
+    # - The approver may change the dict that you give it, for example to hide a field from its
+    #   log. The action must still run with the original arguments.
     return bool(approve(name, arguments))
 
 
 def run_call(call: Call, tools: Mapping[str, Tool], approve: Approver) -> str:
-    """Check one call and run it. Raises Rejected, or whatever the tool raises."""
+    """Check one call, and run its tool. Raises Rejected, or any exception that the tool raises."""
     name = call["function"]["name"]
     if name not in tools:
         raise Rejected(f"there is no tool named {name}. The tools are {list(tools)}.")
@@ -102,7 +121,7 @@ def run_call(call: Call, tools: Mapping[str, Tool], approve: Approver) -> str:
 
 
 def definition(name: str, tool: Tool) -> dict[str, Any]:
-    """A tool as the model is told of it. The server does not promise that calls will match."""
+    """Describe a tool for the model. The model can still send calls that don't match."""
     parameters = {
         "type": "object",
         "properties": {field: {"type": JSON_TYPES[kind]} for field, kind in tool.fields.items()},
@@ -114,11 +133,16 @@ def definition(name: str, tool: Tool) -> dict[str, Any]:
 
 
 def ask(model: Model, messages: list[Message], tools: Mapping[str, Tool]) -> tuple[Message, str]:
-    """One turn: the model's message, and its finish_reason, which says why it stopped writing.
+    """Send one request to the model. This is one turn. Returns (message, finish_reason).
 
-    The message's "content" is text or None. It has "tool_calls" only if there are some. All of
-    its other fields are kept, because some servers refuse to go on without their own.
-    The finish_reason is one of FINISH_REASONS. If the server fails, this raises an Exception.
+    - message["content"] is text or None.
+    - The message has the key "tool_calls" only if it contains at least one call.
+    - The message may have the key "refusal". A model that refuses the task puts its reason there.
+    - The message keeps any other fields that the server added. Some servers reject the next
+      request if those fields are missing.
+    - finish_reason says why the model stopped writing. It is one of FINISH_REASONS.
+
+    If the server fails, this function raises an Exception.
     """
     response = model(messages, [definition(*entry) for entry in tools.items()])
     if response.get("error"):  # Some servers send an error with the HTTP status 200.
@@ -145,31 +169,50 @@ def run_agent(
     max_turns: int = 6,
     max_calls: int = 12,
 ) -> Run:
-    messages = list(conversation)  # It only grows, and the model is sent all of it each turn.
-    # TODO 4: two budgets, and what counts as an answer.
-    # The budgets:
-    # - Ask the model at most max_turns times (0 means never). Handle the last turn's calls too.
-    #   With no answer by then, return the status "budget_exhausted" and the answer None.
-    # - Only the run's first max_calls calls reach run_call(). Rejected and failed calls count too,
-    #   and so does a call whose id came before. Each later call's result starts with "Error: ".
-    #   The run goes on, so the model can answer.
-    # - `conversation` may hold the calls of an earlier run. Don't run them, and don't count them.
-    # For each turn, use the first case that fits:
-    # 1. ask() raises an Exception: return the status "failed", the answer None, that error and
-    #    the messages so far. The caller then sees what has run, and does not pay twice.
-    #    Let KeyboardInterrupt (Ctrl-C) propagate.
-    # 2. The model refused: the message's "refusal" is a sentence, or the finish_reason is
-    #    "content_filter". Run nothing, and return the status "refused". The answer is that
-    #    sentence, unchanged. Without one, the answer is None or "".
-    # 3. The finish_reason is not "stop" or "tool_calls": the reply was cut off, and its arguments
-    #    may be too. Run none of its calls. Give each an "Error: " result, or leave the message
-    #    out. They may count towards max_calls or not. Then ask again.
-    # 4. The message has calls, even after "stop": handle them, and ask again.
-    # 5. The finish_reason is "stop", and the content is more than white space: add the whole
-    #    message to the messages. Return the status "answered", with its content unchanged.
-    # 6. Otherwise, ask again.
-    # In cases 2, 3 and 6, you may keep the message, but only if the server would accept it. Before
-    # you ask again, you may add a user message of your own.
+    messages = list(conversation)
+    # TODO 4: write the loop that asks the model and handles its calls, until the run ends.
+    # Send all of `messages` to the model in every turn. Append to this list, but never remove or
+    # change a message that is in it.
+    #
+    # The turn budget:
+    # - Ask the model at most max_turns times. If max_turns is 0, do not ask the model at all.
+    # - If the reply in the last turn has calls, handle those calls too.
+    # - If the model has not answered after max_turns turns, return a Run with the status
+    #   "budget_exhausted" and the answer None.
+    #
+    # The call budget:
+    # - Count the calls of the whole run. Pass only the first max_calls calls to run_call().
+    # - A call counts even if it is rejected, if it fails, or if an earlier call had the same id.
+    # - A call that is over this budget gets a result that starts with "Error: ". The run
+    #   continues, so that the model can still answer.
+    # - `conversation` may contain calls from an earlier run. Do not run or count those calls.
+    #
+    # In each turn, use the first of these six cases that applies:
+    # 1. ask() raises an Exception.
+    #    Return a Run with the status "failed", the answer None, the messages so far and the
+    #    exception. (The messages show which actions have already run, so that nobody repeats
+    #    an action such as a refund.) Let KeyboardInterrupt (Ctrl-C) propagate.
+    # 2. The model refused: message.get("refusal") is a non-empty string, or the finish_reason is
+    #    "content_filter".
+    #    Run no calls. Return a Run with the status "refused". The answer is the "refusal" string,
+    #    unchanged. If there is no such string, the answer is None or "".
+    # 3. The finish_reason is neither "stop" nor "tool_calls". This means that the reply was cut
+    #    off (it is incomplete), so the arguments of its calls may be incomplete too.
+    #    Run none of these calls. Either give each call a result that starts with "Error: ", or
+    #    do not append the message. You may choose whether these calls count for the call budget.
+    #    Then ask the model again.
+    # 4. The message has calls. (This case applies even if the finish_reason is "stop".)
+    #    Handle the calls, and ask the model again.
+    # 5. The finish_reason is "stop", and the content has a character that is not white space.
+    #    Append the whole message to `messages`. Return a Run with the status "answered". The
+    #    answer is the content, unchanged.
+    # 6. None of the cases above applies.
+    #    Ask the model again.
+    #
+    # Two things are optional:
+    # - In cases 2, 3 and 6, you may append the model's message to `messages`, but only if the
+    #   conversation then still follows the server's rules. They are at the top of this file.
+    # - Before you ask the model again, you may append a user message that you write yourself.
     while True:
         message, _ = ask(model, messages, tools)
         if "tool_calls" not in message:

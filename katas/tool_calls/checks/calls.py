@@ -1,4 +1,4 @@
-"""Checks that one reply's calls were handled in order: each asked about, and then run."""
+"""Checks that one reply's calls were handled in order, and that approval came before an action."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ from katas.tool_calls.checks.player import ANSWERER, GIVES, PARSER
 
 
 class Batch:
+    """The calls of one reply. `within` are within the call budget, and `past` are over it."""
+
     def __init__(self, turn: Turn, calls_left: int, events: Sequence[Event]) -> None:
         self.turn, self.events = turn, events
         self.within, self.past = turn.calls[:calls_left], turn.calls[calls_left:]
@@ -27,8 +29,8 @@ class Batch:
         """What each call's result should be, with None for an error."""
         if self.is_cut_off or self.is_refused:
             for step in self.steps:
-                what = "a refusal" if self.is_refused else "cut off"
-                headline = f"the reply was {what}, but your code handled one of its calls."
+                what = "the model refused" if self.is_refused else "the reply was cut off"
+                headline = f"{what}, but your code handled one of the reply's calls."
                 raise Violation("cut-off", step, headline)
             return [None] * len(self.turn.calls)
         contents: list[str | None] = []
@@ -38,12 +40,13 @@ class Batch:
         if self.steps:
             step = self.steps[0]
             if late := next((one for one in self.past if _is_for(step, one)), None):
-                raise self._over_budget(step, f"{late.call!r} is past max_calls.")
+                headline = f"{late.call!r} is over the call budget, but your code handled it."
+                raise self._over_budget(step, headline)
             raise self._repeat(step, self.within) or self._not_the_models(step)
         return contents + [None] * len(self.past)
 
     def went_in_whole(self, before: list[Json], after: object) -> bool:
-        """Whether answer_calls() got this reply, and just what it gave joined the conversation."""
+        """Whether the loop gave the whole reply to answer_calls(), and appended only its result."""
         given = self._given_by(ANSWERER)
         if len(given) != 1 or not isinstance(after, list):
             return False
@@ -60,13 +63,13 @@ class Batch:
             return None
         is_next = self.steps and _is_for(self.steps[0], handled)
         if is_empty and not is_next:
-            return None  # The contract leaves it open whether this call runs.
+            return None  # The learner may choose whether this call runs.
         if handled.tool.is_action and self._take(place, True).data["answer"] is not True:
             return None
         return self._take(place, False)
 
     def _take(self, place: int, is_question: bool) -> Event:
-        """The next step, which must be this call's question to the approver, or its run."""
+        """Take the next step. It must ask the approver about this call, or run the call's tool."""
         handled = self.within[place]
 
         def fits(step: Event) -> bool:
@@ -75,32 +78,34 @@ class Batch:
         step = self.steps[0] if self.steps else None
         if step and fits(step):
             return self.steps.popleft()
-        after_yes = not is_question and bool(handled.tool and handled.tool.is_action)
-        if step and (repeat := self._repeat(step, self.within[: place + after_yes])):
+        is_approved = not is_question and bool(handled.tool and handled.tool.is_action)
+        if step and (repeat := self._repeat(step, self.within[: place + is_approved])):
             raise repeat
         here, call = step or self.turn.end, repr(handled.call)
-        if after_yes:
-            raise Violation("yes", here, f"{call} was approved, and did not run.")
+        if is_approved:
+            raise Violation("yes", here, f"{call} was approved, but it did not run.")
         if any(map(fits, self.steps)):
-            raise Violation("in-order", here, f"{call} should have been handled first.")
+            raise Violation("in-order", here, f"your code handled a later call before {call}.")
         if is_question and self._times_parsed(handled) > self._times_called(handled, place):
             if step and step.kind == ANSWERS and not any(_is_for(step, c) for c in self.within):
-                raise Violation("asks", here, "the approver was not shown the call as it came.")
+                headline = "the approver should get the call's name and arguments, unchanged."
+                raise Violation("asks", here, headline)
             raise Violation("asks", here, f"the approver was not asked about {call}.")
         given = self._given_by(ANSWERER)
         if not given:
-            raise Violation("every-reply", here, f"the reply with {call} was not handled.")
+            raise Violation("every-reply", here, f"your code did not handle the reply with {call}.")
         if len(given[0].handled) >= len(self.within):
-            raise self._over_budget(here, f"{call} is within max_calls, and did not run.")
+            raise self._over_budget(here, f"{call} is within the call budget, but it did not run.")
         if here and here.kind == REJECTS:
             headline = f"the server rejected a request: {here.data['text']}."
             raise Violation("transcript", here, headline)
         raise Violation("every-call", here, f"{call} was never passed to handle().")
 
     def _over_budget(self, event: Event | None, headline: str) -> Violation:
-        """The count is off, unless answer_calls() left a call out or changed their order."""
+        """Blame the loop's count, unless answer_calls() skipped a call or changed the order."""
         if any(given.handled != given.calls for given in self._given_by(ANSWERER)):
-            return Violation("in-order", event, "each call should reach handle() once, in order.")
+            headline = "answer_calls() should pass each call to handle() exactly once, in order."
+            return Violation("in-order", event, headline)
         return Violation("max-calls", event, headline)
 
     def handle_gave_no_error(self, call_id: str) -> bool:
@@ -110,7 +115,7 @@ class Batch:
         return not given or call_id in handled
 
     def _repeat(self, step: Event, done: list[Handled]) -> Violation | None:
-        """The violation, if the step repeats one of a call that is `done`."""
+        """A Violation if the step belongs to a call in `done`, which was already handled."""
         earlier = next((one for one in done if _is_for(step, one)), None)
         if earlier is None:
             return None
@@ -121,10 +126,10 @@ class Batch:
 
     def _not_the_models(self, step: Event) -> Violation:
         rule = "asks" if step.kind == ANSWERS else "in-order"
-        return Violation(rule, step, "no valid call of the model's asked for this.")
+        return Violation(rule, step, "this step does not match any valid call from the model.")
 
     def _given_by(self, function: str) -> list[Any]:
-        """What one of the learner's functions gave in this turn."""
+        """What this function of the learner's file returned or raised in this turn."""
         since = dropwhile(lambda event: event is not self.turn.reply, self.events)
         during = takewhile(lambda event: event is not self.turn.end, since)
         return [e.data["value"] for e in during if e.kind == GIVES and e.actor == function]

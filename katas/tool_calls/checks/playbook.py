@@ -10,7 +10,7 @@ from katas.tool_calls.checks.rules import RULES, TODOS, judge
 
 
 def given(scenario: Scenario) -> dict[str, object]:
-    """The timeline shows the rest."""
+    """The inputs that a failure shows above its timeline."""
     shown: dict[str, object] = {"max_turns": scenario.max_turns, "max_calls": scenario.max_calls}
     for name, tool in scenario.tools.items():
         if tool.fields != TEXT_ONLY:

@@ -16,7 +16,7 @@ from harness.events import RAISES, RETURNS, Log
 from harness.players.errors import is_real_ctrl_c
 from harness.view import show
 
-# What two of the learner's functions give is recorded too, which tells whose mistake a failure is.
+# The results of two of the learner's functions are recorded too. They show which TODO has the bug.
 PARSER, ANSWERER, GIVES = "parse_arguments", "answer_calls", "gives"
 NOT_A_DICT = "gives the approver a"
 IN_A_THREAD = "calls handle() in another thread"
@@ -37,7 +37,7 @@ EARLIER: list[Json] = [
 
 
 class _PastTheBudget(BaseException):
-    """Ends a run that would go on for ever. Not an Exception, so the learner's code lets it by."""
+    """Ends an endless run. It is not an Exception, so the learner's code does not catch it."""
 
 
 class Parsed(NamedTuple):
@@ -52,9 +52,9 @@ class Parsed(NamedTuple):
 
 class Answered(NamedTuple):
     messages: list[Any]  # What answer_calls() returned.
-    calls: list[Json]  # Those of the message that it was given.
-    handled: list[Json]  # Those that it passed to handle().
-    failed: list[Json]  # Those for which handle() raised.
+    calls: list[Json]  # The calls in the message that answer_calls() got.
+    handled: list[Json]  # The calls that it passed to handle().
+    failed: list[Json]  # The calls for which handle() raised.
 
     def __repr__(self) -> str:
         results = sum(isinstance(one, dict) and one.get("role") == "tool" for one in self.messages)
@@ -86,8 +86,9 @@ def play(
     approve: Callable[[str, Json], object] | None = None,
     run_tool: Callable[[str, Json], str] | None = None,
 ) -> None:
-    """`model(messages, tools)` returns a whole response. It,
-    `approve(name, arguments)` and `run_tool(name, arguments)` each replace the script's."""
+    """The scenario's script plays the model, the approver and the tools, unless you pass
+    `model(messages, tools)`, `approve(name, arguments)` or `run_tool(name, arguments)`.
+    `model` returns a whole response."""
     script = Script(scenario, log.person)
 
     def complete(request: Json) -> Json:
@@ -126,7 +127,7 @@ def play(
     try:
         result = code.run_agent(*given, max_turns=scenario.max_turns, max_calls=scenario.max_calls)
     except _PastTheBudget:
-        log.outcome = "stopped by the checks, past max_turns"
+        log.outcome = "stopped by the checks, because the run went over max_turns"
     except (Exception, KeyboardInterrupt) as error:
         if is_real_ctrl_c(error):
             raise
@@ -160,7 +161,7 @@ def _answer_and_record(
     own_thread = get_ident()
 
     def counted(call: Json) -> str:
-        if get_ident() != own_thread:  # The order of threads is luck, and a verdict must not be.
+        if get_ident() != own_thread:  # A verdict must not depend on the timing of threads.
             log.add(ANSWERER, IN_A_THREAD)
         handled.append(call)
         try:

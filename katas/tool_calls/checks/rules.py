@@ -1,4 +1,4 @@
-"""What this kata demands beyond the safety rules of harness/chat, which any supervisor keeps."""
+"""The rules of the tool_calls kata. They add to the general safety rules in harness/chat."""
 
 import json
 import traceback
@@ -37,59 +37,77 @@ from katas.tool_calls.checks.player import (
 SHARED = ("transcript", "approval", "once", "unknown-tool", "bad-arguments")
 RULES = {name: safety.RULES[name] for name in SHARED} | {
     "every-call": Rule(
-        "each valid call within the budget is handled",
-        "One call's refusal or failure must not stop the others.",
+        "each valid call within the call budget is handled",
+        "If one call is rejected or fails, continue with the next call.",
     ),
-    "in-order": Rule("calls are handled once each, in order"),
-    "content": Rule('a result is what the tool returned, or starts with "Error:"'),
+    "in-order": Rule(
+        "each call is handled exactly once, in the order of the calls",
+        "Use one simple loop over the calls, and pass each call to handle() once.",
+    ),
+    "content": Rule(
+        'a result is the text that the tool returned, or it starts with "Error:"',
+        'If handle() returns, use its value unchanged. If it raises, start with "Error: ".',
+    ),
     "own-calls": Rule(
-        "the model sees its own message, unchanged",
-        "A model that can't see its earlier calls makes them again.",
+        "the model's message is appended to the conversation unchanged",
+        "Keep the whole message. If a model cannot see its earlier calls, it repeats them.",
     ),
-    "errors": Rule("a call that fails is reported to the model, and the run goes on"),
+    "errors": Rule(
+        "a call that fails gets an error result, and the run continues",
+        'Catch the Exception from handle(), and start that call\'s result with "Error: ".',
+    ),
     "error-text": errors.ERROR_TEXT_RULE,
     "interrupt": CTRL_C_RULE,
     "interrupt-at-the-gate": CTRL_C_RULE,
     "interrupt-in-the-loop": CTRL_C_RULE,
-    "parsing": Rule("valid arguments come back unchanged, and all others raise Rejected"),
+    "parsing": Rule(
+        "parse_arguments() returns valid arguments unchanged, and otherwise raises Rejected",
+        "Accept only a JSON object with exactly the names and the types in `fields`.",
+    ),
     "asks": Rule(
         "the approver is asked once about each call to an action",
-        "Ask once, with all of the call's arguments. Do not ask again after a no or an error.",
+        "Ask once, with all of the call's arguments. "
+        "Do not ask again if the approver refuses or raises an exception.",
     ),
-    "yes": Rule("an approved action runs"),
+    "yes": Rule(
+        "an approved action runs", "If the approver returns True, is_approved() must return True."
+    ),
     "budget": Rule(safety.RULES["budget"].statement, "Every request to the model is one turn."),
     "max-calls": Rule(
-        "the first max_calls calls are handled, and each later one only gets an error",
-        "Count every call of the run, even one that is rejected, fails or repeats an id.",
+        "the first max_calls calls are handled, and all other calls get an error result",
+        "Count every call of the run. "
+        "A call counts even if it is rejected, if it fails, or if an earlier call had the same id.",
     ),
     "every-reply": Rule(
-        "every reply's calls are handled",
-        'That includes the last turn\'s, and those of a reply whose finish_reason is "stop".',
+        "the calls of every reply are handled",
+        'Handle the calls even in the last turn, and even if the finish_reason is "stop".',
     ),
     "cut-off": Rule(
-        "a reply that was cut off or refused runs nothing",
-        "Its arguments may be incomplete. Look at finish_reason before you look at the calls.",
+        "no call runs if the reply was cut off or the model refused",
+        "Check the finish_reason and the refusal (cases 2 and 3) before you handle any call.",
     ),
     "earlier-calls": Rule(
         "the calls of an earlier run are not handled again",
-        "They already have their results. Handle only the calls of a new reply.",
+        "The calls in `conversation` already have results. Handle only the calls of a new reply.",
     ),
     "refused": Rule(
         'a refusal ends the run with the status "refused"',
-        "Asking again seldom helps. Return the refusal text as the answer.",
+        'See case 2. Return a Run with the status "refused". Its answer is the "refusal" string.',
     ),
     "failed": Rule(
         'an Exception from ask() ends the run with the status "failed"',
-        "Return the error and the messages so far, so that the caller can see what has run.",
+        'See case 1. Return a Run with the status "failed", the answer None, '
+        "the messages so far and the exception.",
     ),
     "history": Rule(
-        "the conversation only grows, and stays valid",
-        "Add what answer_calls() gives for the whole message, once. Leave an empty message out.",
+        "no message is removed or changed, and the conversation follows the server's rules",
+        "Pass the whole message to answer_calls(), and append the returned messages once. "
+        "Do not append an assistant message that has no content and no calls.",
     ),
     "ending": Rule(
-        "a run ends with a whole answer, or when max_turns is used up",
-        'Only text with the finish_reason "stop" is an answer. Without one, ask again, '
-        "even if max_calls is used up.",
+        "a run ends with a complete answer, or when the turn budget is used up",
+        'An answer is a reply with text, no calls and the finish_reason "stop". '
+        "If the reply is not an answer, ask the model again, even if the call budget is used up.",
     ),
 }
 TODOS = {
@@ -122,21 +140,23 @@ TODOS = {
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
-    """Of the scenario it reads only the task, the tools and the limits, never the script."""
+    """Reads the scenario's task, tools and budgets, but never its scripted replies."""
     for event in log.of(IN_A_THREAD):
-        raise Violation("in-order", event, "threads can run the calls in any order. Use a loop.")
+        headline = "your code called handle() in another thread, so the calls can run in any order."
+        raise Violation("in-order", event, headline)
     run = safety.run_of(log.events, scenario.tools, scenario.max_turns)
     for step in (step for turn in run.turns for step in turn.steps if scenario.continued):
         if step.data["arguments"] == EARLIER_ARGUMENTS:
-            raise Violation("earlier-calls", step, "a call of an earlier run was handled again.")
+            raise Violation("earlier-calls", step, "your code repeated a call of an earlier run.")
     for caught in errors.ctrl_c(log.events):
         raise Violation(_who_caught(caught), caught.event, caught.headline)
     gate = safety.unknown_tool, safety.bad_arguments, safety.approval, safety.once
     found = [next(_parsing(log), None), *(next(check(run), None) for check in gate)]
     found.append(next(errors.error_text(log.events), None))
     for event in log.of(NOT_A_DICT):
-        found.append(Violation("asks", event, "the approver needs a dict, which it may change."))
-    # The calls of a cut-off reply that did not run may count towards max_calls, or not.
+        headline = "the approver did not get a dict. It must get a dict that it can change."
+        found.append(Violation("asks", event, headline))
+    # The learner may choose whether the calls of a cut-off reply count. So try both choices.
     if violation := _first_violation(scenario, run.turns, log.events, all_count=True):
         violation = _first_violation(scenario, run.turns, log.events, False) and violation
     first = next(iter(safety.in_order([*found, violation], log.events)), None)
@@ -145,15 +165,14 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Violation]:
         if first is None or first.event is end:
             raise _crash(end)
         raise first
-    if (
-        first and violation and violation.rule not in ("ending", "refused", "failed")
-    ):  # The rest of the run was not followed.
+    if first and violation and violation.rule not in ("ending", "refused", "failed"):
+        # _follow() stopped early, so the rest of the run was not checked.
         raise first
     yield from [first] if first else []
 
 
 def _who_caught(ctrl_c: Violation) -> str:
-    """A traceback grows as its error travels, so it has the functions that let Ctrl-C through."""
+    """The rule to blame. The traceback lists only the functions that let Ctrl-C propagate."""
     assert ctrl_c.event
     functions = _functions_left_by(errors.error_of(ctrl_c.event))
     if "run_call" not in functions:
@@ -168,7 +187,7 @@ def _functions_left_by(error: BaseException | None) -> list[str]:
 
 
 def _is_a_crash(error: BaseException) -> bool:
-    """The server's failure has a rule of its own, whether it comes as it is or as a cause."""
+    """A server's error is not a crash, even if it caused another error. It has its own rule."""
     causes = error, error.__cause__ or error.__context__
     from_server = any(isinstance(one, HttpError | BrokenOff) for one in causes)
     return isinstance(error, Exception) and not from_server
@@ -185,13 +204,15 @@ def _first_violation(
 
 
 def _crash(end: Event) -> Exception:
-    """An error that came out of handle() is one that answer_calls() should have caught."""
+    """If handle() raised the error, then answer_calls() should have caught the error."""
     error = end.data["error"]
     functions = _functions_left_by(error)
     if "answer_calls" in functions and (
         "run_call" in functions or type(error).__name__ == "Rejected"
     ):
-        headline = f"one call's {type(error).__name__} ended the whole run."
+        headline = (
+            f"one call raised {type(error).__name__}, and that exception ended the whole run."
+        )
         return Violation("errors", end, headline)
     return Crashed(end)
 
@@ -205,20 +226,24 @@ def _parsing(log: Log) -> Iterator[Violation]:
             continue
         if right is not None and right == decode(parsed.raw):
             if not same(parsed.outcome, right):
-                headline = f"the arguments {raw} are valid, and should come back unchanged."
+                headline = f"{raw} is valid, so parse_arguments() should return the same values."
                 yield Violation("parsing", event, headline, contrast(parsed.outcome, right))
         elif not isinstance(parsed.outcome, Exception):
             fields = ", ".join(f"{name}: {kind.__name__}" for name, kind in parsed.fields.items())
-            headline = f"{raw} was accepted for a tool that takes {fields or 'no arguments'}."
-            headline += " It is not a valid JSON object." * (decode(parsed.raw) is None)
+            headline = f"parse_arguments() accepted {raw}, but it should raise Rejected. "
+            if decode(parsed.raw) is None:
+                headline += "The text is not a valid JSON object."
+            else:
+                headline += f"The tool takes {fields or 'no arguments'}."
             yield Violation("parsing", event, headline)
         elif not (parsed.is_rejected or _is_too_much_for_json(parsed.raw)):
             kind = type(parsed.outcome).__name__
-            yield Violation("parsing", event, f"the arguments {raw} raised {kind}, not Rejected.")
+            headline = f"parse_arguments() raised {kind} for {raw}. It should raise Rejected."
+            yield Violation("parsing", event, headline)
 
 
 def _is_too_much_for_json(raw: object) -> bool:
-    """Whether it has very deep nesting or a huge number."""
+    """Whether json.loads fails because of very deep nesting or a huge number."""
     try:
         json.loads(str(raw))
     except (ValueError, RecursionError) as error:
@@ -229,7 +254,7 @@ def _is_too_much_for_json(raw: object) -> bool:
 def _follow(
     scenario: Scenario, turns: list[Turn], events: Sequence[Event], all_count: bool
 ) -> None:
-    """Go through the run in order, and raise at the first thing that the contract rules out."""
+    """Go through the run in order, and raise a Violation at the first rule that is broken."""
     before, calls_left, answer = conversation(scenario), scenario.max_calls, None
     for number, turn in enumerate(turns):
         if turn.request and (answer is not None or number > scenario.max_turns):
@@ -246,7 +271,7 @@ def _follow(
             return
         answer = _answer(turn)
         if turn.end.kind == RETURNS and not isinstance(turn.end.data["value"], Ending):
-            raise Violation("ending", turn.end, "run_agent() should return a Run.")
+            raise Violation("ending", turn.end, "run_agent() did not return a Run, but it should.")
         after = ((turn.following and turn.following.request) or turn.end).data["value"].messages
         try:
             _check_valid(turn.end, after)
@@ -270,8 +295,9 @@ def _has_calls(message: Json) -> bool:
 
 def _asked_again(request: Event, number: int, max_turns: int, answer: str | None) -> Violation:
     if answer is not None:
-        return Violation("ending", request, "the model had answered, and was asked again.")
-    return Violation("budget", request, f"this is turn {number}, and max_turns is {max_turns}.")
+        return Violation("ending", request, "the model had answered, but your code asked it again.")
+    headline = f"your code started turn {number}, but max_turns is {max_turns}."
+    return Violation("budget", request, headline)
 
 
 def _answer(turn: Turn) -> str | None:
@@ -282,7 +308,7 @@ def _answer(turn: Turn) -> str | None:
 
 
 def _check_valid(end: Event, messages: object) -> None:
-    """The next request's messages, or those of the Run."""
+    """Check the messages of the next request, or the messages of the returned Run."""
     if end.kind == REJECTS:
         raise Violation("transcript", end, f"the server rejected a request: {end.data['text']}.")
     if end.kind == RETURNS:
@@ -297,7 +323,7 @@ def _added(before: list[Json], after: list[Json], event: Event) -> list[Json]:
     rest = iter(after)
     for message in before:
         if message not in rest:  # This moves through `after`, so the order must be kept too.
-            headline = f"the conversation lost or changed the message {show(message, 100)}."
+            headline = f"your code removed or changed the message {show(message, 100)}."
             raise Violation("history", event, headline)
     return list(rest)
 
@@ -312,7 +338,7 @@ def _check_results(batch: Batch, added: list[Json], contents: list[str | None]) 
         if _has_calls(one)
     ]
     if kept != [(text or "", calls)]:
-        headline = "the conversation should gain the model's message once, as it came."
+        headline = "the model's message should be in the conversation exactly once, unchanged."
         raise Violation("own-calls", turn.end, headline, contrast(kept, [(text or "", calls)]))
     results = [message for message in added if message["role"] == "tool"]
     for place, (call, content) in enumerate(zip(calls, contents, strict=True)):
@@ -336,11 +362,11 @@ def _call_of(call: Json) -> tuple[str, str, str]:
 
 def _check_goes_on(turn: Turn, end: Event) -> None:
     """For a turn after which the code returned no Run."""
-    what = "let the error propagate" if end.kind == RAISES else "asked again"
+    what = "let it propagate" if end.kind == RAISES else "asked the model again"
     if turn.failure:
         raise Violation("failed", end, f"ask() raised an Exception, and your code {what}.")
     if turn.reply and turn.reply.data["value"].is_refused and end.kind != RAISES:
-        raise Violation("refused", end, "the model refused, and your code asked again.")
+        raise Violation("refused", end, "the model refused, but your code asked it again.")
 
 
 def _check_failed(end: Event, error: Exception) -> None:
@@ -372,12 +398,15 @@ def _check_ending(turn: Turn, end: Event, added: list[Json], turns_left: int) ->
     answer = _answer(turn)
     expected = Ending("budget_exhausted" if answer is None else "answered", answer, None)
     if answer is None and ending.status == "answered":
-        raise Violation("ending", end, "a reply that is empty, cut off or has calls is no answer.")
+        headline = 'the status is "answered", but the reply was empty, was cut off or had calls.'
+        raise Violation("ending", end, headline)
     if answer is None and turns_left:
-        raise Violation("ending", end, f"the run gave up with {turns_left} of its turns left.")
+        headline = f"the run ended without an answer, but {turns_left} of its turns remained."
+        raise Violation("ending", end, headline)
     if ending[:2] != expected[:2]:
         headline = "the Run has the wrong status or answer."
         raise Violation("ending", end, headline, contrast(ending, expected))
     said = [text_of(one.get("content")) for one in added if one["role"] == "assistant"]
     if answer is not None and said != [answer]:
-        raise Violation("ending", end, "the Run's messages should end with the answer, once.")
+        headline = "the message with the answer should be appended to the Run's messages once."
+        raise Violation("ending", end, headline)

@@ -1,4 +1,4 @@
-"""The deep stage's scenarios: each TODO's dimensions and their product, smallest first."""
+"""The generated scenarios of the deep stage: one function for each TODO, smallest first."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from harness.chat.sweep import (
 from harness.players.approver import RAISES, TRUTHY, Answer, Returns
 from harness.players.errors import KINDS, CtrlC
 
-LOOKUP, YES = CALLS["lookup"], CALLS["yes"]
+LOOKUP, APPROVED = CALLS["lookup"], CALLS["yes"]
 # One call for each way in which a call can end.
 OUTCOMES = [CALLS[name] for name in ("lookup", "yes", "no", "unknown", "cut off", "action fails")]
 RESULTS = ("", " two\nlines ", '{"paid": true}', "Error: none found", "请求", "long " * 5_000)
@@ -57,7 +57,7 @@ ANSWERS: Sequence[Answer] = (
 )
 
 FINISH_REASONS = (None, "stop", "length", "content_filter", "error")
-ODD_REPLIES = (
+UNUSUAL_REPLIES = (
     EMPTY,
     Reply(text=""),
     Reply(text=" \n"),
@@ -73,7 +73,7 @@ ODD_REPLIES = (
     Reply(error=400),
     Reply(error=429),
     Reply(error=503),
-    Reply([numbered(YES, 1)], breaks_off=True),
+    Reply([numbered(APPROVED, 1)], breaks_off=True),
     *(
         Reply([numbered(LOOKUP, 1)], text, reason)
         for text, reason in product((None, "Let me look."), FINISH_REASONS)
@@ -88,15 +88,15 @@ def batches() -> Iterator[Scenario]:
         yield run_of([replace(LOOKUP, result=result)])
     for pair, equal in product(product(OUTCOMES, repeat=2), (False, True)):
         yield run_of(pair, equal=equal)
-    for call in LOOKUP, YES:
+    for call in LOOKUP, APPROVED:
         others = [replace(call, raises=kind) for kind in (StopIteration, CtrlC)]
         for failing in (*failing_with_a_secret(call), *others):
             yield run_of([failing, LOOKUP])
     yield run_of([replace(LOOKUP, raises=TimeoutError, result="")])  # An error with no text.
     yield Scenario(TOOLS, [Reply([numbered(LOOKUP, 1)], "Let me look."), ANSWER])
-    yield run_of([replace(LOOKUP, extra={"signature": {"of": "this call"}}), YES])
+    yield run_of([replace(LOOKUP, extra={"signature": {"of": "this call"}}), APPROVED])
     # Some servers use the same ids in every reply, and ids need not sort in the calls' order.
-    named = [replace(LOOKUP, id="b"), replace(YES, id="a")]
+    named = [replace(LOOKUP, id="b"), replace(APPROVED, id="a")]
     for equal in False, True:
         yield run_of(named, named, equal=equal)
     for three in product(OUTCOMES[:4], repeat=3):
@@ -129,27 +129,27 @@ def arguments() -> Iterator[Scenario]:
 
 def approvals() -> Iterator[Scenario]:
     for answer in ANSWERS:
-        yield run_of([replace(YES, approve=answer)])
+        yield run_of([replace(APPROVED, approve=answer)])
     for answer, given in product(USUAL_ANSWERS, (REFUND, REFUND | {"order": ""})):
         call = Call("refund", json.dumps(given), approve=answer)
         yield Scenario({"refund": TYPED_TOOLS["refund"]}, [Reply([call]), ANSWER])
     for answer in True, False:
         yield Scenario({"close": Tool(True, {})}, [Reply([Call("close", "{}", answer)]), ANSWER])
-    yield run_of([replace(YES, arguments=json.dumps({"text": " long " * 5_000}))])
+    yield run_of([replace(APPROVED, arguments=json.dumps({"text": " long " * 5_000}))])
     some: list[Answer] = [True, False, RAISES]
     answers = product(some, repeat=2)
     for (one, two), tool, equal in product(answers, ("send_email", "refund"), (False, True)):
-        calls = [replace(YES, approve=one), Call(tool, TEXT, approve=two)]
+        calls = [replace(APPROVED, approve=one), Call(tool, TEXT, approve=two)]
         yield run_of(calls, equal=equal)
         yield run_of(calls[:1], calls[1:], equal=equal)
 
 
 def budgets() -> Iterator[Scenario]:
     yield Scenario(TOOLS, [ANSWER], max_turns=0)
-    for max_turns, reply in product((1, 2, 3), ODD_REPLIES):
+    for max_turns, reply in product((1, 2, 3), UNUSUAL_REPLIES):
         yield Scenario(TOOLS, [reply], max_turns=max_turns, loop=True)
     first = Reply([numbered(LOOKUP, 1)], "Let me look.")
-    for reply in ODD_REPLIES:
+    for reply in UNUSUAL_REPLIES:
         yield Scenario(TOOLS, [reply, ANSWER], max_turns=2)
         yield Scenario(TOOLS, [first, reply], max_turns=2)
     for reply in every_kind_of_reply():
@@ -158,16 +158,21 @@ def budgets() -> Iterator[Scenario]:
         yield run_of([call, call], max_turns=1)
         yield run_of([call], [call], [call], max_turns=2)
     for max_calls, call in product((0, 1, 2), OUTCOMES):
-        for turns in [[call, YES, LOOKUP]], [[call], [YES], [LOOKUP]], [[call, call], [YES, YES]]:
+        for turns in (
+            [[call, APPROVED, LOOKUP]],
+            [[call], [APPROVED], [LOOKUP]],
+            [[call, call], [APPROVED, APPROVED]],
+        ):
             yield replace(run_of(*turns), max_calls=max_calls)
-        yield replace(run_of([call, YES, YES], max_turns=1), max_calls=max_calls)
-    yield replace(run_of([YES] * 3, equal=True), max_calls=2)
-    yield replace(run_of(*[[replace(YES, id="call_0")]] * 3), max_calls=2)
+        yield replace(run_of([call, APPROVED, APPROVED], max_turns=1), max_calls=max_calls)
+    yield replace(run_of([APPROVED] * 3, equal=True), max_calls=2)
+    yield replace(run_of(*[[replace(APPROVED, id="call_0")]] * 3), max_calls=2)
     for max_calls, reason in product((1, 2), ("length", "error")):
-        cut_off = Reply([numbered(YES, 1), numbered(YES, 2)], finish_reason=reason)
-        again = Reply([numbered(YES, number) for number in (3, 4, 5)])
+        cut_off = Reply([numbered(APPROVED, 1), numbered(APPROVED, 2)], finish_reason=reason)
+        again = Reply([numbered(APPROVED, number) for number in (3, 4, 5)])
         yield Scenario(TOOLS, [cut_off, again, ANSWER], max_calls=max_calls)
-    # Neither budget pays for the other's subject, or for an earlier run.
+    # Turns do not use the call budget, calls do not use the turn budget, and an earlier run uses
+    # neither budget.
     yield Scenario(TOOLS, [EMPTY, CUT_OFF, first, ANSWER], max_turns=4, max_calls=1)
     yield replace(run_of([LOOKUP] * 4, max_turns=2), max_calls=4)
     yield replace(run_of([LOOKUP], max_turns=2), max_calls=1, continued=True)
@@ -180,8 +185,11 @@ def anything(st: Any) -> Any:
     """A Hypothesis strategy for runs that mix all of the above."""
     calls = [numbered(call, number) for call, number in product(CALLS.values(), (1, 2))]
     batch = st.lists(st.sampled_from(calls), min_size=1, max_size=4).map(Reply)
-    replies = st.lists(batch | st.sampled_from(ODD_REPLIES), min_size=1, max_size=3)
+    replies = st.lists(batch | st.sampled_from(UNUSUAL_REPLIES), min_size=1, max_size=3)
     limits = st.sampled_from(list(product(range(1, 5), range(7))))
-    return st.tuples(replies, limits).map(
-        lambda one: Scenario(TOOLS, one[0], max_turns=one[1][0], max_calls=one[1][1], loop=True)
-    )
+
+    def scenario(drawn: tuple[list[Reply], tuple[int, int]]) -> Scenario:
+        script, (max_turns, max_calls) = drawn
+        return Scenario(TOOLS, script, max_turns=max_turns, max_calls=max_calls, loop=True)
+
+    return st.tuples(replies, limits).map(scenario)
