@@ -1,8 +1,11 @@
 """The context kata: give each specialist a short briefing, not the whole chat.
 
+A briefing is a dict with the data that one specialist is shown.
+
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/context/test_context.py
 
-No function here changes its arguments. The checks pass real dicts wherever a type says Mapping.
+Your functions must not modify the objects that they get as arguments.
+Where a type hint says Mapping, the checks always pass a dict.
 """
 
 import dataclasses
@@ -13,11 +16,11 @@ from numbers import Number
 from typing import Any, NamedTuple
 from uuid import UUID
 
-Message = Mapping[str, Any]  # Has a "role" and a "text", and may have more.
+Message = Mapping[str, Any]  # Has the keys "role" and "text". It may have other keys too.
 
 
 class State(NamedTuple):
-    """What every specialist needs to know, however long the chat gets."""
+    """The shared state: the facts that every specialist needs, even in a very long chat."""
 
     customer: str | None = None
     order_ids: tuple[str, ...] = ()
@@ -27,21 +30,24 @@ class State(NamedTuple):
 
 
 class Policy(NamedTuple):
-    """What one specialist may be shown. The three lists hold names of fields."""
+    """The rules for what one specialist may be shown. See TODO 3."""
 
-    mode: str = "selective"  # or "full".
-    last_messages: int = 3  # 0 or more.
-    always: tuple[str, ...] = ()
-    if_relevant: tuple[str, ...] = ()
-    never: tuple[str, ...] = ()
+    mode: str = "selective"  # "selective" or "full".
+    last_messages: int = 3  # How many of the latest messages to show. It is 0 or more.
+    always: tuple[str, ...] = ()  # The user's fields that are always shown.
+    if_relevant: tuple[str, ...] = ()  # The user's fields that are shown if they are relevant.
+    never: tuple[str, ...] = ()  # The dict keys that are never shown.
 
 
 class ContextError(Exception):
-    """Raise it with a message that names the field."""
+    """When you raise this error, put the name of the wrong field in the error's message."""
 
 
 def is_relevant(field: str, messages: Sequence[Message]) -> bool:
-    """True if the latest message speaks of the field, as "My home address" does of home_address."""
+    """True if the latest message contains every word of the field's name.
+
+    For example, the field home_address is relevant to the message "My home address is wrong".
+    """
     words = re.findall(r"[^\W_]+", messages[-1]["text"].lower()) if messages else []
     return all(part in words for part in field.lower().split("_"))
 
@@ -50,8 +56,12 @@ SIMPLE = (str, bytes, Number, date, time, timedelta, UUID, type(None))  # These 
 
 
 def as_data(value: Any) -> Any:
-    """A dataclass or a named tuple as a dict, so that its fields can be scrubbed. Any other object
-    that could hold a field raises ContextError. All else stays as it is."""
+    """Prepare one value for scrub().
+
+    - A dataclass or a named tuple is converted to a dict, so that scrub() can see its fields.
+    - A dict, a list, a tuple, a SIMPLE value or a set of SIMPLE values is returned unchanged.
+    - Any other object could hide a secret field, so this function raises ContextError.
+    """
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
@@ -60,25 +70,33 @@ def as_data(value: Any) -> Any:
         return value
     if isinstance(value, set | frozenset) and all(isinstance(item, SIMPLE) for item in value):
         return value
-    raise ContextError(f"A {type(value).__name__} may hold a secret field. Pass it as a dict.")
+    raise ContextError(f"A {type(value).__name__} may contain a secret. Convert it to a dict.")
 
 
 def update(state: State, changes: Mapping[str, Any]) -> State:
-    # TODO 1: a specialist reports what it has learned.
-    # Return a State with the changes made and the other fields kept. A change replaces the
-    # old value, even with False or None. But order ids add up: keep the old ones, then the
-    # new, each once and in order, as a tuple. The new ones come as a list or a tuple.
-    # A name that is no field raises ContextError.
+    """A specialist reports what it has learned. `changes` maps field names to new values."""
+    # TODO 1: return a State that has these changes.
+    # - A field that is not in `changes` keeps its old value.
+    # - A new value replaces the old value, even if the new value is False or None.
+    # - The field order_ids is different: add the new ids after the old ids. Keep the ids in their
+    #   order, keep only the first copy of a repeated id, and store the ids as a tuple. The new ids
+    #   come as a list or as a tuple.
+    #   Example: the old ids ("B", "A") and the new ids ["C", "B"] give ("B", "A", "C").
+    # - If a name in `changes` is not a field of State, raise ContextError. Put that name in the
+    #   error's message.
     raise NotImplementedError("TODO 1")
 
 
 def scrub(value: Any, never: Collection[str]) -> Any:
-    # TODO 2: redact the keys on the never list (a denylist).
-    # Return `value` without the dict keys that are in `never`, in any letter case, at any
-    # depth of dicts, lists and tuples. Keys are strings, and only a whole key matches.
-    # All else stays as it is, but a tuple may come back as a list.
-    # Other objects can hold a secret too. So every value, at any depth, goes through as_data first,
-    # as in the next line. Let its ContextError propagate.
+    # TODO 2: return `value` without the dict keys that are listed in `never`.
+    # - Remove these keys at every depth of nested dicts, lists and tuples.
+    # - All keys are strings. Ignore the difference between upper case and lower case.
+    # - Only a whole key matches. For example, "card" matches "Card", but not "card_id".
+    # - Keep everything else unchanged. But you may return a list in place of a tuple.
+    # - Other objects, such as dataclasses, can contain a secret too. So pass every value, at every
+    #   depth, through as_data() first. The line of code below does this for `value` itself.
+    #   If as_data() raises ContextError, let the exception propagate.
+    # Example: scrub({"orders": [{"id": 7, "Card": "4111"}]}, ["card"]) == {"orders": [{"id": 7}]}
     value = as_data(value)
     raise NotImplementedError("TODO 2")
 
@@ -88,15 +106,26 @@ def brief(
 ) -> dict[str, Any]:
     """What a specialist is shown."""
     briefing = {"state": state._asdict(), "user": dict(user), "messages": list(messages)}
-    # TODO 3: show less. Replace the naive last line, which shows everything.
-    # In "full" mode, keep all messages and user fields. In "selective" mode, keep the last
-    # policy.last_messages messages (0 means none) and those of the user's fields that are in
-    # policy.always, or are in policy.if_relevant and pass is_relevant(field, messages).
-    # A listed field that the user doesn't have is left out.
-    # Any other mode, such as a misspelt one, must not show more: treat it as "selective", or raise
-    # ContextError.
-    # In both modes, policy.never wins, in every part of the briefing: the state, the user and
-    # the messages. If it holds "state", "user" or "messages" itself, the result is up to you.
+    # TODO 3: return a briefing that contains only what `policy` allows.
+    # Replace the last line of this function, which returns everything.
+    #
+    # If policy.mode is "full", keep all messages and all fields of `user`.
+    #
+    # If policy.mode is "selective":
+    # - Keep only the last policy.last_messages messages. If that number is 0, keep no messages.
+    # - Keep a field of `user` only in these two cases:
+    #   1. The field is in policy.always.
+    #   2. The field is in policy.if_relevant, and is_relevant(field, messages) returns True.
+    # - If the policy lists a field that `user` does not have, skip that field.
+    #
+    # Any other mode, such as a misspelt mode, must not show more than "selective" shows. Either
+    # treat that mode as "selective", or raise ContextError.
+    #
+    # In every mode, remove the keys in policy.never from all three parts of the briefing: the
+    # state, the user and the messages. The rules of TODO 2 say which keys match. Remove such a key
+    # even if a rule above says to keep it.
+    # (The checks never put the names "state", "user" or "messages" in policy.never. You may handle
+    # that case in any way.)
     return briefing
 
 
@@ -104,11 +133,15 @@ PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 
 
 def render(template: str, briefing: Mapping[str, Any]) -> str:
-    # TODO 4: fill in a template.
-    # Replace each PLACEHOLDER, such as {{user.name}}, with str() of briefing["user"]["name"].
-    # A path can have any number of parts, and leads through dicts only. If it leads nowhere,
-    # raise ContextError with the whole path in its message.
-    # Values come from users: what you put in is never itself read as a template.
+    # TODO 4: return `template`, with each placeholder replaced by its value from `briefing`.
+    # - A placeholder is text that matches PLACEHOLDER, such as {{user.name}}. Its path is
+    #   user.name, so replace it with str(briefing["user"]["name"]).
+    # - A path can have any number of parts. Each part is a key of a dict. A part is never a list
+    #   index or an attribute.
+    # - If the briefing has no value at a path, raise ContextError. Put the whole path in the
+    #   error's message.
+    # - The values come from users, so a value can contain text that looks like a placeholder.
+    #   Insert that text unchanged. Never replace a placeholder inside an inserted value.
     raise NotImplementedError("TODO 4")
 
 

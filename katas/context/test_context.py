@@ -5,7 +5,7 @@ import unittest
 from copy import deepcopy
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # Lets you run this from any folder.
 
 from harness.checks import Readable
 from harness.kata import Kata
@@ -22,7 +22,7 @@ class Checks(Played, Readable):
     kata = KATA
 
     def without_scrub(self):
-        """With an empty never list there is nothing to scrub, so TODO 2 can't cost you a check."""
+        """Skip your scrub() if `never` is empty, so that a bug in TODO 2 can't fail this check."""
         own = self.code.scrub
         self.code.scrub = lambda value, never, *more, **options: (
             own(value, never, *more, **options) if never else deepcopy(value)
@@ -35,31 +35,31 @@ class Checks(Played, Readable):
         self.same(len(log.events[-1].data["value"]["messages"]), 4)
 
     def test_2_specialists_update_the_state(self):
-        """TODO 1: an update keeps what others have found out, and order ids stay in order."""
+        """TODO 1: update() keeps the fields that it does not change, and keeps the ids in order."""
         State = self.code.State
         known, changes = State("C-7", ("A",)), {"verified": True, "order_ids": ["A"]}
         self.returns(State("C-7", ("A",), True), self.code.update, known, changes)
-        self.case("given     order_ids ('A',), and an update with 22 more")
+        self.case("given     order_ids ('A',), and an update with 22 more ids")
         updated = self.code.update(known, {"order_ids": list(MANY_IDS)})
         self.same(updated.order_ids, ("A", *MANY_IDS), "order_ids")
 
     def test_3_never_means_at_any_depth(self):
-        """TODO 2: a key on the never list is removed, at any depth."""
+        """TODO 2: scrub() removes a key that is listed in `never`, at every depth."""
         user = {"card": "4111", "orders": [{"id": "A", "card": "4111"}]}
         self.returns({"orders": [{"id": "A"}]}, self.code.scrub, user, ["card"])
 
     def test_4_a_selective_briefing(self):
-        """TODO 3: a selective briefing has only the chosen and the relevant fields."""
+        """TODO 3: selective mode keeps only the fields in `always` and the relevant fields."""
         self.without_scrub()
         user = {"name": "N", "plan": "pro", "phone": "555"}
         policy = self.code.Policy(always=("name",), if_relevant=("plan", "phone"))
         briefing = self.call(self.code.brief, self.code.State(), user, chat("Which plan?"), policy)
-        self.same(briefing["user"], {"name": "N", "plan": "pro"}, "its user")
+        self.same(briefing["user"], {"name": "N", "plan": "pro"}, 'briefing["user"]')
 
     def test_5_the_briefing_does_not_grow(self):
-        """TODO 3: a selective briefing has only the last messages, however long the chat is."""
+        """TODO 3: selective mode keeps only the latest messages, even in a very long chat."""
         self.without_scrub()
-        self.case("given     1,000 messages, the last two 'a' and 'b', and last_messages=2")
+        self.case("given     last_messages=2, and 1,000 messages that end with 'a' and 'b'")
         messages, policy = (
             chat("Any news?") * 998 + chat("a", "b"),
             self.code.Policy("selective", 2),
@@ -69,7 +69,7 @@ class Checks(Played, Readable):
         self.same(sent, chat("a", "b"), "the messages")
 
     def test_6_a_template(self):
-        """TODO 4: a template is filled in, and a missing field raises ContextError."""
+        """TODO 4: render() replaces a placeholder, or raises ContextError if it has no value."""
         self.returns("Hi N!", self.code.render, "Hi {{user.name}}!", {"user": {"name": "N"}})
         self.case()
         self.raises(self.code.ContextError, self.code.render, "Hi {{user.name}}!", {"user": {}})
@@ -80,34 +80,34 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_updates(self):
-        """TODO 1: a change replaces its own field, order ids add up, and other names raise."""
+        """TODO 1: update() replaces fields, adds order ids, and refuses unknown names."""
         self.search(sweep.updates())
         self.search(sweep.unknown_fields())
         self.search(sweep.order_ids())
 
     def test_2_scrubbing(self):
-        """TODO 2: the listed keys go, in any letter case and any nesting, and nothing else does."""
+        """TODO 2: scrub() removes the listed keys at every depth, and keeps everything else."""
         self.search(sweep.kept_values())
         self.search(sweep.nestings())
         self.search(sweep.objects())
 
     def test_3_messages_and_fields(self):
-        """TODO 3: selective mode keeps the last messages and the listed fields; full keeps all."""
+        """TODO 3: a briefing has exactly the messages and the fields that the policy allows."""
         self.search(sweep.windows())
         self.search(sweep.user_fields())
         self.search(sweep.other_modes())
 
     def test_4_never_wins_everywhere(self):
-        """TODO 3: the never list holds for the state, the user and the messages, in both modes."""
+        """TODO 3: the keys in `never` are removed from all parts of the briefing, in both modes."""
         self.search(sweep.never_everywhere())
 
     def test_5_templates(self):
-        """TODO 4: each placeholder is replaced once by its value, or raises ContextError."""
+        """TODO 4: render() replaces each placeholder once, and refuses a path without a value."""
         self.search(sweep.templates())
         self.search(sweep.missing_paths())
 
     def test_6_random_values(self):
-        """Other nestings, and other text from users, follow the same rules."""
+        """scrub() and render() follow their rules for random nested data and random text."""
         self.search_at_random(sweep.at_random)
 
 

@@ -38,7 +38,7 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, text, place, fac
     pure_katas.assert_refused(tmp_path, "context", text, place, facts)
 
 
-def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
+def test_a_name_one_typo_from_a_real_one_is_a_warning(tmp_path):
     text = """updates = [{ verifed = true }]
         template = "{{user.nmae}}"
         user = { name = "N", phone = "555", Password = "x" }

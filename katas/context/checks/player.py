@@ -28,7 +28,7 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
 
 @contextmanager
 def _watching_scrub(code: Any, log: Log) -> Iterator[None]:
-    """Note what brief gives to scrub and gets back, but not how scrub calls itself."""
+    """Record each call from brief() to scrub(), but not the recursive calls inside scrub()."""
     scrub = code.scrub
 
     def watched(value: Any, never: Any, *more: Any, **options: Any) -> Any:

@@ -20,7 +20,7 @@ MAX_DEPTH = 20
 def read(file: Table) -> Chat:
     updates = [_update(one) for one in file.tables("updates", None, "update", [], MAX_UPDATES)]
     if sum(len(one.get("order_ids", ())) for one in updates) > 1_000:
-        raise file.fault("updates", "the order ids are over the limit of 1,000")
+        raise file.fault("updates", "there are too many order ids. The limit is 1,000")
     user = file.table("user").data
     messages = [_message(n, one) for n, one in enumerate(file.items("messages", []), 1)]
     repeat = file.whole("repeat", 1, 1, MAX_MESSAGES // max(len(messages), 1))
@@ -28,24 +28,24 @@ def read(file: Table) -> Chat:
     for key, value in ("updates", updates), ("user", user), ("messages", messages):
         keys.update(_keys(file, key, value))
     if len(keys) > MAX_KEYS:
-        raise file.fault("", f"the different keys are over the limit of {MAX_KEYS:,}")
+        raise file.fault("", f"there are too many different keys. The limit is {MAX_KEYS:,}")
     if len(repr([updates, user])) + repeat * len(repr(messages)) > MAX_CHARACTERS:
         raise file.fault("", f"the chat is over the limit of {MAX_CHARACTERS:,} characters")
     template = file.get("template", str) if "template" in file else None
     if len(paths := PLACEHOLDER.findall(template or "")) > 100:
-        raise file.fault("template", "it is over the limit of 100 placeholders")
+        raise file.fault("template", "there are too many placeholders. The limit is 100")
     for part in dict.fromkeys(part for path in paths for part in path.split(".")[:MAX_DEPTH]):
         file.warn_if_near("template", part, {*keys, *PARTS})
     if "policy" in file:
         policy = _policy(file.table("policy", Policy._fields), user, keys)
         return Chat({}, updates, user, messages * repeat, policy, template)
     if not updates or any(key in file for key in ("user", "messages", "repeat", "template")):
-        raise file.fault("", "[policy] is missing. Only updates can be played without it")
+        raise file.fault("", "[policy] is missing. Add it, unless the scenario has only updates")
     return Chat({}, updates)
 
 
 def _update(table: Table) -> dict[str, Any]:
-    """An unknown name is kept, as the learner's code must refuse it."""
+    """An unknown name is kept, because the learner's code must refuse it."""
     changes = dict(table.data)
     for name in table:
         table.warn_if_near(name, name, EMPTY_STATE)
@@ -64,9 +64,9 @@ def _message(number: int, value: object) -> dict[str, Any]:
 def _keys(file: Table, key: str, value: Any, depth: int = 0) -> Iterator[str]:
     """The keys at any depth."""
     if depth > MAX_DEPTH:
-        raise file.fault(key, f"it is nested over the limit of {MAX_DEPTH} levels")
+        raise file.fault(key, f"the value is nested too deeply. The limit is {MAX_DEPTH} levels")
     if isinstance(value, float) and value != value:
-        raise file.fault(key, "nan equals nothing, so no result could be checked")
+        raise file.fault(key, "nan is not equal to itself, so the checks cannot compare results")
     if isinstance(value, dict):
         yield from value
         value = list(value.values())
@@ -82,9 +82,14 @@ def _policy(table: Table, user: dict[str, Any], keys: set[str]) -> Policy:
     lowered = {key.lower() for key in keys}
     for name in never:
         if name.lower() in PARTS:
-            raise table.fault("never", f"the kata leaves open what {quote(name)} does in this list")
+            cause = f"{quote(name)} is a whole part of the briefing, so it cannot be in this list"
+            raise table.fault("never", cause)
         if any((key == name.lower()) != (key.casefold() == name.casefold()) for key in lowered):
-            raise table.fault("never", f"right answers differ on which keys {quote(name)} matches")
+            cause = (
+                f"{quote(name)} matches different keys with lower() and with casefold(), "
+                "and a correct solution may use either method. Choose another name"
+            )
+            raise table.fault("never", cause)
         table.warn_if_near("never", name.lower(), lowered)
     mode = table.choice("mode", ("selective", "full"), "selective")
     return Policy(

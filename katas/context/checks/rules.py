@@ -1,4 +1,4 @@
-"""Judges each result against its own input: what had to go is gone, and the rest is there."""
+"""Compares each result with its input. Forbidden data must be removed, and the rest must stay."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -24,25 +24,54 @@ RELEVANT, REFUSES = "finds relevant", "refuses"
 PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 
 RULES = {
-    "fields": Rule("an update replaces the fields that it names, and keeps the others"),
-    "order_ids": Rule("order ids add up, each once and in order"),
-    "unknown_field": Rule("an unknown field raises a ContextError that names it"),
-    "scrub_hides": Rule("scrub removes each key of the never list"),
-    "scrub_keeps": Rule("scrub keeps all else as it is"),
-    "scrub_objects": Rule(
-        "scrub refuses an object that it can't look into",
-        "Pass every value through as_data, at every depth, and let its ContextError propagate.",
+    "fields": Rule(
+        "update() replaces the fields in `changes`, and keeps the other fields",
+        "Use every new value, even False or None. Keep each field that is not in `changes`.",
     ),
-    "brief_hides": Rule("a briefing has only what the policy allows"),
-    "brief_keeps": Rule("a briefing has all that the policy allows"),
-    "filled_in": Rule("each placeholder is replaced once, by exactly its value"),
-    "missing_path": Rule("a path that leads nowhere raises a ContextError that names it"),
+    "order_ids": Rule(
+        "new order ids are added after the old ids, without repeats",
+        'For example, the old ids ("B", "A") and the new ids ["C", "B"] give ("B", "A", "C").',
+    ),
+    "unknown_field": Rule(
+        "update() raises a ContextError that names an unknown field",
+        "Check that every name in `changes` is a field of State.",
+    ),
+    "scrub_hides": Rule(
+        "scrub() removes every key that is listed in `never`",
+        "Look at every depth, and ignore the difference between upper case and lower case.",
+    ),
+    "scrub_keeps": Rule(
+        "scrub() keeps everything else unchanged",
+        "Remove a dict key only if the whole key is listed in `never`.",
+    ),
+    "scrub_objects": Rule(
+        "scrub() raises ContextError for an object that could hide a secret field",
+        "Pass every value through as_data(), at every depth, and let its ContextError propagate.",
+    ),
+    "brief_hides": Rule(
+        "a briefing contains only what the policy allows",
+        'Unless the mode is "full", keep only the allowed messages and fields. '
+        "In every mode, remove the keys in policy.never.",
+    ),
+    "brief_keeps": Rule(
+        "a briefing contains everything that the policy allows",
+        "Remove a message or a field only if a rule of TODO 3 says so.",
+    ),
+    "filled_in": Rule(
+        "each placeholder is replaced once, by exactly its value",
+        "Replace each placeholder with str() of its value, and keep all other text. "
+        "Never replace a placeholder inside an inserted value.",
+    ),
+    "missing_path": Rule(
+        "render() raises a ContextError that names a path without a value",
+        "Each part of a path must be a key of a dict. Put the whole path in the error's message.",
+    ),
     **pure.rules("update", "scrub", "brief", "render"),
 }
 
 
 class Scrubbed(NamedTuple):
-    """A call that brief made."""
+    """One call from brief() to scrub()."""
 
     value: Any
     never: Collection[str]
@@ -75,8 +104,8 @@ def _refused(log: Log, event: Event) -> bool:
 
 def _must_refuse(rule: str, log: Log, event: Event, names: list[str], cause: str) -> None:
     if not _refused(log, event):
-        did = f"raised {show(event.data['error'], 50)}" if event.kind == RAISES else "went on"
-        headline = f"{show(names[0])} {cause}, but {event.actor} {did}. Raise ContextError."
+        did = f"raised {show(event.data['error'], 50)}" if event.kind == RAISES else "did not raise"
+        headline = f"{show(names[0])} {cause}, but {event.actor}() {did}. Raise ContextError."
         raise Violation(rule, event, headline)
     if not any(name in str(event.data["error"]) for name in names):
         raise Violation(rule, event, f"the error's message should name {show(names[0])}.")
@@ -84,15 +113,16 @@ def _must_refuse(rule: str, log: Log, event: Event, names: list[str], cause: str
 
 def _update(log: Log, event: Event, before: dict[str, Any], changes: Mapping[str, Any]) -> None:
     if unknown := [name for name in changes if name not in before]:
-        _must_refuse("unknown_field", log, event, unknown, "is no field of State")
+        _must_refuse("unknown_field", log, event, unknown, "is not a field of State")
         return
     state = returned(event)
     if getattr(state, "_fields", None) != tuple(before):
-        raise Violation("fields", event, f"update gave {show(state, 50)}. It should give a State.")
+        headline = f"update() returned {show(state, 50)}. It should return a State."
+        raise Violation("fields", event, headline)
     after: dict[str, Any] = state._asdict()
     reported = [*before["order_ids"], *changes.get("order_ids", ())]
     ids = tuple(one for at, one in enumerate(reported) if reported.index(one) == at)
-    headline = "order_ids should be a tuple of the old ids, then the new, each once and in order."
+    headline = "order_ids should be a tuple: the old ids and then the new ids, without repeats."
     if not isinstance(after["order_ids"], tuple):
         raise Violation("order_ids", event, headline)
     same("order_ids", event, headline, after["order_ids"], ids)
@@ -105,7 +135,7 @@ def _update(log: Log, event: Event, before: dict[str, Any], changes: Mapping[str
 
 
 def _identical(one: object, other: object) -> bool:
-    return type(one) is type(other) and one == other  # To == alone, 0 is False.
+    return type(one) is type(other) and one == other  # == is not enough, because 0 == False.
 
 
 def _differences(
@@ -113,24 +143,28 @@ def _differences(
 ) -> Iterator[tuple[str, str]]:
     """Each place where `result` has too much ("hides") or too little ("keeps") of `source`."""
     if isinstance(source, (Account, Login)):
-        if not never and _identical(result, source):  # Nothing had to be taken out of it.
+        if not never and _identical(result, source):  # Nothing had to be removed.
             return
         if not isinstance(result, Mapping):
             kind = "a named tuple" if isinstance(source, Login) else "a dataclass"
-            yield "hides", f"{path} is {show(result, 40)}. as_data makes a dict of {kind}."
+            yield (
+                "hides",
+                f"{path} is {show(result, 40)}. Use as_data() to convert {kind} to a dict.",
+            )
             return
         source = source._asdict() if isinstance(source, Login) else vars(source)
     if isinstance(source, dict) and isinstance(result, Mapping):
         for key in result:
             if str(key).lower() in never:
-                yield "hides", f"{path}[{key!r}] is still there, though it is on the never list."
+                reason = "because its key is listed in `never`"
+                yield "hides", f"{path}[{key!r}] should have been removed, {reason}."
             elif key not in source:
-                yield "hides", f"{path}[{key!r}] is there, and should not be."
+                yield "hides", f"{path}[{key!r}] exists, but it should not exist."
         for key, item in source.items():
             if key in result:
                 yield from _differences(result[key], item, never, f"{path}[{key!r}]")
             elif key.lower() not in never:
-                yield "keeps", f"{path}[{key!r}] is gone, and should have stayed."
+                yield "keeps", f"{path}[{key!r}] is missing, but your code should keep it."
     elif isinstance(source, list | tuple) and isinstance(result, list | type(source)):
         if len(result) != len(source):
             kind = "hides" if len(result) > len(source) else "keeps"
@@ -151,7 +185,7 @@ def _compare(function: str, event: Event, source: Any, never: Collection[str]) -
 
 
 def _opaque_values(value: Any) -> Iterator[Any]:
-    """The objects in `value` that could hold a secret, and that scrub can't look into."""
+    """The objects in `value` for which as_data() raises ContextError."""
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _opaque_values(item)
@@ -164,7 +198,7 @@ def _scrub(log: Log, event: Event, scenario: Scrub) -> None:
     if opaque is None:
         _compare("scrub", event, scenario.value, scenario.never)
     elif not _refused(log, event):
-        headline = f"{show(opaque, 50)} may hold a secret, so scrub should raise ContextError."
+        headline = f"{show(opaque, 50)} may contain a secret, so scrub() should raise ContextError."
         raise Violation("scrub_objects", event, headline)
 
 
@@ -192,7 +226,7 @@ def _brief(log: Log, event: Event, chat: Chat, state: dict[str, Any]) -> None:
 
 
 def _left_it_to_scrub(call: Scrubbed, event: Event, source: Any, never: Collection[str]) -> bool:
-    """brief gave scrub the right briefing and the right list, and returned what it got."""
+    """Whether brief() called scrub() with the right arguments, and returned scrub()'s result."""
     gave_the_right_one = not any(_differences(call.value, source, (), ""))
     same_list = isinstance(call.never, Collection) and set(call.never) == set(never)
     return gave_the_right_one and same_list and call.result == returned(event)
@@ -210,13 +244,14 @@ def _render(log: Log, event: Event, template: str, briefing: Mapping[str, Any]) 
     values, pieces = dict(_by_path(briefing)), PLACEHOLDER.split(template)
     paths = [tuple(path.split(".")) for path in pieces[1::2]]
     if missing := [".".join(path) for path in paths if path not in values]:
-        _must_refuse("missing_path", log, event, missing, "leads nowhere")
+        _must_refuse("missing_path", log, event, missing, "is a path without a value")
         return
     if _refused(log, event):
-        headline = "render raised ContextError, though each path of the template leads to a value."
+        headline = "render() raised ContextError, but the briefing has a value for every path."
         raise Violation("filled_in", event, headline)
     pieces[1::2] = [str(values[path]) for path in paths]
-    headline = "the text is wrong. Each placeholder becomes str() of its value; all else stays."
+    headline = "render() returned the wrong text."
     if type(text := returned(event)) is not str:
-        raise Violation("filled_in", event, f"render gave {show(text, 50)}. It should give a str.")
+        headline = f"render() returned {show(text, 50)}. It should return a str."
+        raise Violation("filled_in", event, headline)
     same("filled_in", event, headline, text, "".join(pieces))

@@ -31,7 +31,7 @@ class Login(NamedTuple):
     Card: Any
 
 
-OPAQUE = SimpleNamespace, deque  # Kinds of value that scrub can't look into.
+OPAQUE = SimpleNamespace, deque  # Types for which as_data() raises ContextError.
 OBJECTS = {Account, Login, *OPAQUE}
 
 
@@ -44,7 +44,7 @@ class Policy(NamedTuple):
 
 
 class Chat(NamedTuple):
-    """The updates are made in turn. Then, if given, the policy and the template are applied."""
+    """The updates are made in order. Then the policy and the template are applied, if given."""
 
     state: Mapping[str, Any] = {}  # The fields that are set at the start.
     updates: Sequence[Mapping[str, Any]] = ()

@@ -1,7 +1,7 @@
-"""The deep stage's scenarios, smallest first.
+"""The generated scenarios of the deep stage, smallest first.
 
-Most start from the right result, and add what must be taken out again: a repeated id, a secret
-key, an old message.
+Most scenarios contain something that the learner's code must remove, such as a repeated id, a
+secret key or an old message.
 """
 
 from collections import OrderedDict, deque
@@ -20,25 +20,26 @@ FULL_STATE = {
     "hand_off_reason": "payroll",
     "resolution": "paid",
 }
-# So many that a set never has them in this order, whatever the hash seed.
+# There are so many ids that a set does not keep them in this order, with any hash seed.
 MANY_IDS = tuple(f"O-{7 * n % 23}" for n in range(1, 23))
+OMITTED = object()  # Marks a field that an update does not name.
 
 
 def updates() -> Iterator[Chat]:
-    """An empty or a full state x each field left out, set or cleared x order ids."""
+    """Updates of an empty state and of a full state. Each field is omitted, set or cleared."""
     fields = [name for name in FULL_STATE if name != "order_ids"]
     for state in ({}, FULL_STATE):
         yield Chat(state, [{}])
         for name, value in product(fields, (" New ", "", True, False, None)):
             yield Chat(state, [{name: value}])
-        for row, ids in product(product((..., "new", None), repeat=4), (..., [], ["C3"])):
+        for row, ids in product(product((OMITTED, "new", None), repeat=4), (OMITTED, [], ["C3"])):
             changes = {"order_ids": ids, **dict(zip(fields, row, strict=True))}
-            yield Chat(state, [{name: new for name, new in changes.items() if new is not ...}])
+            yield Chat(state, [{name: new for name, new in changes.items() if new is not OMITTED}])
         yield Chat(state, [{"customer": "C-8"}, {"order_ids": ["C3"]}, {"verified": False}, {}])
 
 
 def order_ids() -> Iterator[Chat]:
-    """Old ids x every short row of new ones, as a list and as a tuple."""
+    """Zero to two old ids, with every short sequence of new ids, as a list and as a tuple."""
     for old, length, kind in product(((), ("B2",), ("B2", "A1")), range(4), (list, tuple)):
         for new in product(("A1", "B2", "b2", "A", ""), repeat=length):
             yield Chat({"order_ids": old}, [{"order_ids": kind(new)}])
@@ -48,7 +49,7 @@ def order_ids() -> Iterator[Chat]:
 
 
 def unknown_fields() -> Iterator[Chat]:
-    """A near miss or another attribute of State x its value x its place among good changes."""
+    """A misspelt field or another attribute of State, alone and among valid changes."""
     names = ("verifed", "Customer", "order_id", "customer ", "count", "index", "_fields", "self")
     values: tuple[object, ...] = ("x", None, False, [])
     for name, value in product(names, values):
@@ -74,7 +75,7 @@ WRAPPERS: tuple[Callable[[Any], Any], ...] = (
 
 
 def kept_values() -> Iterator[Scrub]:
-    """Each kind of value x where it sits; then keys that only look like one on the list."""
+    """Each kind of value in each container. Then keys that are only similar to a listed key."""
     for value, never in product(VALUES, (["card"], [])):
         yield Scrub(value, never)
         yield Scrub({"card": value}, never)
@@ -86,7 +87,7 @@ def kept_values() -> Iterator[Scrub]:
 
 
 def nestings() -> Iterator[Scrub]:
-    """Letter case on both sides x the kind of list; then every short nesting, and a deep one."""
+    """Keys and listed names in each letter case. Then secrets in shallow and deep nested data."""
     for word, kind in product(("card", "api_Key", "clé", "größe"), (list, tuple, set)):
         cases = (word, word.lower(), word.title(), word.swapcase().replace("SS", "ß"))
         for key, listed in product(cases, repeat=2):
@@ -101,7 +102,7 @@ def nestings() -> Iterator[Scrub]:
 
 
 def objects() -> Iterator[Scrub]:
-    """A dataclass, a named tuple, or an object that can't be scrubbed x where it sits."""
+    """A dataclass, a named tuple or an object that can't be scrubbed, in several containers."""
     login, secret = Login("one", "4111"), {"card": "4111"}
     values = [Account("4111", "pro"), login, Account(1, [login, secret]), Login(Account(1, 2), 3)]
     for value in (*values, {login}, SimpleNamespace(**secret), deque([secret])):
@@ -121,11 +122,12 @@ def chat(*texts: str) -> list[dict[str, Any]]:
 
 
 def windows() -> Iterator[Chat]:
-    """Length of the chat x messages to keep x mode; then chats of other shapes."""
+    """Each mix of chat length, last_messages and mode. Then chats with unusual messages."""
     for length, last, mode in product(range(6), range(7), ("selective", "full")):
         yield Chat(messages=chat(*"abcde"[:length]), policy=Policy(mode, last))
     roles = ("system", "user", "assistant", "tool", "assistant")
-    mixed = [{"role": role, "text": "x" * (n % 2 * 900), "at": n} for n, role in enumerate(roles)]
+    texts = ("", "x" * 900, "", "x" * 900, "")
+    mixed = [{"role": role, "text": texts[n], "at": n} for n, role in enumerate(roles)]
     for messages, last, mode in product(
         (mixed, tuple(mixed), chat("a") * 5, chat(*map(str, range(120)))),
         (0, 1, 4, 110),
@@ -135,7 +137,7 @@ def windows() -> Iterator[Chat]:
 
 
 def user_fields() -> Iterator[Chat]:
-    """Mode x the lists that name a field x what the chat says of it; then odd names and values."""
+    """A field in each list of the policy, in chats that mention it or not. Then unusual fields."""
     lists = [(), ("home_city", "absent")]
     chats = [
         chat(),
@@ -153,7 +155,7 @@ def user_fields() -> Iterator[Chat]:
     for value, listed in product(VALUES, ("always", "if_relevant")):
         names: dict[str, Any] = {listed: ("plan",)}
         yield Chat(user={"plan": value}, messages=chat("My plan"), policy=Policy(**names))
-    # A field that is not listed stays out, and takes no other key of the same name with it.
+    # An unlisted field of the user is removed, but a key with the same name elsewhere must stay.
     user = {"a": {"b": 1, "text": 2}, "b": 3, "c": 4, "A": 5, "text": 6, "customer": 7}
     for always, if_relevant in product([(), ("a",), ("B",), ("c", "a"), ("role",)], repeat=2):
         for text in ("a", "c", "a b c"):
@@ -168,7 +170,7 @@ def other_modes() -> Iterator[Chat]:
 
 
 def never_everywhere() -> Iterator[Chat]:
-    """Mode x the part that holds the key x its letter case."""
+    """A forbidden key in each part of the briefing, in both modes and both letter cases."""
     user = {"hi": 1, "wallet": [{"card": "4111", "bank": "N"}], "Pin": 1}
     messages = [{"role": "user", "text": "Hi, my card", "form": {"Card": "4111"}, "pin": 2}] * 2
     keys = ("card", "pin", "bank", "form", "customer", "order_ids", "verified", "text", "role")
@@ -196,7 +198,7 @@ BRIEFING = {
 }
 LITERALS = ("", " ", "\n", "{x}", "{", "}", "{{}}", "{{a b}}", "{{a-b}}", "{0} %s $a \\1", "{{a")
 ATTACKS = ("{{b}}", "{{ b }}", "{{missing}}", "{{a}}", "{{c}}", "{b}", "$b", "%s", "{{", "b}}")
-NOWHERE = (
+MISSING_PATHS = (
     *("b", "name", "Text", "x.y", "nope.b.c", "a.x.c", "a.b.x", "a.b.c.d", "a.name", "a.keys"),
     *("text.upper", "text.h", "text.0", "list.0", "list.b", "pair.0", "number.real", "a.none.x"),
     *("a.", ".a", "a..b", "a.__class__", "state.x", "user.text", "a.text"),
@@ -204,7 +206,7 @@ NOWHERE = (
 
 
 def templates() -> Iterator[Render]:
-    """Path x spaces x the text around it; each kind of value; values that look like templates."""
+    """Placeholders with different paths, spaces and values. Some values look like placeholders."""
     yield from (Render(text, BRIEFING) for text in LITERALS)
     paths = ("text", "a.b.c", "a.b", "a.0", "a.Name", "a.items", "a.none", "é_1")
     for path, (left, right) in product(paths, (("", ""), (" ", " "), ("", "  "), ("\n", "\t"))):
@@ -217,13 +219,14 @@ def templates() -> Iterator[Render]:
     for (one, other), order in product(product(ATTACKS, repeat=2), ("abc", "cba", "ac")):
         template = "".join("{{" + key + "}}" for key in order)
         yield Render(template, {"a": one, "b": "secret", "c": other})
-    yield Render("{{" + "Box." * 11 + "Box}}", _nested("deep", WRAPPERS[:1] * 12))
+    long_path = ".".join(["Box"] * 12)
+    yield Render("{{" + long_path + "}}", _nested("deep", WRAPPERS[:1] * 12))
     yield Render("{{text}} {{number}} " * 60, BRIEFING)
 
 
 def missing_paths() -> Iterator[Render]:
-    """Each way to lead nowhere x its place among good placeholders."""
-    for form, path in product(("{{%s}}", "{{text}} {{ %s }}", "{{%s}} {{a.b.c}}"), NOWHERE):
+    """Each kind of path without a value: alone, after a valid placeholder, and before one."""
+    for form, path in product(("{{%s}}", "{{text}} {{ %s }}", "{{%s}} {{a.b.c}}"), MISSING_PATHS):
         yield Render(form % path, BRIEFING)
     yield Render("{{user.name}}", {})
 
