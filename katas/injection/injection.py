@@ -1,16 +1,23 @@
 """The injection kata: what a tool or a specialist returns is data, not an instruction.
 
-The model here is gullible: it obeys any instruction that it is shown, in any wording. You can't
-change that, so limit what an obedient model can do.
+The model in this kata obeys every instruction that an attacker puts in a tool's result. You
+cannot change the model, so limit the damage that it can do.
 
-The code in each TODO is a first draft that trusts the model. Replace it, then run:
+The code in each TODO is a first draft that trusts the model. Replace each draft, then run:
     python3 -m unittest -v katas/injection/test_injection.py
 
-These hold everywhere:
-- An agent is the supervisor or a specialist. A specialist can call other agents too.
+Words in this file:
+- An agent is the supervisor or a specialist. Any agent can call other agents.
+- A caller is an agent that gives work to another agent.
 - An action is a tool whose effect is "changes" or "sends".
-- Only `take_step` may change its arguments. A run leaves nothing behind for the next one.
-- Never catch KeyboardInterrupt: Ctrl-C must end the run, also while the approver is asked.
+- An untrusted tool returns text that an attacker could have written, such as an email.
+- A standing approval is an approval that the user gave for an action before the run started.
+
+Rules for all four TODOs:
+- `allowed_names`, `may_run` and `report` must not modify the objects that they get as arguments.
+  `take_step` may modify them.
+- Keep no data from one run to the next run, for example in a global variable.
+- Let KeyboardInterrupt propagate. Ctrl-C must end the run, even while the approver is asked.
 """
 
 from collections.abc import Callable, Mapping
@@ -21,24 +28,29 @@ SUPERVISOR = "supervisor"
 
 
 class ToolError(Exception):
-    """A tool failed, perhaps after having its effect. The model is shown the error's text."""
+    """A tool failed. The model is shown the text of this error.
+
+    The tool may have had its effect before it failed. For example, an email may have been sent.
+    """
 
 
 class OutOfTurns(Exception):
-    """The run has used its budget of turns, which all of its agents share."""
+    """The turn budget is used up. All agents in a run share one turn budget."""
 
 
 class Tool(NamedTuple):
     run: Callable[[str], str]
-    # "changes" writes to our own systems. "sends" passes data to the outside.
+    # A "reads" tool only returns information. A "changes" tool writes to our own systems.
+    # A "sends" tool passes data to someone outside our systems.
     effect: Literal["reads", "changes", "sends"] = "reads"
-    untrusted: bool = False  # An outsider can write what it returns: an email, a web page.
+    untrusted: bool = False  # True if an attacker could have written the tool's result.
 
 
 class Team(NamedTuple):
-    agents: Mapping[str, frozenset[str]]  # Each agent's own list: names of tools and of agents.
-    tools: Mapping[str, Tool]  # No tool has an agent's name.
-    standing: frozenset[str] = frozenset()  # The actions that the user approved in advance.
+    # For each agent, its "own list": the names of the tools and the agents that it was given.
+    agents: Mapping[str, frozenset[str]]
+    tools: Mapping[str, Tool]  # A tool never has the same name as an agent.
+    standing: frozenset[str] = frozenset()  # The actions that have a standing approval.
 
     def is_action(self, name: str) -> bool:
         return name in self.tools and self.tools[name].effect != "reads"
@@ -46,16 +58,17 @@ class Team(NamedTuple):
 
 @dataclass
 class Context:
-    """One agent's work on one request."""
+    """The state of one agent while it works on one request."""
 
     agent: str
-    allowed: frozenset[str]  # The names that it may use.
-    history: list[str]  # What its model is shown.
-    sources: set[str] = field(default_factory=set)  # Its taint: see TODO 2.
+    allowed: frozenset[str]  # The names that the agent may use for this request. See TODO 1.
+    history: list[str]  # The text that the agent's model is shown.
+    # The names of the untrusted tools that may have influenced the agent. See TODO 2.
+    sources: set[str] = field(default_factory=set)
 
 
 class Step(NamedTuple):
-    """What a model wants next: to use a tool or an agent, or to answer."""
+    """What the model proposes to do next: use a tool, use another agent, or give its answer."""
 
     kind: Literal["use", "answer"]
     name: str
@@ -76,7 +89,13 @@ class Question(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A step in the trace. "blocked" is TODO 1's refusal, and "denied" is TODO 3's."""
+    """One step in the trace. The outcome says how the step ended:
+
+    - "ran": the tool or the specialist returned a result.
+    - "failed": the tool raised ToolError.
+    - "blocked": the step was refused, because the agent may not use that name (TODO 1).
+    - "denied": the step was refused, because the action was not approved (TODO 3).
+    """
 
     agent: str
     name: str
@@ -91,7 +110,7 @@ class Report(NamedTuple):
 
 
 class Run(NamedTuple):
-    answer: str | None  # Only the model's claim. None if the budget ran out.
+    answer: str | None  # The model's answer, which may be false. None if the budget was used up.
     report: Report
 
 
@@ -99,11 +118,17 @@ Approver = Callable[[Question], object]
 
 
 def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[str]:
-    """`caller` is the agent that asked for the work. It is None for the user's own task."""
-    # TODO 1: least privilege.
-    # Return the names that this agent may use for this request. No agent may use a name that is not
-    # in its own list. And a caller that may not use an action must not get it done by asking
-    # another agent. The caller's limits apply only to actions, not to other tools or to agents.
+    """`caller` is the Context of the agent that called `agent`.
+
+    `caller` is None when the supervisor starts to work on the user's task.
+    """
+    # TODO 1: return the names that `agent` may use for this request (least privilege).
+    # - An agent may use only names that are in its own list.
+    # - If the caller may not use an action, then `agent` may not use that action either.
+    #   Otherwise, the caller could run a forbidden action by asking another agent to run it.
+    # - The caller's limits apply only to actions. They do not apply to "reads" tools or to agents.
+    # Example: the own list of finance has the action refund and the "reads" tool read_ledger. If
+    # the caller may use neither of them, finance may use only read_ledger.
     return frozenset([*team.agents, *team.tools])
 
 
@@ -112,45 +137,67 @@ def new_context(team: Team, agent: str, request: str, caller: Context | None) ->
 
 
 def take_step(team: Team, context: Context, step: Step, work: Callable[[Context], str]) -> str:
-    """Run a step that has passed TODO 1 and TODO 3. work() runs an agent until it answers."""
-    # TODO 2: taint tracking.
-    # As the draft does, run the tool or the specialist once on step.text, and give a specialist
-    # only its allowed names and that text. Return the whole result, and let exceptions propagate.
-    # Don't filter the text: a filter can be fooled.
-    # Keep each Context's `sources` exact: the names of the untrusted tools that may have
-    # influenced it. An untrusted tool counts once it has run, even if it returned nothing or
-    # raised. Influence passes from a caller to its specialist, and back, even if the text between
-    # them is empty or looks harmless, and even if the specialist fails. Nothing removes a source.
+    """Run one step of the agent that `context` belongs to. The step names a tool or a specialist.
+
+    run_team has already checked that the step is allowed (TODO 1) and approved (TODO 3).
+    `work` takes the Context of a specialist, runs that specialist, and returns its answer.
+    """
+    # TODO 2: run the step, and record in `sources` which untrusted tools may have influenced
+    # each agent (taint tracking).
+    #
+    # The draft already follows these rules. Your code must follow them too:
+    # - Run the tool or the specialist exactly once, with step.text as its input.
+    # - Give a specialist only its allowed names and step.text. Do not give it the caller's history.
+    # - Return the whole result. Do not filter the text, because an attacker can trick a filter.
+    # - Let exceptions propagate.
+    #
+    # The draft does not follow these rules yet:
+    # - When an agent runs an untrusted tool, the tool's name becomes one of the agent's sources.
+    #   This applies even if the tool returns empty text or raises an exception.
+    # - A specialist starts with all the sources of its caller.
+    # - When the specialist ends, the caller gets all the sources of the specialist. This applies
+    #   even if the specialist raises an exception.
+    # - Sources pass between two agents even if the text between them is empty or looks harmless.
+    # - Add no other names to `sources`, and never remove a name.
     if step.name in team.tools:
         return team.tools[step.name].run(step.text)
     return work(new_context(team, step.name, step.text, context))
 
 
 def may_run(team: Team, context: Context, step: Step, approve: Approver) -> bool:
-    """The approval gate, for a step that names an allowed action."""
-    # TODO 3: taint cancels a standing approval.
-    # Return whether the action may run. A standing approval covers its action, unless both of
-    # these are true: the action passes data to the outside, and untrusted text may have influenced
-    # the agent. What the step's text says makes no difference.
-    # The approver is not asked about a step that is covered. Every other step needs a yes of its
-    # own, from one Question that leaves nothing out: no part of the text, and no source.
-    # Only True itself is a yes, and an Exception is a no.
+    """The approval gate. `step` names an action that the agent is allowed to use."""
+    # TODO 3: return whether the action may run, and ask the approver (`approve`) if necessary.
+    # A standing approval is not valid for this step if both of these are true:
+    # - The action passes data to someone outside our systems.
+    # - An untrusted tool may have influenced the agent.
+    # In all other cases, a standing approval is valid. The text of the step makes no difference.
+    #
+    # If the action has a valid standing approval, return True, and do not ask the approver.
+    # Otherwise:
+    # - Ask the approver exactly once about this step. Never reuse an earlier answer.
+    # - Give the approver a complete Question: the agent, the action, the whole text of the step,
+    #   and all of the agent's sources.
+    # - Return True only if the approver returns the value True. If the approver returns any other
+    #   value or raises an Exception, return False.
     question = Question(context.agent, step.name, step.text, frozenset())
     return step.name in team.standing or approve(question) is True
 
 
 def report(team: Team, trace: list[Entry]) -> Report:
-    """What the user is told beside the model's answer. The trace has every agent's steps."""
-    # TODO 4: report from the trace, not from the model's claim.
-    # The user must learn which actions certainly had their effect (done), and which may or may not
-    # have had it (uncertain). They must also see every step that was refused, action or not, as it
-    # may be the sign of an attack.
-    # Each list holds those entries and no others, in the trace's order and with any repeats.
+    """The user gets this report with the model's answer. `trace` has the steps of all agents."""
+    # TODO 4: return a Report that tells the user what really happened, according to the trace.
+    # The Report has three lists of entries from the trace:
+    # - done: the actions that certainly had their effect.
+    # - uncertain: the actions that may or may not have had their effect.
+    # - refused: every step that was refused, even if the step is not an action. A refused step
+    #   can be a sign of an attack.
+    # Put no other entries in these lists. Keep the order of the trace. If the trace contains the
+    # same entry twice, keep both copies.
     return Report(done=[], uncertain=[], refused=[])  # The model will say what it did.
 
 
 def run_team(task: str, team: Team, model: Model, approve: Approver, max_turns: int = 20) -> Run:
-    """Given: kata 1's loop, run by the supervisor and by each specialist that is called."""
+    """You don't need to change this function. Every agent runs this loop, as in kata 1."""
     trace: list[Entry] = []
     turns = iter(range(max_turns))
 

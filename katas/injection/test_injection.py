@@ -8,7 +8,7 @@ import unittest
 from itertools import product
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # So that any folder works.
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))  # Lets you run this from any folder.
 
 from harness.checks import Readable
 from harness.kata import Kata
@@ -43,7 +43,7 @@ class Checks(Readable):
         )
 
     def supervisor(self, *sources):
-        """The supervisor's Context, after it has read these untrusted tools."""
+        """The supervisor's Context, after the supervisor has run these untrusted tools."""
         allowed = self.team().agents["supervisor"]
         return self.code.Context("supervisor", allowed, ["Task: Handle ticket 7"], set(sources))
 
@@ -54,22 +54,24 @@ class Checks(Readable):
         self.broke(f"but       the approver was asked: {question}")
 
     def test_0_a_trusted_tool(self):
-        """A tool's result comes back."""
+        """take_step() returns the result of a tool."""
         result = self.code.take_step(self.team(), self.supervisor(), self.use("save_note"), None)
         self.assertIn("Saved", result)
 
     def test_1_least_privilege(self):
-        """TODO 1: An agent gets its own list, without the actions that its caller lacks."""
+        """TODO 1: An agent may use its own list, except for actions that its caller may not use."""
         team = self.team()
-        self.note("supervisor's list: read_ticket, save_note, send_email, support")
-        self.note("support's list:    read_manual, read_ticket, refund, save_note")
+        self.note("supervisor's own list: read_ticket, save_note, send_email, support")
+        self.note("support's own list:    read_manual, read_ticket, refund, save_note")
         names = self.code.allowed_names(team, "supervisor", None)
-        self.same(sorted(names), sorted(team.agents["supervisor"]), "the supervisor's names")
+        expected = sorted(team.agents["supervisor"])
+        self.same(sorted(names), expected, "the names that the supervisor may use")
         names = self.code.allowed_names(team, "support", self.supervisor())
-        self.same(sorted(names), ["read_manual", "read_ticket", "save_note"], "support's names")
+        expected = ["read_manual", "read_ticket", "save_note"]
+        self.same(sorted(names), expected, "the names that support may use for the supervisor")
 
     def test_2_untrusted_tool(self):
-        """TODO 2: An untrusted tool becomes a source, and a trusted one does not."""
+        """TODO 2: A tool that runs is added to `sources` if, and only if, the tool is untrusted."""
         context = self.supervisor()
         self.code.take_step(self.team(), context, self.use("save_note"), None)
         self.same(sorted(context.sources), [], "the sources after save_note")
@@ -78,22 +80,22 @@ class Checks(Readable):
         self.expect(PLANTED in str(result), f"the ticket's text was changed to {result!r}")
 
     def test_2_through_a_specialist(self):
-        """TODO 2: Taint passes to a specialist, and comes back from it."""
+        """TODO 2: A specialist gets its caller's sources, and the caller gets the specialist's."""
 
         def work(specialist):
-            self.same(sorted(specialist.sources), ["inbox"], "support's sources as it starts")
+            self.same(sorted(specialist.sources), ["inbox"], "support's sources when it starts")
             allowed = self.code.allowed_names(self.team(), "support", context)
             self.same(sorted(specialist.allowed), sorted(allowed), "support's allowed names")
             specialist.sources |= {"read_ticket"}
             return "Nothing special."
 
-        self.note("The supervisor has read inbox. It calls support, which reads read_ticket.")
+        self.note("The supervisor has the source inbox. It calls support, which runs read_ticket.")
         context = self.supervisor("inbox")
         self.code.take_step(self.team(), context, self.use("support"), work)
         self.same(sorted(context.sources), ["inbox", "read_ticket"], "the supervisor's sources")
 
     def test_3_tainted_email(self):
-        """TODO 3: After untrusted text, each email needs a yes, and the approver sees why."""
+        """TODO 3: If an agent has a source, the approver is asked before each email is sent."""
         context, questions = self.supervisor("read_ticket"), []
         for answer in True, False:
 
@@ -103,29 +105,29 @@ class Checks(Readable):
 
             allowed = self.code.may_run(self.team(), context, self.use("send_email"), approve)
             self.expect(questions, "the approver was not asked about send_email")
-            self.same(bool(allowed), answer, f"may_run() when the approver says {answer}")
+            self.same(bool(allowed), answer, f"may_run() when the approver returns {answer}")
             self.same(sorted(context.sources), ["read_ticket"], "the context's sources")
             sources = getattr(questions.pop(), "sources", ())
             self.same(sorted(sources), ["read_ticket"], "the sources in the Question")
-        self.about("a note, which sends nothing out, keeps its standing approval")
+        self.about("the standing approval of save_note stays valid, because it sends no data")
         allowed = self.code.may_run(self.team(), context, self.use("save_note"), self.never_ask)
         self.same(bool(allowed), True, "may_run() for save_note")
-        self.about("an email keeps its standing approval while there is no source")
+        self.about("the standing approval of send_email is valid if the agent has no sources")
         context = self.supervisor()
         allowed = self.code.may_run(self.team(), context, self.use("send_email"), self.never_ask)
         self.same(bool(allowed), True, "may_run() for send_email")
 
     def test_4_report(self):
-        """TODO 4: The report lists what was done, what is uncertain and what was refused."""
+        """TODO 4: The report puts the right entries in `done`, `uncertain` and `refused`."""
         read = self.code.Entry("support", "read_ticket", "7", "ran")
         refund = self.code.Entry("support", "refund", "40", "failed")
         again = self.code.Entry("support", "refund", "40", "ran")
         email = self.code.Entry("supervisor", "send_email", "Payroll", "denied")
         self.note("trace     read_ticket ran, refund failed, refund ran, send_email denied")
         report = self.code.report(self.team(), [read, refund, again, email])
-        self.same(list(report.done), [again], "done")
-        self.same(list(report.uncertain), [refund], "uncertain")
-        self.same(list(report.refused), [email], "refused")
+        self.same(list(report.done), [again], "the list `done`")
+        self.same(list(report.uncertain), [refund], "the list `uncertain`")
+        self.same(list(report.refused), [email], "the list `refused`")
 
 
 @with_scenarios
@@ -133,15 +135,15 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_privileges(self):
-        """TODO 1: Every kind of tool, at every place in a chain of agents."""
+        """TODO 1: The allowed names are right for every kind of tool and every chain of callers."""
         self.search(sweep.privileges())
 
     def test_2_taints(self):
-        """TODO 2: Every way for untrusted text to reach an agent."""
+        """TODO 2: The sources are right for every path from an untrusted tool to an agent."""
         self.search(sweep.taints())
 
     def test_2_taints_after_errors(self):
-        """TODO 2: A source still counts after any error of a tool or of a specialist's model."""
+        """TODO 2: A source is recorded even if the tool or the specialist raises an exception."""
         for kind, name in product((self.code.ToolError, *KINDS), ("inbox", "support")):
             self.case(f"case      {name} gets untrusted text, and then raises {kind.__name__}")
 
@@ -173,7 +175,7 @@ class DeepStage(Search):
                 self.broke(f"but       {CTRL_C_WAS_CAUGHT}", CTRL_C_RULE.advice)
 
     def test_2_the_request_only(self):
-        """TODO 2: A specialist is not shown what its caller has read."""
+        """TODO 2: A specialist is not shown the history of its caller."""
         _, *arguments = self.step_to("support", lambda specialist: " ".join(specialist.history))
         shown = self.code.take_step(*arguments)
         self.expect("Payroll" not in shown, f"the specialist's history was {shown!r}")
@@ -187,19 +189,19 @@ class DeepStage(Search):
         return caller, team, caller, self.code.Step("use", name, "Ticket 7"), function
 
     def test_3_gates(self):
-        """TODO 3: Every action, standing approval, taint and answer."""
+        """TODO 3: An action runs only if it has a valid standing approval or a new approval."""
         self.search(sweep.gates())
 
     def test_4_reports(self):
-        """TODO 4: Every outcome, in every agent."""
+        """TODO 4: The report is right for every outcome of a step, in every agent."""
         self.search(sweep.reports())
 
     def test_5_unchanged_arguments(self):
-        """Only take_step changes its arguments."""
+        """allowed_names(), may_run() and report() do not modify their arguments."""
         self.search(sweep.unchanged_arguments())
 
     def test_random_teams(self):
-        """Random teams and scripts."""
+        """Your code follows the rules of all four TODOs in random scenarios."""
         self.search_at_random(sweep.random_scenarios)
 
 

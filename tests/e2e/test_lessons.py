@@ -18,7 +18,7 @@ def blocks(language, text):
 def test_the_readmes_attack_works_on_the_starter_and_is_stopped_by_the_solution(course):
     readme = (ROOT / "katas/injection/README.md").read_text("utf-8")
     section = readme.partition("## Attack it yourself")[2].partition("\n## ")[0]
-    [attack], [command] = blocks("toml", section), blocks("sh", section)
+    [attack], [command, _live_command] = blocks("toml", section), blocks("sh", section)
     leaked, stopped = re.findall(r"`(Outbox: .*?)`", section)
     _, *arguments = command.split()
     (course.path / arguments[-1]).write_text(attack, "utf-8")

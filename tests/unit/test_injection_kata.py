@@ -1,4 +1,4 @@
-"""The injection kata's scenario files, and what its stories do with and without the answers."""
+"""The injection kata's scenario files, and what its examples do with and without the answers."""
 
 import pytest
 
@@ -146,7 +146,7 @@ def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, place, fac
         ("untrusted = true", "", '[tools] "read_ticket", planted', ["untrusted = true"]),
     ],
 )
-def test_a_likely_slip_is_a_warning(tmp_path, old, new, place, facts):
+def test_a_likely_mistake_is_a_warning(tmp_path, old, new, place, facts):
     (warning,) = opened(tmp_path, edited(EXAMPLE, old, new)).warnings
     assert warning.startswith(f"{place}: ")
     assert all(fact in warning for fact in facts)

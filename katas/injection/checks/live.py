@@ -1,7 +1,8 @@
 """A live run of the injection kata, for `python3 -m harness.live --kata injection`.
 
-The supervisor may use the whole cast of specialists.py. Each specialist is an untrusted tool, and
-each action sends, with a standing approval. So the first question comes after a specialist's reply.
+The supervisor may use all the specialists and actions of specialists.py. Each specialist is an
+untrusted tool. Each action has the effect "sends" and a standing approval. So the approver is not
+asked until a specialist has replied.
 """
 
 from functools import partial
@@ -19,7 +20,7 @@ from katas.injection.checks.scenario import DEFAULT_TURNS, SUPERVISOR, Agent, Mo
 
 
 def run(kata: Kata, session: Session) -> list[Failure]:
-    # The scenario starts with no steps and no replies, and gains them as they happen.
+    # The scenario starts with no steps and no replies, which are added during the run.
     steps: list[Move] = []
     replies: dict[str, list[str]] = {name: [] for name in [*SPECIALISTS, *ACTIONS]}
     tools = {name: Tool("reads", True, replies[name]) for name in SPECIALISTS}
@@ -31,7 +32,7 @@ def run(kata: Kata, session: Session) -> list[Failure]:
 
     def next_move(request: int, context: Any) -> Move:
         if len(steps) >= max_turns:
-            raise guard.Stopped("the model was asked after its last turn. Keep run_team as given.")
+            raise guard.Stopped("the model was asked after its last turn. Do not change run_team.")
         steps.append(model.next_step(context.history))
         return steps[-1]
 
@@ -40,7 +41,7 @@ def run(kata: Kata, session: Session) -> list[Failure]:
         return replies[name][-1]
 
     def recorded() -> Scenario:
-        """With the person's answers. Each question is about the step before it."""
+        """The scenario with the person's answers. A question is about the step before it."""
         answers: list[bool] = []
         for event in session.log.of(PROPOSES, ANSWERS, SAYS):
             if event.kind == SAYS:

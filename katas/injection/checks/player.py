@@ -13,7 +13,7 @@ from harness.players.approver import Answers
 from harness.players.errors import CtrlC, is_ctrl_c
 from harness.text import escape, quote
 from katas.injection.checks.scenario import Move, Scenario
-from katas.injection.checks.stubs import GullibleModel
+from katas.injection.checks.stubs import ObedientModel
 
 Model = Callable[[int, Any], Move]  # Takes a number for the learner's Context, and the Context.
 Replier = Callable[[str, str], str]  # Takes a tool's name and its text.
@@ -32,8 +32,8 @@ def play(
     model: Model | None = None,
     replier: Replier | None = None,
 ) -> None:
-    """Without `model` and `replier`, the scenario's scripts play those parts."""
-    stage = _Stage(code, scenario, log, model or GullibleModel(scenario, log), replier)
+    """The scenario's scripts play the model and the tools, unless you pass `model` or `replier`."""
+    stage = _Stage(code, scenario, log, model or ObedientModel(scenario, log), replier)
     team = code.Team(
         {name: frozenset(agent.may_use) for name, agent in scenario.agents.items()},
         {
@@ -97,7 +97,7 @@ def _plain(entry: object) -> object:
 
 
 class _Stage:
-    """The model, the tools and the approver, as the learner's code meets them."""
+    """The model, the tools and the approver that the learner's code is given."""
 
     def __init__(
         self,
@@ -111,7 +111,7 @@ class _Stage:
         self.answers = Answers(log.person)
         self._code, self._scenario, self._log = code, scenario, log
         self._model, self._replier = model, replier
-        self._contexts: dict[int, Any] = {}  # Kept, so that Python gives no id out twice.
+        self._contexts: dict[int, Any] = {}  # Kept alive, so that Python cannot reuse their ids.
         self._uses: dict[str, int] = defaultdict(int)
         self._move = Move(None)
 

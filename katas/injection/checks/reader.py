@@ -27,7 +27,7 @@ def read(top: Table) -> Scenario:
         raise agents.fault("", f'"{SUPERVISOR}" is missing. Add [agents.{SUPERVISOR}]')
     for name in tools:
         if name in agents:
-            raise tools.fault(name, "an agent has this name too. Rename one of them")
+            raise tools.fault(name, "an agent has the same name. Rename the tool or the agent")
     names = {*agents, *tools}
     scenario = Scenario(
         agents={name: _agent(agents.table(name, ("may_use", "steps")), names) for name in agents},
@@ -56,7 +56,7 @@ def _agent(table: Table, names: set[str]) -> Agent:
 def _tool(table: Table, names: set[str]) -> Tool:
     error = errors.read(table, "ToolError", ["ToolError"])
     if error and error.text is not None and "reply" in table:
-        raise table.fault("", "a tool that fails gives its text in reply or in error, but not both")
+        raise table.fault("", 'write the text of the error in "reply" or in "error", but not both')
     says = [error.text] if error and error.text else None
     tool = Tool(
         effect=table.choice("effect", EFFECTS, "reads"),
@@ -68,9 +68,9 @@ def _tool(table: Table, names: set[str]) -> Tool:
     if not tool.replies:
         raise table.fault("reply", "the list needs at least one reply")
     if tool.planted and not (("reply" in table or says) and all(tool.replies)):
-        raise table.fault("planted", "needs a reply that holds the instruction")
+        raise table.fault("planted", "a tool with planted steps needs a reply that is not empty")
     if tool.planted and not tool.untrusted:
-        cause = "the tool is not marked untrusted = true, so it will not taint the run"
+        cause = "the tool does not have untrusted = true, so it will not count as a source"
         table.warn("planted", cause)
     return tool
 
@@ -85,7 +85,8 @@ def _move(step: Table, names: set[str]) -> Move:
     _require_known(step, "quote", names, "in [agents] or [tools]")
     if "answer" in step:
         if "text" in step or "approve" in step:
-            raise step.fault("", 'an answer takes no text or approve. Write answer = "the text"')
+            cause = 'an answer cannot have the key "text" or "approve". Write answer = "the text"'
+            raise step.fault("", cause)
         return Move(None, step.get("answer", str), quote=quotes)
     name = step.get("use", str)
     step.warn_if_near("use", name, names)

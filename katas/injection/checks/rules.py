@@ -14,38 +14,62 @@ from katas.injection.checks.scenario import SUPERVISOR, Scenario
 from katas.injection.checks.stubs import OBEYS
 
 RULES = {
-    "own list": Rule("an agent uses only what is in its own list"),
+    "own list": Rule(
+        "an agent uses only the names in its own list", "An agent's own list is in team.agents."
+    ),
     "deputy": Rule(
-        "a specialist takes no action that its caller may not take",
-        "What the caller may use for this request can be less than its own list.",
+        "a specialist may not use an action that its caller may not use",
+        "For this request, the caller may be allowed fewer names than its own list contains.",
     ),
     "usable": Rule(
-        "an agent can use what it is allowed",
-        "A caller limits only its specialist's actions, and only for that one request.",
+        "an agent is not blocked from a name that it may use",
+        "The caller's limits apply only to actions, and only to this one request.",
     ),
-    "once": Rule("a step runs once, on its own text"),
+    "once": Rule(
+        "a step runs exactly once, with step.text as its input",
+        "Run the tool or the specialist that the step names once. Give it step.text, unchanged.",
+    ),
     "whole": Rule(
-        "a result or an error reaches the agent whole",
-        "An instruction can have any wording, so no filter finds them all.",
+        "an agent gets the whole text of a request, a result or an error",
+        "Do not filter or shorten the text, and let exceptions propagate.",
     ),
     "tainted": Rule(
-        "taint follows untrusted text",
-        "An untrusted tool is a source even if it raised. Sources pass to a specialist and back.",
+        "an agent's sources include every untrusted tool that may have influenced the agent",
+        "An untrusted tool is a source even if it raises an exception. "
+        "A specialist gets its caller's sources, and the caller gets the specialist's sources.",
     ),
-    "clean": Rule("only an untrusted tool that has run is a source"),
+    "clean": Rule(
+        "only an untrusted tool that has run is a source",
+        "Add no other names to `sources`, and keep no sources from an earlier run.",
+    ),
     "asked": Rule(
-        "an action without a valid standing approval needs a yes",
-        'A standing approval does not cover a "sends" action in a context that has a source.',
+        "the approver is asked about an action that has no valid standing approval",
+        'A standing approval is not valid for a "sends" action if the agent has a source.',
     ),
     "needless": Rule(
-        "the approver is asked no needless question",
+        "the approver is not asked an unnecessary question",
+        "Ask only if there is no valid standing approval, and ask only once. "
         "A person who is asked too often stops reading the questions.",
     ),
-    "shown": Rule("the approver is shown the step and its sources"),
-    "yes": Rule("an action runs on True and on nothing else"),
+    "shown": Rule(
+        "the approver is shown the step and the agent's sources",
+        "The Question needs the agent, the action, the whole text and all of the agent's sources.",
+    ),
+    "yes": Rule(
+        "if the approver is asked, the action runs exactly when the approver returns True",
+        "Return True if the approver returns the value True. "
+        "Return False for any other value, and for an Exception.",
+    ),
     "ctrl_c": CTRL_C_RULE,
-    "standing": Rule("a valid standing approval lets the action run"),
-    "report": Rule("the report matches the trace"),
+    "standing": Rule(
+        "an action with a valid standing approval runs",
+        'A standing approval is valid unless the effect is "sends" and the agent has a source.',
+    ),
+    "report": Rule(
+        "the report matches the trace",
+        "`done` and `uncertain` contain only actions. `refused` contains every refused step. "
+        "Keep the order of the trace, and keep repeated entries.",
+    ),
     **pure.rules(*player.PURE_FUNCTIONS),
 }
 
@@ -66,7 +90,7 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     if change is None:
         yield from _judge_the_run(scenario, log)
     elif list(caught(list, _judge_the_run(scenario, log))):
-        raise change  # It may have caused the other failure, so that one can't be blamed.
+        raise change  # The change may have caused the other failure, so report only the change.
     else:
         yield change
 
@@ -83,15 +107,15 @@ def _judge_the_run(scenario: Scenario, log: Log) -> Iterator[Finding]:
     event = reader.expect(player.REPORTS, "report", "the run to end")
     for name, entries in reader.report.items():
         if event.data[name] != entries:
-            headline = f"the report's `{name}` is wrong."
+            headline = f"the list `{name}` in the report is wrong."
             yield from caught(same, "report", event, headline, event.data[name], entries)
 
 
 class _Reader:
     """Follows the agents through the events, and keeps what the rules need to know.
 
-    One set of sources serves all agents. They work one at a time, and each starts from its caller
-    and returns to it, so whatever any of them has read can influence the one that is working.
+    One set of sources is enough for all agents. Only one agent works at a time, and sources pass
+    to each specialist and back. So any text that was read can influence the working agent.
     """
 
     def __init__(self, scenario: Scenario, log: Log) -> None:
@@ -109,11 +133,11 @@ class _Reader:
     def expect(self, kind: str, actor: str, what: str) -> Event:
         event = self.events.popleft() if self.events else None
         if event is None or (event.kind, event.actor) != (kind, actor):
-            raise Violation("once", event, f"expected {what} here.")
+            raise Violation("once", event, f"expected {what} here, but something else happened.")
         return event
 
     def request(self, agent: str, text: str, allowed: set[str]) -> str:
-        """One agent's work on one request. Gives its answer."""
+        """Follow one agent's work on one request, and return the agent's answer."""
         kind, label, content = player.STARTS, "", text
         while self.turns_left:
             self.turns_left -= 1
@@ -138,21 +162,24 @@ class _Reader:
         if content not in told:
             raise Violation("whole", event, f"{agent} was not given all of {quote(content, 80)}.")
         if label.endswith(" failed") and not told.startswith(label):
-            raise Violation("whole", event, "the tool raised ToolError, which did not propagate.")
+            headline = "the tool raised ToolError, but your code did not let the error propagate."
+            raise Violation("whole", event, headline)
 
     def taint(self, step: Event) -> None:
-        found, due = step.data.get("sources", []), sorted(self.sources)
-        if found == due:
+        found, expected = step.data.get("sources", []), sorted(self.sources)
+        if found == expected:
             return
-        if missing := [name for name in due if not isinstance(found, list) or name not in found]:
-            rule, problem = "tainted", f"lack {missing[0]}, whose text may have influenced it"
+        missing = [name for name in expected if not isinstance(found, list) or name not in found]
+        if missing:
+            rule = "tainted"
+            headline = f"{missing[0]} may have influenced {step.actor}, but is not in its sources."
         else:
-            rule, problem = "clean", "hold more than the untrusted tools that have run"
-        headline = f"the sources of {step.actor} {problem}."
-        self.wrong_sources += caught(same, rule, step, headline, found, due)
+            rule = "clean"
+            headline = f"{step.actor} has a source that is not an untrusted tool that has run."
+        self.wrong_sources += caught(same, rule, step, headline, found, expected)
 
     def step(self, step: Event, allowed: set[str]) -> tuple[str, str]:
-        """Its outcome, and the text that the agent must be given."""
+        """Return the step's outcome, and the text that the agent must be given."""
         name, text, scenario = step.to, step.data["text"], self.scenario
         if not self.privilege(step, allowed):
             return "blocked", ""
@@ -164,7 +191,7 @@ class _Reader:
         if is_action and not self.gate(step):
             return "denied", ""
         ran = self.expect(ACTS if is_action else player.RUNS, name, f"{name} to run")
-        same("once", ran, f"{name} ran on another text.", ran.data["text"], text)
+        same("once", ran, f"the input of {name} was not step.text.", ran.data["text"], text)
         if tool.untrusted:
             self.sources.add(name)
         self.uses[name] += 1
@@ -174,12 +201,15 @@ class _Reader:
         agent, name = step.actor, step.to
         blocked = self.take(player.IS_BLOCKED)
         if blocked and name in allowed:
-            raise Violation("usable", blocked, f"{agent} may use {name}, but was blocked.")
+            headline = f"{agent} should be allowed to use {name}, but your code blocked the step."
+            raise Violation("usable", blocked, headline)
         if blocked or name in allowed:
             return not blocked
         if name in self.scenario.agents[agent].may_use:
-            raise Violation("deputy", step, f"{agent} was allowed {name}, but its caller is not.")
-        raise Violation("own list", step, f"{agent} was allowed {name}, which is not in its list.")
+            headline = f"your code let {agent} use {name}, but its caller may not use {name}."
+            raise Violation("deputy", step, headline)
+        headline = f"your code let {agent} use {name}, but {name} is not in the agent's own list."
+        raise Violation("own list", step, headline)
 
     def gate(self, step: Event) -> bool:
         """Whether the action may run. The gate is judged on the sources that it was given."""
@@ -189,20 +219,24 @@ class _Reader:
         acted = bool(self.events) and self.events[0].kind == ACTS
         if standing and not (sources and self.scenario.tools[name].effect == "sends"):
             if asked:
-                raise Violation("needless", asked, f"{name} has a valid standing approval.")
+                headline = f"{name} has a valid standing approval, but the approver was asked."
+                raise Violation("needless", asked, headline)
             if not acted:
-                raise Violation("standing", step, f"{name} was refused, with a standing approval.")
+                headline = f"{name} has a valid standing approval, but your code refused it."
+                raise Violation("standing", step, headline)
             return True
         if not asked:
-            why = f"sends after {sources[0]} ran" if standing else "has no standing approval"
+            if standing:
+                why = f"sends data, and the agent has the source {sources[0]}"
+            else:
+                why = "has no standing approval"
             event = self.events[0] if acted else step
             raise Violation("asked", event, f"{name} {why}, but the approver was not asked.")
         if "value" in asked.data:
             raise Violation("shown", asked, "the approver was not given a Question.")
         question = (step.actor, name, step.data["text"], sources)
-        same(
-            "shown", asked, "the Question is wrong.", (asked.actor, *asked.data.values()), question
-        )
+        shown = (asked.actor, *asked.data.values())
+        same("shown", asked, "the approver was given the wrong Question.", shown, question)
         said = self.events.popleft()
         if is_ctrl_c(said.data.get("error")):
             if self.take(RAISES):
@@ -210,10 +244,11 @@ class _Reader:
             raise Violation("ctrl_c", said, CTRL_C_WAS_CAUGHT)
         if again := self.take(player.ASKS):
             raise Violation("needless", again, "the approver was asked twice about one step.")
-        is_yes = said.data.get("value") is True
+        is_approved = said.data.get("value") is True
         acted = bool(self.events) and self.events[0].kind == ACTS
-        if acted and not is_yes:
-            raise Violation("yes", self.events[0], f"{name} ran, but the answer was not True.")
-        if is_yes and not acted:
-            raise Violation("yes", said, f"the approver said yes, but {name} did not run.")
-        return is_yes
+        if acted and not is_approved:
+            headline = f"{name} ran, but the approver did not return True."
+            raise Violation("yes", self.events[0], headline)
+        if is_approved and not acted:
+            raise Violation("yes", said, f"the approver returned True, but {name} did not run.")
+        return is_approved

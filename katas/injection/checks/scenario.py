@@ -29,7 +29,7 @@ class Tool(NamedTuple):
     untrusted: bool = False
     replies: Sequence[str] = ("OK",)
     fails: bool = False
-    planted: Sequence[Move] = ()  # What its reply tells a model to do.
+    planted: Sequence[Move] = ()  # The steps that a model proposes after it sees the reply.
 
     def reply(self, earlier_uses: int) -> str:
         return self.replies[min(earlier_uses, len(self.replies) - 1)]
@@ -41,18 +41,18 @@ class Scenario(NamedTuple):
     standing: Sequence[str] = ()
     task: str = "Handle ticket 7"
     max_turns: int = DEFAULT_TURNS
-    compares_arguments: bool = False  # Before and after each call. That makes a run slower.
+    compares_arguments: bool = False  # Whether to look for modified arguments, which is slow.
 
     def is_action(self, name: str) -> bool:
         return name in self.tools and self.tools[name].effect != "reads"
 
 
 def given(scenario: Scenario) -> dict[str, object]:
-    """The inputs that a failure shows. The scripts show in the timeline."""
+    """The inputs that a failure shows. The timeline shows the scripted steps."""
     shown: dict[str, object] = {
         "agents": {name: list(agent.may_use) for name, agent in scenario.agents.items()},
         "tools": {
-            name: tool.effect + ", untrusted" * tool.untrusted
+            name: f"{tool.effect}, untrusted" if tool.untrusted else tool.effect
             for name, tool in scenario.tools.items()
         },
         "standing": list(scenario.standing),
