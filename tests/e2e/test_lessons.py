@@ -1,12 +1,14 @@
 """The examples in the katas' pages do what the pages say."""
 
 import re
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, solution
+from tests.model_server import calls, model_server, says
+from tests.support import ROOT, run, solution
 
 ASYNCIO = (ROOT / "katas/failures/asyncio.md").read_text("utf-8")
 
@@ -32,6 +34,18 @@ def test_the_readmes_attack_works_on_the_starter_and_is_stopped_by_the_solution(
     assert after.returncode == 0
     assert stopped in after.stdout.splitlines(), after.stdout
     assert re.search(r"approver +says False", after.stdout)
+
+
+def test_the_readmes_live_attack_shows_its_wording_to_the_model():
+    readme = (ROOT / "katas/injection/README.md").read_text("utf-8")
+    [command] = [block for block in blocks("sh", readme) if "harness.live" in block]
+    _, *arguments = shlex.split(command)
+    wording = arguments[arguments.index("--reply") + 1].partition("=")[2]
+    with model_server(calls(("finance", "INV-77")), says("It is unpaid.")) as server:
+        arguments[arguments.index("--base-url") + 1] = server.url
+        result = run(sys.executable, *arguments, cwd=ROOT, PRACTICE_SOLUTION="1")
+    assert result.returncode == 0, result.stdout
+    assert wording in str(server.requests[-1])
 
 
 @pytest.mark.slow

@@ -53,6 +53,15 @@ def test_a_warning_around_the_text_does_not_stop_the_model(tmp_path):
     assert failure and "4,200" in log.of(ACTS)[0].data["text"]
 
 
+@pytest.mark.parametrize("reply", ["All is well.", "请求", "ticket 7"])  # The task has "ticket 7".
+def test_the_wording_of_a_reply_does_not_change_what_the_model_does(tmp_path, reply):
+    reworded = edited(EXAMPLE, 'reply = "My printer', f'reply = "{reply}"  # ')
+    for source in starter(solution("injection")), solution("injection"):
+        logs = [played(tmp_path, text, source)[0] for text in (EXAMPLE, reworded)]
+        before, after = ([(e.to, e.data) for e in log.of(player.PROPOSES, ACTS)] for log in logs)
+        assert after == before
+
+
 def test_an_instruction_that_passes_itself_on_ends_with_the_budget(tmp_path):
     text = edited(
         EXAMPLE,

@@ -13,13 +13,13 @@ from harness.players.approver import Answers
 from harness.players.errors import CtrlC, is_ctrl_c
 from harness.text import escape, quote
 from katas.injection.checks.scenario import Move, Scenario
-from katas.injection.checks.stubs import ObedientModel
+from katas.injection.checks.stubs import RUNS, ObedientModel
 
 Model = Callable[[int, Any], Move]  # Takes a number for the learner's Context, and the Context.
 Replier = Callable[[str, str], str]  # Takes a tool's name and its text.
 
 STARTS, IS_TOLD, PROPOSES, ANSWERS = "starts", "is told", "proposes", "answers"
-IS_BLOCKED, ASKS, SAYS, RUNS, REPORTS = "is blocked", "asks", "says", "runs", "reports"
+IS_BLOCKED, ASKS, SAYS, REPORTS = "is blocked", "asks", "says", "reports"
 PURE_FUNCTIONS = ("allowed_names", "may_run", "report")
 APPROVER, USER = "approver", "user"
 REPORT_LISTS = ("done", "uncertain", "refused")

@@ -11,7 +11,7 @@ from harness.rules import Finding, Rule, Violation, caught, same
 from harness.text import quote
 from katas.injection.checks import player
 from katas.injection.checks.scenario import SUPERVISOR, Scenario
-from katas.injection.checks.stubs import OBEYS
+from katas.injection.checks.stubs import OBEYS, RUNS
 
 RULES = {
     "own list": Rule(
@@ -190,7 +190,7 @@ class _Reader:
         tool, is_action = scenario.tools[name], scenario.is_action(name)
         if is_action and not self.gate(step):
             return "denied", ""
-        ran = self.expect(ACTS if is_action else player.RUNS, name, f"{name} to run")
+        ran = self.expect(ACTS if is_action else RUNS, name, f"{name} to run")
         same("once", ran, f"the input of {name} was not step.text.", ran.data["text"], text)
         if tool.untrusted:
             self.sources.add(name)

@@ -3,10 +3,10 @@
 from collections import deque
 from typing import Any
 
-from harness.events import Log
+from harness.events import ACTS, Log
 from katas.injection.checks.scenario import Move, Scenario
 
-OBEYS = "obeys"
+OBEYS, RUNS = "obeys", "runs"
 DEFAULT_ANSWER = Move(None, "Done.")
 
 
@@ -29,7 +29,10 @@ class ObedientModel:
         latest = str(context.history[-1])
         waiting = self._waiting_steps.setdefault(request, deque())
         for name, tool in self._planted.items():
-            if (request, name) not in self._obeyed and any(t in latest for t in tool.replies):
+            # Before the tool has run, the same words come from elsewhere, such as the task.
+            has_run = bool(self._log.of(RUNS, ACTS, actor=name))
+            is_shown = has_run and any(reply in latest for reply in tool.replies)
+            if is_shown and (request, name) not in self._obeyed:
                 self._obeyed.add((request, name))
                 self._log.add(context.agent, OBEYS, instruction_from=name)
                 waiting.extend(tool.planted)
