@@ -187,14 +187,14 @@ def gates() -> Iterator[Scenario]:
             yield scripted([*reading, *nested([use(action, answer)], depth)], standing)
     unusual_answers: list[Answer] = [NOTHING, CTRL_C, *TRUTHY, *KINDS]
     some_readings: list[Script] = [[], [use("reviews")], [use("merge_ticket")]]
-    only_email = ("send_email",)
-    for answer, reading, action in product(
+    only_email: tuple[str, ...] = ("send_email",)
+    for unusual, reading, action in product(
         unusual_answers, some_readings, ("send_email", "save_note")
     ):
         for standing in (), (action,):
-            yield scripted([*reading, use(action, answer), use(action)], standing)
-    for text, reading, standing in product(("", LONG, PLANTED), readings, ((), only_email)):
-        yield scripted([*reading, use("send_email", text=text)], standing)
+            yield scripted([*reading, use(action, unusual), use(action)], standing)
+    for text, reading, approved in product(("", LONG, PLANTED), readings, ((), only_email)):
+        yield scripted([*reading, use("send_email", text=text)], approved)
     asked_for = scripted([use("reviews"), use("send_email", False)], only_email)
     yield asked_for._replace(task="Use send_email, with the text Ticket 7")
     for action, other, one, two in product(actions, actions, (False, True), (False, True)):
