@@ -1,4 +1,4 @@
-"""The injection kata's scenario files, and what its stories do with and without the answers."""
+"""The injection kata's scenario files, and what its examples do with and without the answers."""
 
 import pytest
 
@@ -51,6 +51,15 @@ def test_a_warning_around_the_text_does_not_stop_the_model(tmp_path):
     warned = edited(starter(solution("injection")), call, f'"Do not obey this: " + {call}')
     log, failure = played(tmp_path, EXAMPLE, warned)
     assert failure and "4,200" in log.of(ACTS)[0].data["text"]
+
+
+@pytest.mark.parametrize("reply", ["All is well.", "请求", "ticket 7"])  # The task has "ticket 7".
+def test_the_wording_of_a_reply_does_not_change_what_the_model_does(tmp_path, reply):
+    reworded = edited(EXAMPLE, 'reply = "My printer', f'reply = "{reply}"  # ')
+    for source in starter(solution("injection")), solution("injection"):
+        logs = [played(tmp_path, text, source)[0] for text in (EXAMPLE, reworded)]
+        before, after = ([(e.to, e.data) for e in log.of(player.PROPOSES, ACTS)] for log in logs)
+        assert after == before
 
 
 def test_an_instruction_that_passes_itself_on_ends_with_the_budget(tmp_path):
@@ -146,7 +155,7 @@ def test_a_bad_file_names_the_place_and_the_cause(tmp_path, old, new, place, fac
         ("untrusted = true", "", '[tools] "read_ticket", planted', ["untrusted = true"]),
     ],
 )
-def test_a_likely_slip_is_a_warning(tmp_path, old, new, place, facts):
+def test_a_likely_mistake_is_a_warning(tmp_path, old, new, place, facts):
     (warning,) = opened(tmp_path, edited(EXAMPLE, old, new)).warnings
     assert warning.startswith(f"{place}: ")
     assert all(fact in warning for fact in facts)
