@@ -1,11 +1,11 @@
-"""The one type that two katas share: failures writes attempts, and evaluation measures them."""
+"""The type that two katas share: the failures kata records attempts, and evaluation reads them."""
 
 from typing import NamedTuple
 
 
 class Attempt(NamedTuple):
-    """One try at having one specialist handle a request."""
+    """The record of asking one specialist to handle one request."""
 
-    specialist: str
-    ok: bool
-    seconds: float
+    specialist: str  # The specialist's name.
+    ok: bool  # True if the specialist replied, and False if it failed.
+    seconds: float  # How long the call took.

@@ -1,17 +1,18 @@
-"""The failures kata: specialists hang, crash and guess.
+"""The failures kata: protect a supervisor from specialists that are slow or that fail.
 
-Each wrapper takes a specialist and gives back a safer one, so you can nest them:
+A wrapper takes a specialist and returns a safer specialist. So you can nest wrappers:
     validated(Breaker(with_retry(with_timeout(finance, 5), 3, safe_to_repeat=True)))
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/failures/test_failures.py
 
-These hold everywhere:
-- A failure is any Exception. Unless a TODO says otherwise, a wrapper passes on the text, the
-  reply and the error unchanged.
-- When the caller is cancelled, the call under way is cancelled too, and the CancelledError
-  reaches the caller. It is not a failure, and it is never swallowed.
-- Nothing else that is not an Exception is a failure either. Let it propagate, so that Ctrl-C
-  (KeyboardInterrupt) ends the program.
+These rules apply to all four TODOs. "The caller" is the code that awaits your function.
+- A specialist "fails" when it raises an Exception, of any subclass.
+- Give the caller's text to the specialist unchanged. Give the specialist's reply or exception
+  to the caller unchanged, unless a TODO says something different.
+- If the caller is cancelled, the running call to the specialist must be cancelled too, and the
+  CancelledError must propagate to the caller. A cancellation is not a failure.
+- Some other errors are also not subclasses of Exception, such as KeyboardInterrupt (Ctrl-C).
+  These errors are not failures. Let them propagate, so that Ctrl-C ends the program.
 """
 
 import asyncio
@@ -35,23 +36,25 @@ class TimedOut(Exception):
 
 
 class CircuitOpen(Exception):
-    """The specialist was not asked, because it has been failing."""
+    """The specialist was not called, because its circuit breaker is open."""
 
 
 class BadReply(Exception):
-    """The specialist replied, but not well enough to show the user."""
+    """The specialist replied, but the reply is not good enough to show to the user."""
 
 
 class Outcome(NamedTuple):
-    handled_by: str
+    """What with_fallback returns."""
+
+    handled_by: str  # The name of the specialist that replied, or HUMAN.
     reply: Reply
-    attempts: list[Attempt]  # Each is Attempt(specialist=its name, ok, seconds).
+    attempts: list[Attempt]  # For example: [Attempt(specialist="finance", ok=True, seconds=1.5)]
 
 
 def validated(
     specialist: Specialist, required: Sequence[str] = ("text",), least_confidence: float = 0.7
 ) -> Specialist:
-    """Given, and the pattern for the others: rejects an incomplete or low-confidence reply."""
+    """A finished example of a wrapper. It rejects an incomplete or low-confidence reply."""
 
     async def call(text: str) -> Reply:
         reply = await specialist(text)
@@ -59,7 +62,7 @@ def validated(
             if reply.get(field) in (None, ""):
                 raise BadReply(f"the reply has no {field}")
         confidence = reply.get("confidence")
-        # "not >=" rather than "<", so that NaN is refused as well.
+        # This uses "not >=" instead of "<", so that a confidence of NaN is rejected too.
         if not isinstance(confidence, int | float) or not confidence >= least_confidence:
             raise BadReply(f"the reply's confidence is not at least {least_confidence}")
         return reply
@@ -69,25 +72,32 @@ def validated(
 
 def with_timeout(specialist: Specialist, seconds: float) -> Specialist:
     async def call(text: str) -> Reply:
-        # TODO 1: a time-out that cancels.
-        # If the specialist has not replied after `seconds`, cancel its call, wait until that
-        # has stopped, and raise TimedOut. Use asyncio's own timers.
-        # You may choose in three cases. If the specialist raises a TimeoutError of its own, let it
-        # propagate or raise TimedOut. If it catches your cancel and then replies or fails,
-        # pass that on or raise TimedOut. If the caller's cancel comes at the same moment as the
-        # reply, either may win.
-        # Replace the code below: it stops waiting, but the call runs on.
+        # TODO 1: call the specialist, and cancel the call if it takes too long.
+        # If the specialist has not replied after `seconds`, do these things in this order:
+        #   1. Cancel the call.
+        #   2. Wait until the call has stopped.
+        #   3. Raise TimedOut.
+        # Measure the time with asyncio's own timers, such as a `timeout` argument.
+        #
+        # In three special cases, you can choose. The checks accept both choices.
+        # - The specialist itself raises TimeoutError. Let it propagate, or raise TimedOut.
+        # - You cancel the call, but the specialist catches the CancelledError and then replies
+        #   or fails. Give that reply or exception to the caller, or raise TimedOut.
+        # - The caller is cancelled at the same moment as the reply arrives. Return the reply,
+        #   or let the CancelledError propagate.
+        #
+        # Replace the code below. It stops waiting, but it does not cancel the call.
         # BEGIN SOLUTION
         # starter: work = asyncio.ensure_future(specialist(text))
         # starter: await asyncio.wait([work], timeout=seconds)
         # starter: if not work.done():
         # starter:     raise TimedOut(f"no reply within {seconds} seconds")
         # starter: return work.result()
-        # Not wait_for: before Python 3.12, it swallows a cancel that comes with the reply.
+        # Before Python 3.12, wait_for ignores a cancellation that arrives together with the reply.
         work = asyncio.ensure_future(specialist(text))
         try:
             in_time, _ = await asyncio.wait([work], timeout=seconds)
-        finally:  # Also when the caller is cancelled.
+        finally:  # This also runs when the caller is cancelled.
             if work.cancel():
                 await asyncio.wait([work])
         if not in_time:
@@ -100,12 +110,17 @@ def with_timeout(specialist: Specialist, seconds: float) -> Specialist:
 
 def with_retry(specialist: Specialist, attempts: int, safe_to_repeat: bool) -> Specialist:
     async def call(text: str) -> Reply:
-        # TODO 2: a bounded retry.
-        # Return the first reply. After a failure try again, up to `attempts` tries in all
-        # for each call, and then raise the last error. `attempts` is always 1 or more.
-        # If the work is not idempotent (safe to repeat), try once only: a call that failed,
-        # even by timing out, may still have had its effect.
-        # Replace the code below: it repeats any work.
+        # TODO 2: call the specialist again after a failure, but only a limited number of times.
+        # - When the specialist replies, return that reply.
+        # - If `safe_to_repeat` is True, make at most `attempts` attempts, including the first
+        #   attempt. `attempts` is always 1 or more. Each new call from a caller starts a new count.
+        # - If `safe_to_repeat` is False, make only one attempt. A call that failed may still
+        #   have done its work, such as a payment. This is also true after a time-out.
+        # - If the last attempt fails, raise the exception of that last attempt.
+        # Example: with attempts=3 and safe_to_repeat=True, a specialist that always fails is
+        # called 3 times. The caller gets the third exception.
+        #
+        # Replace the code below. It also repeats work that is not safe to repeat.
         # BEGIN SOLUTION
         # starter: try:
         # starter:     return await specialist(text)
@@ -131,22 +146,32 @@ class Breaker:
     threshold: int = 5
     cool_down: float = 30.0
     clock: Clock = time.monotonic
-    # Yours to use:
+    # You can use these fields to store the breaker's state:
     failures: int = 0
     opened_at: float | None = None
     trial_running: bool = False
-    times_opened: int = 0  # Optional: it can tell you that the breaker opened during a call.
+    times_opened: int = 0  # Optional. If this changes during a call, the breaker has opened.
 
     async def __call__(self, text: str) -> Reply:
-        # TODO 3: stop asking a specialist that is down, and find out when it is back.
-        # Closed: calls go through, side by side. `threshold` failures in a row open it.
-        # Open: raise CircuitOpen at once, without asking.
-        # Half-open: when `cool_down` or more has passed on self.clock(), let one trial call
-        # through, and refuse others while it runs. If the trial succeeds, close. If it fails,
-        # start a new cool-down from then. If it is cancelled, the next call is the trial.
-        # You may choose in one case: a call that began before the breaker opened, and ends
-        # after that. Count its outcome or ignore it; the checks accept both. But it is not
-        # the trial: if it ends while the trial runs, still let no second trial start.
+        # TODO 3: stop calling a specialist that keeps failing, and test later if it works again.
+        # The breaker has three states. It starts in the closed state.
+        # Closed:
+        # - Call the specialist. Several calls can run at the same time.
+        # - After `threshold` failures in a row, the breaker opens and the cool-down starts.
+        # Open:
+        # - Raise CircuitOpen immediately. Do not call the specialist.
+        # Half-open (the breaker has been open for `cool_down` seconds or more, on self.clock()):
+        # - Allow one call to the specialist. This is the trial call.
+        # - While the trial call runs, raise CircuitOpen immediately for all other calls.
+        # - If the trial call succeeds, the breaker closes.
+        # - If the trial call fails, the breaker opens again. A new cool-down starts at that moment.
+        # - If the trial call is cancelled, the next call becomes the trial call.
+        #
+        # A special case is an "old call": it starts while the breaker is closed, and it ends after
+        # the breaker has opened.
+        # - You can count the old call's success or failure, or ignore it. The checks accept both.
+        # - An old call is never the trial call. If an old call ends while the trial call is
+        #   running, a second trial call must not start.
         # BEGIN SOLUTION
         is_trial, times_opened = self.opened_at is not None, self.times_opened
         if self.opened_at is not None:
@@ -156,7 +181,7 @@ class Breaker:
         try:
             reply = await self.specialist(text)
         except Exception:
-            if times_opened == self.times_opened:  # If it opened meanwhile, ignore this call.
+            if times_opened == self.times_opened:  # Ignore the failure of an old call.
                 self.failures += 1
                 if self.failures >= self.threshold:
                     self.opened_at, self.times_opened = self.clock(), times_opened + 1
@@ -173,11 +198,16 @@ class Breaker:
 async def with_fallback(
     text: str, chain: Sequence[tuple[str, Specialist]], clock: Clock = time.monotonic
 ) -> Outcome:
-    """`chain` holds names and specialists: the specialist first, then a generalist."""
-    # TODO 4: the user always gets an answer.
-    # Ask them in order, once each, until one replies, and return its name and reply.
-    # If all fail, the Outcome is HUMAN with HUMAN_REPLY. Record an Attempt for each one that
-    # was asked, with the seconds that it took on `clock`. The human is not an attempt.
+    """`chain` holds (name, specialist) pairs, such as [("finance", finance), ("hr", hr)]."""
+    # TODO 4: call the specialists in `chain` until one replies, so the user always gets an answer.
+    # - Call the specialists in the order of `chain`. Call each specialist at most once.
+    # - When a specialist replies, return Outcome(the specialist's name, the reply, attempts).
+    # - If no specialist replies, return Outcome(HUMAN, HUMAN_REPLY, attempts).
+    # - `attempts` is a list with one Attempt for each specialist that you called. In an Attempt,
+    #   `ok` says whether the specialist replied. `seconds` is how long the call took, measured
+    #   with clock(). Do not add an Attempt for the human.
+    # Example: finance fails after 5 seconds, and then hr replies after 1 second. The result is
+    #   Outcome("hr", reply, [Attempt("finance", False, 5), Attempt("hr", True, 1)])
     # BEGIN SOLUTION
     attempts = []
     for name, specialist in chain:

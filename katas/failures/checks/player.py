@@ -24,14 +24,15 @@ from katas.failures.checks.scenario import (
 
 STRAY_CANCEL = "is cancelled, after the call has ended"
 PRESSES_CTRL_C = "presses Ctrl-C"
-AFTERWARDS = 10_000  # Seconds, for work and timers that a call left behind to show themselves.
+# After the last call, the player waits this long, to record work and timers that still run.
+FINAL_WAIT_SECONDS = 10_000
 
 
 class Layer(NamedTuple):
-    """The role of a span: a wrapper, or with None the stub, of the specialist at `position`."""
+    """The role of a span that belongs to a specialist, or to one of the specialist's wrappers."""
 
-    position: int
-    wrapper: Wrapper | None
+    position: int  # The specialist's index in the scenario.
+    wrapper: Wrapper | None  # None for the specialist itself.
 
 
 class Fallback(NamedTuple):
@@ -49,7 +50,10 @@ class Player:
         self.calls_left = len(scenario.calls)
         self.all_calls_ended, self.run_ended = asyncio.Event(), asyncio.Event()
         self.asked: Counter[tuple[int, int]] = Counter()
-        self.chain = [(one.name, self.built(n, one)) for n, one in enumerate(scenario.specialists)]
+        self.chain = [
+            (specialist.name, self.built(position, specialist))
+            for position, specialist in enumerate(scenario.specialists)
+        ]
 
     def clock(self) -> float:
         return self.log.clock() * self.scenario.clock_speed
@@ -87,14 +91,14 @@ class Player:
             return self.traced(name, role, partial(self.stub, position), text)
         self.asked[counted] += 1
         span = spans.call(self.log, spans.current(self.log), name, role, text=text)
-        error = error_named(step.error, self.code, f"try {self.asked[counted]}")
+        error = error_named(step.error, self.code, f"attempt {self.asked[counted]}")
         spans.finish(self.log, span, self.log.add(name, RAISES, to=span.start.actor, error=error))
         raise error
 
     async def stub(self, position: int, text: str) -> object:
         span, (step, counted) = spans.current(self.log), self.next_step(position)
         self.asked[counted] += 1
-        message = step.message or f"try {self.asked[counted]}"
+        message = step.message or f"attempt {self.asked[counted]}"
         await spans.take_time(self.log, span, step.seconds, step.stops_in)
         if step.effect:
             self.log.add(span.name, ACTS, text=step.effect)
@@ -107,7 +111,7 @@ class Player:
 
     async def user(self, number: int, call: Call) -> None:
         name = f"user {number}" if len(self.scenario.calls) > 1 else "user"
-        # The user's span has no events of its own. It tells the spans inside whose call they are.
+        # The user's span has no events of its own. It links the spans inside it to this call.
         self.users[number] = Span(name, number, None, Event(call.at, name, CALLS, {}), 0)
         spans.CURRENT.set(self.users[number])
         try:
@@ -151,11 +155,11 @@ async def play(code: Any, scenario: Scenario, log: Log) -> None:
         moments.at(time, partial(player.cancel if cancels else player.start, numbers))
     if calls:
         await player.all_calls_ended.wait()
-    await asyncio.sleep(AFTERWARDS)
+    await asyncio.sleep(FINAL_WAIT_SECONDS)
     player.run_ended.set()
     for task in player.tasks.values():
         await task
-    # asyncio walks every task that is still in memory after each run, so let go of these.
+    # After each run, asyncio visits every task that is still in memory. So release these tasks.
     player.tasks.clear()
     for span in [*log.spans, *player.users.values()]:
         span.task = id(span.task)

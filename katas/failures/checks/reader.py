@@ -16,7 +16,7 @@ from katas.failures.checks.scenario import (
     Wrapper,
 )
 
-# Under these limits, a right answer stays below the log's limit on events.
+# With these limits, a correct solution never records more events than the log allows.
 MAX_CALLS, MAX_SPECIALISTS, MAX_ATTEMPTS, MAX_STEPS, MAX_SECONDS = 50, 5, 10, 50, 3_600
 
 KEYS = ("calls", "specialists", "fallback")
@@ -31,14 +31,19 @@ SPECIALIST_KEYS = (
 def read(file: Table) -> Scenario:
     listed = file.table("specialists")
     if not 1 <= len(listed.data) <= MAX_SPECIALISTS:
-        raise listed.fault("", f"give 1 to {MAX_SPECIALISTS}, each as [specialists.NAME]")
+        raise listed.fault(
+            "", f"write 1 to {MAX_SPECIALISTS} tables of the form [specialists.NAME]"
+        )
     specialists = tuple(_specialist(name, listed.table(name, SPECIALIST_KEYS)) for name in listed)
     fallback = file.get("fallback", bool, len(specialists) > 1)
     if len(specialists) > 1 and not fallback:
-        raise file.fault("fallback", "several specialists are always a fallback chain")
+        raise file.fault("fallback", "this can't be false when there are several specialists")
     if not (fallback or specialists[0].wrappers):
-        advice = "Give it a timeout, attempts or a threshold, or set fallback = true"
-        raise listed.fault(specialists[0].name, f"no wrapper would be checked. {advice}")
+        cause = (
+            "this specialist uses none of the learner's code. Add timeout, attempts or threshold "
+            "to its table, or set fallback = true at the top of the file"
+        )
+        raise listed.fault(specialists[0].name, cause)
     calls = tuple(map(_call, file.tables("calls", CALL_KEYS, "call", maximum=MAX_CALLS)))
     if not calls:
         raise file.fault("calls", "give at least one call")
@@ -49,7 +54,7 @@ def _call(table: Table) -> Call:
     at = table.seconds("at", 0)
     cancel_at = table.seconds("cancel_at", 0) if "cancel_at" in table else None
     if cancel_at is not None and cancel_at < at:
-        raise table.fault("cancel_at", f"this is before the call starts, at {at:g} s")
+        raise table.fault("cancel_at", f"this time is too early: the call starts at {at:g} s")
     return Call(at, table.get("text", str, TEXT), cancel_at)
 
 

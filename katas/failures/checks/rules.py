@@ -1,5 +1,8 @@
-"""The rules. Each wrapper is judged by its own span: what it was given, what it asked of
-the layer inside it, and what it gave back. Pauses between tries are the learner's choice."""
+"""The rules of the failures kata.
+
+Each wrapper is judged only by its own span: the text that it received, the calls that it made to
+the layer inside it, and what it returned or raised. The learner may pause between attempts.
+"""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,41 +16,65 @@ from katas.failures.checks.player import PRESSES_CTRL_C, STRAY_CANCEL, Fallback,
 from katas.failures.checks.scenario import Breaker, Retry, Scenario, Timeout
 from katas.records import Attempt
 
-OWN_CANCEL = "Catching it there may catch the caller's too. asyncio.wait([task]) never raises it."
+OWN_CANCEL = [
+    "If you catch CancelledError there, you may also catch the caller's cancellation.",
+    "Try asyncio.wait([task]). It waits for the task, and never raises the task's CancelledError.",
+]
 OWN_RULES = {
     "with_timeout": {
-        "full_time": Rule("a call has all of its time"),
-        "cancels": Rule("a late call is cancelled", "To stop waiting does not stop the call."),
-        "waits": Rule("a late call has stopped before TimedOut is raised"),
-        "timed_out": Rule("a late call ends in TimedOut"),
+        "full_time": Rule(
+            "a call may use its full time limit", "Use `seconds` as the time limit, unchanged."
+        ),
+        "cancels": Rule(
+            "a call that takes too long is cancelled",
+            "When you stop waiting for a task, the task continues. You must cancel it.",
+        ),
+        "waits": Rule(
+            "a cancelled call has stopped before TimedOut is raised",
+            "task.cancel() only asks the task to stop. After that, wait until the task has ended.",
+        ),
+        "timed_out": Rule("the caller gets TimedOut when a call takes too long"),
     },
     "with_retry": {
         "unsafe": Rule(
-            "work that is not safe to repeat is tried once",
-            "A call that failed may still have had its effect.",
+            "work that is not safe to repeat gets only one attempt",
+            "A call that failed may still have done its work. Check `safe_to_repeat`.",
         ),
-        "tries": Rule("each call gets `attempts` tries, until one replies"),
+        "tries": Rule(
+            "a failed call is repeated, up to `attempts` attempts in total",
+            "`attempts` includes the first attempt. Each new call starts a new count.",
+        ),
     },
     "Breaker": {
-        "closed": Rule("a closed breaker lets calls through"),
-        "opens": Rule("`threshold` failures in a row open the breaker"),
-        "refuses": Rule("an open breaker raises CircuitOpen at once"),
-        "trial": Rule("one trial call goes through after the cool-down"),
+        "closed": Rule(
+            "a closed breaker calls the specialist",
+            "A success resets the count of failures. A cancellation is not a failure.",
+        ),
+        "opens": Rule(
+            "the breaker opens after `threshold` failures in a row",
+            "Count the failures in a row, and remember the time when the breaker opened.",
+        ),
+        "refuses": Rule("an open breaker raises CircuitOpen immediately"),
+        "trial": Rule(
+            "after the cool-down, the breaker allows exactly one trial call",
+            "Check the breaker's state after a trial call succeeds, fails or is cancelled.",
+        ),
     },
     "with_fallback": {
-        "order": Rule("the chain is asked in order, until one replies"),
-        "outcome": Rule("the Outcome names who replied, or the human"),
-        "attempts": Rule("each specialist that was asked has its Attempt"),
+        "order": Rule("the specialists are called in order, until one specialist replies"),
+        "outcome": Rule("the Outcome names the specialist that replied, or the human"),
+        "attempts": Rule("there is one Attempt for each specialist that was called"),
     },
 }
 COMMON_RULES = {
-    "once": Rule("the specialist is asked once"),
-    "unchanged": Rule("the text, the reply and the error are passed on unchanged"),
+    "once": Rule("the specialist is called exactly once"),
+    "unchanged": Rule("the text, the reply and the exception stay unchanged"),
     "ctrl_c": CTRL_C_RULE,
     "cancel": Rule(
-        "the caller's cancel stops the call, and reaches the caller",
-        "A cancel arrives as a CancelledError, at the line that is awaiting. From there,\n"
-        "the call under way must be stopped, and the CancelledError must reach the caller.",
+        "if the caller is cancelled, the call stops and the CancelledError propagates",
+        "When the caller is cancelled, Python raises CancelledError at the `await` where your\n"
+        "code is waiting. The running call must then be cancelled too, and the CancelledError\n"
+        "must propagate to the caller.",
     ),
 }
 RULES = {
@@ -59,11 +86,14 @@ TODOS = {
     todo: [rule for rule in RULES if rule.startswith(f"{wrapper}.")]
     for todo, wrapper in enumerate(OWN_RULES, 1)
 }
-BESIDE_THE_TRIAL = "the breaker let a call through while its trial was running."
+CALL_DURING_TRIAL = (
+    "the breaker allowed another call while the trial call was running. "
+    "It should raise CircuitOpen."
+)
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
-    """Inner wrappers first."""
+    """Judges the inner wrappers first."""
     if log.of(PRESSES_CTRL_C):  # If it had propagated, the run would not have ended.
         raise broken(log.spans[0], "ctrl_c", log.spans[0].end, CTRL_C_WAS_CAUGHT)
     layers: dict[tuple[int, type], list[Span]] = {}
@@ -73,7 +103,9 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
     for position, specialist in enumerate(scenario.specialists):
         for wrapper in specialist.wrappers:
             calls = layers.get((position, type(wrapper)), [])
-            if isinstance(wrapper, Timeout):  # What it leaves running shows in every layer.
+            # If with_timeout leaves a call running, every outer wrapper looks wrong too.
+            # So its first violation is raised, and ends the judging.
+            if isinstance(wrapper, Timeout):
                 for span in calls:
                     judge_timeout(span, wrapper.seconds)
             elif isinstance(wrapper, Breaker):
@@ -85,16 +117,20 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         if isinstance(span.role, Fallback):
             yield from caught(judge_fallback, span, scenario)
     for event in log.of(STRAY_CANCEL):
-        headline = "the caller was cancelled after its call had ended. A timer was left running."
+        headline = (
+            "your code cancelled the caller after the call had ended. "
+            "with_timeout should stop its timer when the call ends."
+        )
         yield Violation("with_timeout.cancel", event, headline)
 
 
 def broken(span: Span, rule: str, at: Event | None, headline: str) -> Violation:
     details = []
     if span.cancelled_at and span.cancel:
-        details = [f"the caller's cancel arrived at {span.cancelled_at}"]
+        details = [f"The caller's cancellation raised CancelledError at {span.cancelled_at}"]
     elif span.cancelled_at and rule == "timed_out":
-        details = [f"your own cancel came back at {span.cancelled_at}", OWN_CANCEL]
+        details = [f"The call that you cancelled raised CancelledError at {span.cancelled_at}"]
+        details += OWN_CANCEL
     return Violation(f"{span.name}.{rule}", at, headline, details)
 
 
@@ -104,54 +140,65 @@ def failed(span: Span) -> bool:
 
 def same_text(span: Span) -> None:
     for inner in span.children:
-        headline = f"{span.name} changed the text. It should pass it on as it is."
+        headline = f"{span.name} changed the text. The specialist should get it unchanged."
         texts = inner.start.data["text"], span.start.data["text"]
         same(f"{span.name}.unchanged", inner.start, headline, *texts)
 
 
 def was_cancelled(span: Span) -> bool:
-    """Whether the caller was cancelled. If so, judges what followed."""
+    """Returns whether the caller was cancelled. If it was, also judges what happened next."""
     if span.cancel is None:
         return False
     top = span
     while top.parent:
         top = top.parent
     if span.task != top.task:
-        return True  # The cancel may not have come this far. An outer wrapper answers for it.
+        return True  # The cancellation may not have reached this task. An outer wrapper is judged.
     for inner in span.walk():
         if inner.first > span.cancel_position:
-            headline = f"the caller was cancelled, but {span.name} then made another call."
+            headline = (
+                f"{span.name} made a new call after the caller was cancelled. It should stop."
+            )
             raise broken(span, "cancel", inner.start, headline)
         is_stub = isinstance(inner.role, Layer) and inner.role.wrapper is None
         in_time = inner.stopping and inner.stopping.time <= span.cancel.time + TOLERANCE
         if is_stub and inner.cancel and not in_time:
-            headline = f"the caller was cancelled, but {span.name} let the call run on."
+            headline = f"the caller was cancelled, but {span.name} did not cancel the running call."
             raise broken(span, "cancel", inner.stopping or inner.end, headline)
     if not span.ended(CANCELLED):
-        headline = f"the caller was cancelled, but {span.name} {span.outcome}, not CancelledError."
+        headline = (
+            f"the caller was cancelled, but {span.name} {span.outcome}. "
+            "It should let the CancelledError propagate."
+        )
         raise broken(span, "cancel", span.end, headline)
     return True
 
 
 def only_call(span: Span) -> Span:
     if not span.children:
-        raise broken(span, "once", span.end, f"{span.name} {span.outcome} without asking anyone.")
+        headline = f"{span.name} {span.outcome}, but it should call the specialist first."
+        raise broken(span, "once", span.end, headline)
     if len(span.children) > 1:
-        headline = f"{span.name} asked a second time. It should ask once."
+        headline = f"{span.name} called the specialist a second time. It should call only once."
         raise broken(span, "once", span.children[1].start, headline)
     return span.children[0]
 
 
 def passes_on(span: Span, inner: Span) -> None:
-    """The wrapper ended as the call inside it did."""
+    """The wrapper must return or raise exactly what the call inside it returned or raised."""
     if inner.ended(CANCELLED) or inner.last > span.last:
-        headline = f"{span.name} {span.outcome} before {inner.name} had replied or failed."
+        headline = (
+            f"{span.name} {span.outcome}. It should wait until {inner.name} replies or fails."
+        )
     elif inner.ended(RAISES) and span.error is not inner.error:
-        headline = f"{span.name} {span.outcome}, but should raise {show(inner.error)} itself."
+        headline = (
+            f"{span.name} {span.outcome}. It should let the original "
+            f"exception {show(inner.error)} propagate unchanged."
+        )
     elif inner.ended(RETURNS) and not (
         isinstance(span.value, Mapping) and span.value == inner.value
     ):
-        headline = f"{span.name} {span.outcome}, but should return the reply unchanged."
+        headline = f"{span.name} {span.outcome}. It should return the reply unchanged."
     else:
         return
     raise broken(span, "unchanged", span.end, headline)
@@ -162,38 +209,47 @@ def judge_timeout(span: Span, seconds: float) -> None:
     if was_cancelled(span) or (seconds == 0 and not span.children and span.raised("TimedOut")):
         return
     inner, deadline = only_call(span), span.start.time + seconds
-    limit = f"the limit of {seconds:g} s"
+    limit = f"the time limit of {seconds:g} s"
     if inner.stopping and inner.stopping.time < deadline - TOLERANCE:
-        raise broken(span, "full_time", inner.stopping, f"the call was cancelled before {limit}.")
+        headline = f"with_timeout cancelled the call too early. It should wait until {limit}."
+        raise broken(span, "full_time", inner.stopping, headline)
     if (inner.stopping.time if inner.stopping else inner.end_time) > deadline + TOLERANCE:
-        headline = f"{inner.name}'s call ran on after {limit}. It should have been cancelled."
+        headline = (
+            f"the call to {inner.name} continued after {limit}. with_timeout should cancel it."
+        )
         raise broken(span, "cancels", inner.stopping or inner.end, headline)
     if inner.stopping and inner.last > span.last:
-        headline = f"with_timeout {span.outcome} too early: the call had not yet stopped."
+        headline = f"with_timeout {span.outcome} too early. It should wait until the call stops."
         raise broken(span, "waits", span.end, headline)
     if inner.stopping and not span.raised("TimedOut"):
-        headline = f"the call was late, so with_timeout should raise TimedOut. It {span.outcome}."
+        headline = (
+            f"the call took too long, and with_timeout {span.outcome}. It should raise TimedOut."
+        )
         raise broken(span, "timed_out", span.end, headline)
     may_time_out = inner.end_time > deadline - TOLERANCE or inner.raised("TimeoutError")
     if not (may_time_out and span.raised("TimedOut")):
         passes_on(span, inner)
     if span.end_time > inner.end_time + TOLERANCE:
-        headline = f"the call was over at {inner.end_time:g} s, but with_timeout went on waiting."
+        headline = (
+            f"the call ended at {inner.end_time:g} s, but with_timeout continued to wait. "
+            "It should end when the call ends."
+        )
         raise broken(span, "unchanged", span.end, headline)
 
 
 def one_after_another(span: Span, rule: str) -> None:
-    """Another call is made only after a failure."""
+    """The next call may start only after the previous call has failed."""
     for before, inner in zip(span.children, span.children[1:], strict=False):
         if before.last > inner.first:
-            why = "while the call before it was still running"
+            when = "while the previous call was still running"
         elif before.ended(RETURNS):
-            why = "although it already had a reply"
+            when = "after it had received a reply"
         elif not failed(before):
-            why = f"after {before.name} {before.outcome}. Only an Exception is a failure"
+            when = f"after {before.name} {before.outcome}, which is not an Exception"
         else:
             continue
-        raise broken(span, rule, inner.start, f"{span.name} made another call {why}.")
+        headline = f"{span.name} made a new call {when}. It should do that only after a failure."
+        raise broken(span, rule, inner.start, headline)
 
 
 def judge_retry(span: Span, retry: Retry) -> None:
@@ -201,22 +257,27 @@ def judge_retry(span: Span, retry: Retry) -> None:
     cancelled, tries = was_cancelled(span), span.children
     allowed = retry.attempts if retry.safe_to_repeat else 1
     if len(tries) > 1 and not retry.safe_to_repeat:
-        headline = "the work is not safe to repeat, but with_retry tried it a second time."
+        headline = (
+            "with_retry repeated work that is not safe to repeat. It should make one attempt."
+        )
         raise broken(span, "unsafe", tries[1].start, headline)
     one_after_another(span, "tries")
     if len(tries) > allowed:
-        headline = f"this is try {allowed + 1} of one call, but `attempts` is {allowed}."
+        headline = f"with_retry made attempt {allowed + 1}. It should stop after attempt {allowed}."
         raise broken(span, "tries", tries[allowed].start, headline)
     if cancelled:
         return
     if len(tries) < allowed and (not tries or failed(tries[-1])):
-        headline = f"with_retry {span.outcome} after {len(tries)} of this call's {allowed} tries."
+        headline = (
+            f"with_retry {span.outcome} after only {len(tries)} of {allowed} attempts. "
+            "It should make the next attempt."
+        )
         raise broken(span, "tries", span.end, headline)
     passes_on(span, tries[-1])
 
 
 class Circuit:
-    """Follows one breaker's calls, and knows from their outcomes which state it must be in."""
+    """Follows the calls to one breaker, and calculates the state that the breaker must be in."""
 
     def __init__(self, breaker: Breaker, clock_speed: float) -> None:
         self.threshold, self.cool_down = breaker
@@ -225,7 +286,7 @@ class Circuit:
         self.opened_at: float | None = None
         self.trial: Span | None = None
         self.running: set[Span] = set()
-        self.last_trial = ""  # How it ended.
+        self.last_trial = ""  # How the last trial call ended: RETURNS, RAISES or CANCELLED.
 
     def judge(self, calls: Sequence[Span]) -> None:
         moments = [(float(span.first), True, span) for span in calls]
@@ -239,8 +300,11 @@ class Circuit:
                 return self.after_an_old_outcome(span, calls)
 
     def after_an_old_outcome(self, old: Span, calls: Sequence[Span]) -> None:
-        """`old` began before the breaker opened, and the learner may count it or ignore it. Its
-        success may close the breaker, but nothing else lets a call in beside the trial."""
+        """`old` began before the breaker opened, so the learner may count it or ignore it.
+
+        If `old` succeeded, the breaker may close. In every other case, the breaker must still
+        refuse all calls while the trial call runs.
+        """
         if self.trial is None:
             return
         next_end = min(span.last for span in calls if span.children and span.last > old.last)
@@ -248,42 +312,49 @@ class Circuit:
         if old.ended(RETURNS) and all(span.children for span in later):
             return
         for span in later:
-            self.refuses(span, "trial", BESIDE_THE_TRIAL)
+            self.refuses(span, "trial", CALL_DURING_TRIAL)
 
     def starts(self, span: Span) -> None:
         same_text(span)
         if self.opened_at is None:
-            count = f"{self.in_a_row} of {self.threshold} failures in a row"
-            why = "its trial call succeeded, and it has " if self.last_trial == RETURNS else ""
-            self.lets_through(span, "closed", f"it should be closed: {why or 'it has '}{count}")
+            why = f"The count of failures in a row is {self.in_a_row}, and `threshold` is "
+            why += f"{self.threshold}."
+            if self.last_trial == RETURNS:
+                why = f"The last trial call succeeded. {why}"
+            self.allows(span, "closed", f"it should be closed. {why}")
             return
         now = span.start.time * self.clock_speed
         waited = now - self.opened_at
         passed = f"{waited:g} s of the {self.cool_down:g} s cool-down have passed on self.clock()"
         is_over = waited >= self.cool_down
-        if is_over != (now >= self.opened_at + self.cool_down):  # Floats round either way.
+        if is_over != (now >= self.opened_at + self.cool_down):  # Rounding: accept both answers.
             is_over = bool(span.children)
         if self.trial:
-            self.refuses(span, "trial", BESIDE_THE_TRIAL)
+            self.refuses(span, "trial", CALL_DURING_TRIAL)
         elif is_over:
-            why = "the last trial was cancelled" if self.last_trial == CANCELLED else passed
-            self.lets_through(span, "trial", f"this one should be the trial: {why}")
+            why = "the last trial call was cancelled" if self.last_trial == CANCELLED else passed
+            self.allows(span, "trial", f"this call should be the trial call, because {why}.")
             self.trial = span
         elif self.last_trial == RAISES:
-            headline = f"a failed trial starts a new cool-down, but a call went through: {passed}."
+            headline = (
+                "the breaker allowed a call, but it should raise CircuitOpen. "
+                f"The failed trial call started a new cool-down, and only {passed}."
+            )
             self.refuses(span, "trial", headline)
         else:
-            count = f"{self.threshold} failure{'s in a row' * (self.threshold > 1)}"
-            headline = f"the breaker should be open after {count}, but it let a call through."
-            self.refuses(span, "opens", headline + f" Only {passed}." * (waited > 0))
+            count = "1 failure" if self.threshold == 1 else f"{self.threshold} failures in a row"
+            headline = f"the breaker allowed a call after {count}. It should raise CircuitOpen."
+            if waited > 0:
+                headline += f" Only {passed}."
+            self.refuses(span, "opens", headline)
 
-    def lets_through(self, span: Span, rule: str, why: str) -> None:
+    def allows(self, span: Span, rule: str, why: str) -> None:
         if not span.children and span.raised("CircuitOpen"):
-            raise broken(span, rule, span.end, f"the breaker refused a call, but {why}.")
+            raise broken(span, rule, span.end, f"the breaker raised CircuitOpen, but {why}")
         if span.children or not span.cancel:
             inner = only_call(span)
             if inner.start.time > span.start.time + TOLERANCE:
-                headline = "the breaker made a call wait. It should let it through at once."
+                headline = "the breaker delayed a call. It should call the specialist immediately."
                 raise broken(span, rule, inner.start, headline)
         self.running.add(span)
 
@@ -291,7 +362,7 @@ class Circuit:
         if span.end_time > span.start.time + TOLERANCE and not any(
             inner.start.time <= span.start.time + TOLERANCE for inner in span.children
         ):
-            headline = "the open breaker made a call wait. It should raise CircuitOpen at once."
+            headline = "the open breaker delayed a call. It should raise CircuitOpen immediately."
             raise broken(span, "refuses", span.start, headline)
         if span.children:
             raise broken(span, rule, span.children[0].start, otherwise)
@@ -323,8 +394,11 @@ def judge_fallback(span: Span, scenario: Scenario) -> None:
     one_after_another(span, "order")
     for position, inner in enumerate(asked):
         if inner.role.position != position:
-            due = f"it is {names[position]}'s turn" if names[position:] else "all have failed"
-            headline = f"with_fallback asked {names[inner.role.position]}, but {due}."
+            if position < len(names):
+                should = f"It should call {names[position]} next."
+            else:
+                should = "It should stop, because every specialist in the chain has failed."
+            headline = f"with_fallback called {names[inner.role.position]}. {should}"
             raise broken(span, "order", inner.start, headline)
     if cancelled:
         return
@@ -333,38 +407,48 @@ def judge_fallback(span: Span, scenario: Scenario) -> None:
         return passes_on(span, last)
     replied = last is not None and last.ended(RETURNS)
     if type(span.value).__name__ != "Outcome":
-        headline = f"with_fallback {span.outcome}. It should return an Outcome, even if all fail."
+        headline = (
+            f"with_fallback {span.outcome}. "
+            "It should return an Outcome, even if every specialist fails."
+        )
         raise broken(span, "outcome", span.end, headline)
     if not replied and len(asked) < len(names):
-        raise broken(span, "order", span.end, f"with_fallback never asked {names[len(asked)]}.")
+        headline = f"with_fallback returned too early. It should call {names[len(asked)]} next."
+        raise broken(span, "order", span.end, headline)
     handled_by, reply, attempts = span.value
     if not (isinstance(handled_by, str) and isinstance(reply, Mapping)):
-        raise broken(span, "outcome", span.end, "the Outcome should have a name and a reply.")
+        headline = "in the Outcome, `handled_by` should be a string, and `reply` should be a dict."
+        raise broken(span, "outcome", span.end, headline)
     if last and replied:
         expected = names[len(asked) - 1], last.value
-        headline = f"{expected[0]} replied, so the Outcome should have that name and that reply."
+        headline = f"{expected[0]} replied, so the Outcome should have its name and its reply."
     else:
         expected = span.role
-        headline = "nobody replied, so the Outcome should have HUMAN and HUMAN_REPLY."
+        headline = "no specialist replied, so the Outcome should have HUMAN and HUMAN_REPLY."
     same("with_fallback.outcome", span.end, headline, (handled_by, reply), tuple(expected))
     judge_attempts(span, attempts, names, scenario.clock_speed)
 
 
 def judge_attempts(span: Span, attempts: object, names: Sequence[str], speed: float) -> None:
-    if not isinstance(attempts, list) or not all(isinstance(one, Attempt) for one in attempts):
+    if not isinstance(attempts, list) or not all(isinstance(item, Attempt) for item in attempts):
         headline = "the Outcome's attempts should be a list of Attempt objects."
         raise broken(span, "attempts", span.end, headline)
     expected = [
         Attempt(name, inner.ended(RETURNS), round((inner.end_time - inner.start.time) * speed, 6))
         for name, inner in zip(names, span.children, strict=False)
     ]
-    if [one[:2] for one in attempts] != [one[:2] for one in expected]:
-        headline = "there should be one Attempt for each one that was asked, ok if it replied."
+    recorded = [(attempt.specialist, attempt.ok) for attempt in attempts]
+    if recorded != [(attempt.specialist, attempt.ok) for attempt in expected]:
+        headline = (
+            "there should be one Attempt for each specialist that was called. "
+            "`ok` should be True only if the specialist replied."
+        )
         same("with_fallback.attempts", span.end, headline, attempts, expected)
-    for one, right in zip(attempts, expected, strict=True):
-        is_number = isinstance(one.seconds, int | float)
-        if not (is_number and math.isclose(one.seconds, right.seconds, abs_tol=TOLERANCE)):
+    for attempt, correct in zip(attempts, expected, strict=True):
+        is_number = isinstance(attempt.seconds, int | float)
+        if not (is_number and math.isclose(attempt.seconds, correct.seconds, abs_tol=TOLERANCE)):
             headline = (
-                f"{one.specialist}'s Attempt should have the seconds that it took on `clock`."
+                f"the Attempt for {attempt.specialist} has the wrong `seconds`. "
+                "Measure the duration of that one call with clock()."
             )
-            same("with_fallback.attempts", span.end, headline, one, right)
+            same("with_fallback.attempts", span.end, headline, attempt, correct)

@@ -13,15 +13,15 @@ PAID = {"text": "It is paid", "confidence": 0.9}
 
 
 class Step(NamedTuple):
-    """What a specialist does when it is asked once: it replies, unless `error` names an error."""
+    """What a specialist does in one call. It replies, or it raises the error named in `error`."""
 
     seconds: float = 1
     error: str = ""
     reply: Mapping[str, Any] = PAID
-    effect: str = ""  # Happens when `seconds` are over, even if the step then fails.
-    stops_in: float = 0  # The seconds that it needs to stop after a cancel.
-    before_await: bool = False  # The call itself raises `error`, as a plain function can.
-    message: str = ""  # The error's text. Without it, each try's error has a text of its own.
+    effect: str = ""  # This happens when `seconds` are over, even if the step then fails.
+    stops_in: float = 0  # The seconds that the specialist needs to stop after it is cancelled.
+    before_await: bool = False  # The specialist raises `error` before it returns an awaitable.
+    message: str = ""  # The error's text. If empty, each attempt's error has a different text.
 
     def __repr__(self) -> str:
         if self.before_await:
@@ -58,7 +58,7 @@ NAMES = {Timeout: "with_timeout", Retry: "with_retry", Breaker: "Breaker", Valid
 
 class Specialist(NamedTuple):
     name: str
-    script: tuple[Step, ...] = ()  # One step each time that it is asked. The last one repeats.
+    script: tuple[Step, ...] = ()  # One step for each call. The last step repeats.
     wrappers: tuple[Wrapper, ...] = ()  # Innermost first. A Timeout is always the innermost.
 
 
@@ -66,19 +66,22 @@ class Call(NamedTuple):
     at: float = 0
     text: str = TEXT
     cancel_at: float | None = None
-    script: tuple[Step, ...] = ()  # For this call only, in place of the specialist's own.
+    script: tuple[Step, ...] = ()  # If not empty, this call uses it instead of Specialist.script.
 
     def __repr__(self) -> str:
-        parts = [f"at {self.at:g} s"] + [show(self.text)] * (self.text != TEXT)
-        parts += [] if self.cancel_at is None else [f"cancelled at {self.cancel_at:g} s"]
+        parts = [f"at {self.at:g} s"]
+        if self.text != TEXT:
+            parts.append(show(self.text))
+        if self.cancel_at is not None:
+            parts.append(f"cancelled at {self.cancel_at:g} s")
         return ", ".join(parts) + (f": {_in_words(self.script)}" if self.script else "")
 
 
 class Scenario(NamedTuple):
     specialists: tuple[Specialist, ...]
     calls: tuple[Call, ...] = (Call(),)
-    fallback: bool = False  # The specialists are a chain for with_fallback. If not, there is one.
-    clock_speed: float = 1  # How much faster than asyncio's time the `clock` argument runs.
+    fallback: bool = False  # True: the specialists are a chain. False: there is one specialist.
+    clock_speed: float = 1  # The `clock` argument runs this many times as fast as asyncio's time.
 
 
 def _in_words(script: tuple[Step, ...]) -> str:
@@ -95,9 +98,8 @@ def given(scenario: Scenario) -> dict[str, object]:
             text = f"{NAMES[type(wrapper)]}({text}, {options})"
         wrapped.append(text)
         if specialist.script:
-            lines[f"{number}. " * scenario.fallback + f"{specialist.name} "] = _in_words(
-                specialist.script
-            )
+            label = f"{number}. {specialist.name} " if scenario.fallback else f"{specialist.name} "
+            lines[label] = _in_words(specialist.script)
     code = f"with_fallback([{', '.join(wrapped)}])" if scenario.fallback else wrapped[0]
     lines = {"code": code, **lines}
     if scenario.clock_speed != 1:
