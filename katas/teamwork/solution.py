@@ -1,10 +1,11 @@
-"""The teamwork kata: several specialists on one task.
+"""The teamwork kata: several specialists work on one task, and share one budget.
 
 Fill in TODO 1 to 4, then run:  python3 -m unittest -v katas/teamwork/test_teamwork.py
 
-Reach specialists only through `ask`, which takes a turn from the budgets for each call.
-Don't change the lists and dicts that you are passed.
-Never catch KeyboardInterrupt: Ctrl-C must end the program.
+These rules apply to all four TODOs:
+- Call a specialist only with the function `ask`. It takes one turn from the budgets for each call.
+- Do not change the lists and dicts that you receive as arguments.
+- Never catch KeyboardInterrupt. Ctrl-C must end the program.
 """
 
 import asyncio
@@ -20,29 +21,32 @@ Team = Mapping[str, Callable[[str], Awaitable[str]]]
 
 
 class Link(NamedTuple):
-    """One step of a chain."""
+    """One step of a chain. A chain is a list of calls that run one after another."""
 
-    specialist: str
-    prompt: str  # Such as "Refund {order}", for str.format_map.
-    save_as: str
+    specialist: str  # The name of the specialist to call.
+    prompt: str  # A template for str.format_map, such as "Refund {order}".
+    save_as: str  # The name that later prompts use for this specialist's reply.
 
 
 @dataclass
 class Budget:
-    left: int
+    left: int  # The number of turns that can still be used.
 
 
 class OutOfBudget(Exception):
     """One of the active budgets has no turn left."""
 
 
-# The active budgets: those that limit the code that is running now. A ContextVar's value follows
-# a call into all that it awaits and into the tasks that it starts, but never into unrelated tasks.
+# BUDGETS holds the active budgets. These are the budgets that limit the code that is running now.
+# A ContextVar is like a global variable, but each asyncio task has its own value:
+# - A function that you await sees your value.
+# - A task that you create starts with your value.
+# - Other tasks do not see your value.
 BUDGETS: ContextVar[tuple[Budget, ...]] = ContextVar("budgets", default=())
 
 
 async def ask(team: Team, name: str, text: str) -> str:
-    """Ask one specialist. It costs a turn from every active budget."""
+    """Call one specialist and return its reply. This costs one turn from every active budget."""
     if any(budget.left <= 0 for budget in BUDGETS.get()):
         raise OutOfBudget(f"no turn left to ask {name}")
     for budget in BUDGETS.get():
@@ -51,16 +55,21 @@ async def ask(team: Team, name: str, text: str) -> str:
 
 
 async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: int) -> list[Result]:
-    """Each request is a specialist's name and a text."""
-    # TODO 1: a concurrent fan-out.
-    # Ask them concurrently, at most `limit` (1 or more) at a time. As soon as one is done,
-    # start the next. Return a Result for each request, in the order of the requests:
-    # Result(name, text=its reply), or Result(name, error=the Exception that asking raised).
-    # One failure stops no other. A specialist may raise CancelledError although the caller was not
-    # cancelled. That is a failure too, and becomes the error in its Result.
-    # If the caller is cancelled, so is all of the work: cancel the calls that are running, start no
-    # more, and let CancelledError propagate. Do so even if a call raises another error as it stops.
-    # You need not wait until the calls have stopped.
+    """Each request is a pair of a specialist's name and a text, such as ("hr", "Is it signed?")."""
+    # TODO 1: run the requests concurrently, and return a list with one Result for each request.
+    # - At most `limit` calls may run at the same time. `limit` is always 1 or more.
+    # - When a call ends, start the next request immediately.
+    # - Return the Results in the order of the requests.
+    # - If the specialist replies, the Result is Result(name, text=the reply).
+    # - If `ask` raises an Exception, the Result is Result(name, error=the exception).
+    #   One failed request must not stop the other requests.
+    # - A specialist may raise CancelledError by itself, although your caller was not cancelled.
+    #   This is also a failed request. Put that CancelledError in the Result as the error.
+    #
+    # If your caller (the code that awaits in_parallel) is cancelled:
+    # - Cancel the calls that are running, and do not start any more calls.
+    # - Let the CancelledError propagate, even if a call raises a different error while it stops.
+    # - You do not have to wait until the calls have stopped.
     # BEGIN SOLUTION
     slots = asyncio.Semaphore(limit)
 
@@ -68,8 +77,8 @@ async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: in
         async with slots:
             return await ask(team, name, text)
 
-    # Without return_exceptions, gather ends at the first error and the other calls run on. An
-    # `except Exception` in `one` would not be enough: a specialist can raise CancelledError too.
+    # Without return_exceptions, gather ends at the first error while the other calls continue.
+    # `except Exception` around `ask` is not enough, because a specialist can raise CancelledError.
     outcomes = await asyncio.gather(*(one(*pair) for pair in requests), return_exceptions=True)
     return [
         Result(name, error=outcome) if isinstance(outcome, BaseException) else Result(name, outcome)
@@ -81,12 +90,16 @@ async def in_parallel(team: Team, requests: Sequence[tuple[str, str]], limit: in
 async def in_sequence(
     team: Team, links: Sequence[Link], inputs: Mapping[str, str]
 ) -> dict[str, str]:
-    # TODO 2: a chain.
-    # The links work one after another: each specialist gets its link's prompt, filled in.
-    # A prompt can name any input, and any earlier reply by its link's save_as. If a name is used
-    # again, the newest value wins. Braces inside a value are only text.
-    # Return every name with its value, in one dict. An error ends the chain, and propagates. That
-    # includes the KeyError for a name that has no value.
+    # TODO 2: run the links one after another, so that a later prompt can use earlier replies.
+    # - For each link, fill in the prompt. Send the filled-in prompt to the link's specialist.
+    # - A {name} in a prompt is a key of `inputs`, or the `save_as` of an earlier link.
+    # - If a `save_as` is a name that already has a value, the new reply replaces the old value.
+    # - Braces inside a value are normal text. Do not fill them in.
+    # - Return one dict that has the inputs, and each reply under its `save_as`.
+    # - If an exception is raised, stop and let the exception propagate. This includes the
+    #   KeyError for a {name} that has no value.
+    # Example: `inputs` is {"item": "lamp"}, and the only link is Link("support", "Find {item}",
+    # "order"). support gets "Find lamp" and replies "A7". Return {"item": "lamp", "order": "A7"}.
     # BEGIN SOLUTION
     known = dict(inputs)
     for link in links:
@@ -98,11 +111,18 @@ async def in_sequence(
 async def by_label(
     team: Team, text: str, classifier: str, branches: Mapping[str, str], default: str
 ) -> Result:
-    """`branches` maps a lower-case label to a specialist's name."""
-    # TODO 3: a conditional chain.
-    # The label is the classifier's reply to the text, in lower case and without white space around
-    # it. Only that label's specialist gets the text next, or `default` if there is no such label.
-    # Return Result(its name, text=its reply). Let an error propagate.
+    """`classifier` and `default` are names of specialists.
+
+    `branches` maps a lower-case label to a specialist's name, such as {"money": "finance"}.
+    """
+    # TODO 3: ask the classifier for a label, and send `text` to the specialist for that label.
+    # - Send `text` to the classifier. To get the label, convert the classifier's reply to lower
+    #   case, and remove the white space at its start and end. " Money\n" gives the label "money".
+    # - If the label is a key of `branches`, choose the specialist that `branches` has for it.
+    #   Otherwise, choose the specialist `default`.
+    # - Send `text` to the chosen specialist. Do not call any other specialist.
+    # - Return Result(the chosen specialist's name, text=that specialist's reply).
+    # - If a call raises an exception, let the exception propagate.
     # BEGIN SOLUTION
     label = await ask(team, classifier, text)
     name = branches.get(label.strip().lower(), default)
@@ -113,11 +133,16 @@ async def by_label(
 @contextmanager
 def turn_budget(turns: int) -> Iterator[None]:
     """Every supervisor does its work inside `with turn_budget(n):`."""
-    # TODO 4: one budget for all levels.
-    # A specialist may itself be a supervisor, and open a budget of its own. Inside the block, the
-    # new budget and every budget around it are active. After the block, even if it raised, only the
-    # budgets from before are active. The turns that were spent inside it stay spent.
-    # Replace the code below: it forgets the budgets around the new one.
+    # TODO 4: add a new budget of `turns` turns, and keep the outer budgets active too.
+    # A specialist can be a supervisor too, so one `with turn_budget(n):` can run inside another.
+    # - Inside the `with` block, the new budget and all outer budgets are active.
+    # - After the block, only the outer budgets are active. This must also be true if the block
+    #   raises an exception.
+    # - The outer budgets do not get back the turns that were used inside the block.
+    # Example: the outer budget has 3 turns left, and the new budget has 5 turns. Only 3 calls are
+    # possible in the block. If the block makes 2 calls, the outer budget then has 1 turn left.
+    #
+    # Replace the code below. It forgets the outer budgets.
     # BEGIN SOLUTION
     # starter: BUDGETS.set((Budget(turns),))
     # starter: yield

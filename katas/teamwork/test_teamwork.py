@@ -1,6 +1,6 @@
 """Run these checks with:  python3 -m unittest -v katas/teamwork/test_teamwork.py
 
-They run on a virtual clock: asyncio.sleep takes no real time.
+The checks use a virtual clock, so asyncio.sleep takes no real time.
 """
 
 import sys
@@ -24,41 +24,41 @@ class Checks(Played, Readable):
     kata = KATA
 
     def result(self, step, **team):
-        """Take one step with this team. Gives what your function returned, and when."""
+        """Play one step with this team. Return your function's result, and the time it ended."""
         end = self.play(Scenario(team, [step])).events[-1]
         return end.data["value"], end.time
 
     async def test_1_replies_name_their_source(self):
-        """A merged reply says who said what."""
+        """A merged reply shows each specialist's name before that specialist's text."""
         reply = await merged([Result("hr", "Signed"), Result("finance", error=TimeoutError())])
         self.same(reply.text, "hr: Signed\nfinance: (no reply)")
 
     def test_2_a_fan_out(self):
-        """TODO 1: specialists work at the same time, and results come in request order."""
+        """TODO 1: the calls run concurrently, and the Results are in the order of the requests."""
         step = Parallel([("finance", "Pay?"), ("hr", "Contract?")], limit=2)
         team = {"finance": Specialist(3, "Paid"), "hr": Specialist(1, "Signed")}
         results, seconds = self.result(step, **team)
         self.same(results, [Result("finance", "Paid"), Result("hr", "Signed")])
-        self.same(seconds, 3, "the seconds that it took")
+        self.same(seconds, 3, "the seconds that in_parallel took")
 
     def test_3_one_failure_loses_nothing(self):
-        """TODO 1: the limit holds, and one failure loses no other result."""
+        """TODO 1: with a limit of 1, request 2 still runs after request 1 has failed."""
         step = Parallel([("finance", "Pay?"), ("hr", "Contract?")], limit=1)
         team = {"finance": Specialist(1, error="ConnectionError"), "hr": Specialist(3, "Signed")}
         (first, second), seconds = self.result(step, **team)
         self.assertIsInstance(first.error, ConnectionError)
         self.same(second, Result("hr", "Signed"))
-        self.same(seconds, 1 + 3, "the seconds that it took")
+        self.same(seconds, 1 + 3, "the seconds that in_parallel took")
 
     def test_4_a_chain(self):
-        """TODO 2: a later step gets an earlier result by name."""
+        """TODO 2: a later prompt can contain the reply from an earlier link."""
         links = [("support", "Find {what}", "order"), ("finance", "Refund {order}", "end")]
         team = {"support": Specialist(reply="order 7"), "finance": Specialist()}
         known, _ = self.result(Chain(links, inputs={"what": "my lamp"}), **team)
         self.same(known, {"what": "my lamp", "order": "order 7", "end": "Re: Refund order 7"})
 
     def test_5_a_branch(self):
-        """TODO 3: the classifier's label picks the specialist, or else the default."""
+        """TODO 3: the text goes to the label's specialist, or to `default` for an unknown label."""
         step = Branch("Pay?", "sorter", branches={"money": "finance"}, default="support")
         team = {"finance": Specialist(reply="Paid"), "support": Specialist(reply="Hello")}
         result, _ = self.result(step, sorter=Specialist(reply="Money\n"), **team)
@@ -67,11 +67,11 @@ class Checks(Played, Readable):
         self.same(result, Result("support", "Hello"))
 
     def test_6_no_escape_from_the_budget(self):
-        """TODO 4: with one budget inside another, the smaller one holds."""
+        """TODO 4: when two budgets are nested, the smaller budget limits the calls."""
         for outer, inner in (2, 3), (3, 2):
             steps = [Block(outer, [Block(inner, [Ask("hr", times=5)])])]
             log = self.play(Scenario({"hr": Specialist()}, steps))
-            self.same(len(log.of("returns", actor="hr")), 2, "the turns that could be taken")
+            self.same(len(log.of("returns", actor="hr")), 2, "the number of calls to hr")
 
 
 @with_scenarios
@@ -79,39 +79,39 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_fan_outs(self):
-        """TODO 1: `limit` calls run at a time, and every request gets its own result."""
+        """TODO 1: up to `limit` calls run at the same time, and every request gets a Result."""
         self.search(sweep.fan_outs())
 
     def test_2_cancelled_and_nested_fan_outs(self):
-        """TODO 1: a cancel ends all the work, and each fan-out has a limit of its own."""
-        self.search(sweep.fan_outs_in_company())
+        """TODO 1: a cancellation stops all calls. Each call of in_parallel has its own limit."""
+        self.search(sweep.fan_out_concurrency())
 
     def test_3_chains(self):
-        """TODO 2: each link sees all that came before it, and an error ends the chain."""
+        """TODO 2: a prompt can use all inputs and earlier replies. An exception ends the chain."""
         self.search(sweep.chains())
 
     def test_4_branches(self):
-        """TODO 3: only the chosen branch is asked, and any other label means the default."""
+        """TODO 3: after the classifier, only the label's specialist or `default` is called."""
         self.search(sweep.branches())
 
     def test_5_nested_budgets(self):
-        """TODO 4: every level's limit holds, and what is spent inside is gone outside."""
+        """TODO 4: a call costs one turn from the inner budget and from every outer budget."""
         self.search(sweep.nested_budgets())
 
     def test_6_supervisors_side_by_side(self):
-        """TODO 4: nested supervisors share their parent's budget, and unrelated ones don't."""
-        self.search(sweep.budgets_in_company())
+        """TODO 4: concurrent supervisors share the outer budget, but not their own budgets."""
+        self.search(sweep.budget_concurrency())
 
     def test_7_all_together(self):
-        """Fan-outs, chains and branches work inside each other, on one budget."""
+        """in_parallel, in_sequence and by_label work when they are nested and share a budget."""
         self.search(sweep.combined())
 
     def test_7_ctrl_c(self):
-        """Ctrl-C is never caught."""
+        """Your code lets KeyboardInterrupt (Ctrl-C) propagate."""
         self.search(sweep.ctrl_c())
 
     def test_8_random_fan_outs(self):
-        """TODO 1: any fan-out keeps its limit and its order."""
+        """TODO 1: with random requests, in_parallel respects `limit` and keeps the order."""
         self.search_at_random(sweep.random_fan_outs)
 
 

@@ -25,7 +25,8 @@ from katas.teamwork.checks.scenario import (
 
 REFUSED, CHANGED = "has no turn left for", "has changed its argument"
 PRESSES_CTRL_C = "presses Ctrl-C"
-AFTERWARDS = 100_000  # Seconds, for work that a step left behind to show itself.
+# After the last step, the player waits this long, to record any work that is still running.
+FINAL_WAIT_SECONDS = 100_000
 MISSING = Specialist(0, error="KeyError")
 
 
@@ -33,7 +34,7 @@ class Used(NamedTuple):
     """The role of a span of in_parallel, in_sequence or by_label."""
 
     step: Step
-    turns_left: int | None  # What the active budgets allowed when it was called.
+    turns_left: int | None  # The turns that the active budgets had left when the call began.
 
 
 class Opened(NamedTuple):
@@ -120,7 +121,7 @@ class Player:
                 return
             except Exception as error:
                 if not any(span.error is error for span in reversed(self.log.spans)):
-                    raise  # It is not a specialist's, so the active budgets are broken.
+                    raise  # No specialist raised this error, so BUDGETS has a wrong value.
 
     async def use(self, step: Step) -> None:
         arguments: list[Any] = [copy(value) for value in step]
@@ -140,7 +141,7 @@ class Player:
                 self.log.add(name, CHANGED, text=key, now=list(new) if key == "team" else copy(new))
 
     async def block(self, step: Block) -> None:
-        """The span ends with what came out of the `with`. Its role holds what went in."""
+        """The span records what the `with` statement raised. Its role has what the body raised."""
         parent, log = spans.current(self.log), self.log
         start = log.add(parent.name, "opens a budget", turns=step.turns)
         span = spans.begin(log, parent.name, role := Opened(step.turns, []), start, parent)
@@ -181,6 +182,6 @@ async def play(code: Any, scenario: Scenario, log: Log) -> None:
             spans.cancel(log, top, task)
     with suppress(asyncio.CancelledError):
         await task
-    await asyncio.sleep(AFTERWARDS)
+    await asyncio.sleep(FINAL_WAIT_SECONDS)
     calls = sum(isinstance(span.role, Specialist) for span in log.spans)
-    log.outcome = f"{calls} call{'s' * (calls != 1)} to specialists"
+    log.outcome = "1 call to a specialist" if calls == 1 else f"{calls} calls to specialists"

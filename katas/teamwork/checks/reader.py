@@ -19,14 +19,12 @@ from katas.teamwork.checks.scenario import (
     Step,
 )
 
-# Under these limits, a right answer stays below the log's limit on events.
-MAX_CALLS, MAX_SPECIALISTS, MAX_ITEMS, MAX_CHARACTERS, MAX_SECONDS = (
-    1_000,
-    20,
-    50,
-    2_000,
-    3_600,
-)
+# With these limits, a correct solution never records more events than the log allows.
+MAX_CALLS = 1_000
+MAX_SPECIALISTS = 20
+MAX_ITEMS = 50
+MAX_CHARACTERS = 2_000
+MAX_SECONDS = 3_600
 
 KEYS = ("budget", "steps", "specialists", "cancel_at")
 SPECIALIST_KEYS = ("seconds", "reply", "error", "stops_in", "budget", "steps")
@@ -42,7 +40,9 @@ def read(file: Table) -> Scenario:
     listed = file.table("specialists")
     names = list(listed)
     if not 1 <= len(names) <= MAX_SPECIALISTS:
-        raise listed.fault("", f"give 1 to {MAX_SPECIALISTS}, each as [specialists.NAME]")
+        raise listed.fault(
+            "", f"write 1 to {MAX_SPECIALISTS} tables of the form [specialists.NAME]"
+        )
     team = {
         name: Specialist(reply=_text(listed, name))
         if isinstance(listed.raw(name), str)
@@ -60,12 +60,14 @@ def read(file: Table) -> Scenario:
 
 def _text(table: Table, key: str) -> str:
     if len(text := table.get(key, str)) > MAX_CHARACTERS:
-        raise table.fault(key, f"this is over the limit of {MAX_CHARACTERS:,} characters")
+        raise table.fault(
+            key, f"this text is longer than the limit of {MAX_CHARACTERS:,} characters"
+        )
     return text
 
 
 def _name(table: Table, key: str, names: Collection[str]) -> str:
-    """A name that is not in the team may be meant: asking it raises KeyError."""
+    """An unknown name is only a warning, because the author may want to test the KeyError."""
     table.warn_if_near(key, name := _text(table, key), names)
     return name
 
@@ -104,7 +106,7 @@ def _step(table: Table, names: Collection[str]) -> Step:
     branches = table.table("branches")
     for label in branches:
         if label != label.strip().lower():
-            raise branches.fault(label, "a label is in lower case, with no spaces around it")
+            raise branches.fault(label, "write the label in lower case, with no spaces around it")
     return Branch(
         _text(table, "text"),
         _name(table, "classifier", names),
@@ -116,7 +118,9 @@ def _step(table: Table, names: Collection[str]) -> Step:
 def _chain(table: Table, names: Collection[str]) -> Chain:
     listed = table.table("inputs")
     if len(listed.data) > MAX_ITEMS:
-        raise listed.fault("", f"there are {len(listed.data):,}, over the limit of {MAX_ITEMS}")
+        raise listed.fault(
+            "", f"there are {len(listed.data):,} inputs, but the limit is {MAX_ITEMS}"
+        )
     inputs = {key: _text(listed, key) for key in listed}
     links, known = [], set(inputs)
     for link in table.tables("chain", ("ask", "prompt", "save_as"), "link", maximum=MAX_ITEMS):
@@ -131,7 +135,9 @@ def _chain(table: Table, names: Collection[str]) -> Chain:
 
 
 def _fields(link: Table, prompt: str) -> list[str]:
-    advice = "write each name as {order}, and a brace itself as {{ or }}"
+    advice = (
+        "put only a simple name in braces, such as {order}. For a literal brace, write {{ or }}"
+    )
     try:
         parts = [part[1:] for part in Formatter().parse(prompt) if part[1] is not None]
     except ValueError:
@@ -139,12 +145,12 @@ def _fields(link: Table, prompt: str) -> list[str]:
     if not all(name and name.isidentifier() and not any(rest) for name, *rest in parts):
         raise link.fault("prompt", advice)
     if len(parts) > 10:
-        raise link.fault("prompt", f"it has {len(parts)} names, over the limit of 10")
+        raise link.fault("prompt", f"this prompt has {len(parts)} names, but the limit is 10")
     return [str(name) for name, *_ in parts]
 
 
 def _asked(steps: Sequence[Step]) -> list[tuple[str, int]]:
-    """Everyone whom these steps may ask, and how often."""
+    """Each specialist that these steps may call, with the number of calls."""
     asked = []
     for step in steps:
         if isinstance(step, Ask):
@@ -162,17 +168,17 @@ def _asked(steps: Sequence[Step]) -> list[tuple[str, int]]:
 
 
 def _check_size(file: Table, team: Mapping[str, Specialist], steps: Sequence[Step]) -> None:
-    """Budgets are left out of the count, because wrong code may not keep them."""
+    """The count ignores budgets, because wrong code may ignore them too."""
     asks = {name: _asked(one.steps) for name, one in team.items()}
     try:
         TopologicalSorter({name: [other for other, _ in asks[name]] for name in team}).prepare()
     except CycleError as error:
         circle = " asks ".join(map(quote, reversed(error.args[1])))
-        raise file.table("specialists").fault("", f"{circle}, which would never end") from None
+        raise file.table("specialists").fault("", f"{circle}, so the run would never end") from None
 
     @cache
     def calls(name: str) -> int:
         return 1 + sum(calls(other) * times for other, times in asks.get(name, ()))
 
     if (total := sum(calls(name) * times for name, times in _asked(steps))) > MAX_CALLS:
-        raise file.fault("steps", f"they may make {total:,} calls, over the limit of {MAX_CALLS:,}")
+        raise file.fault("steps", f"these can make {total:,} calls, but the limit is {MAX_CALLS:,}")

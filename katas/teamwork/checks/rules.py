@@ -1,5 +1,8 @@
-"""The rules. They count the turns from the calls that reached a specialist, and judge
-each function by its own span: whom it asked, when, and what it gave back."""
+"""The rules of the teamwork kata.
+
+The rules count turns from the calls that reached a specialist. Each function is judged only by its
+own span: which specialists it called, when it called them, and what it returned or raised.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,30 +19,45 @@ from katas.teamwork.checks.scenario import Branch, Chain, Parallel, Scenario, Sp
 from katas.teamwork.replies import Result
 
 COMMON_RULES = {
-    "pays": Rule("each call costs one turn", "Reach specialists only through `ask`, once each."),
-    "arguments": Rule("the arguments are not changed", "Work on a copy."),
-    "cancel": Rule("the caller's cancel ends the work, and reaches the caller"),
+    "pays": Rule(
+        "each call to a specialist costs exactly one turn",
+        "Call a specialist only with `ask`. It takes the turn, so do not change a budget yourself.",
+    ),
+    "arguments": Rule("the arguments are not changed", "Make a copy, and change only the copy."),
+    "cancel": Rule("if the caller is cancelled, the calls stop and the CancelledError propagates"),
     "ctrl_c": CTRL_C_RULE,
-    "asks": Rule("the right specialists are asked the right texts"),
-    "result": Rule("the result has the specialists' own replies"),
+    "asks": Rule("the right specialists are called, each with the right text"),
+    "result": Rule("the result has the specialists' unchanged replies"),
 }
-ERROR_RULE = {"error": Rule("an error ends the work, and propagates")}
+ERROR_RULE = {"error": Rule("after an exception, no call starts and the exception propagates")}
 OWN_RULES = {
     "in_parallel": COMMON_RULES
     | {
-        "limit": Rule("at most `limit` calls run at a time"),
-        "at_once": Rule("the next request starts as soon as there is room"),
+        "limit": Rule(
+            "at most `limit` calls run at the same time",
+            "When `limit` calls are running, the next request must wait until a call ends.",
+        ),
+        "at_once": Rule(
+            "the next request starts as soon as fewer than `limit` calls are running",
+            "Start the next request when any one call ends. Do not wait for the other calls.",
+        ),
         "specialist_cancels": Rule(
-            "a specialist's own CancelledError is its failure, and stops no other",
-            "CancelledError is not an Exception, so `except Exception` does not catch it.",
+            "a specialist's own CancelledError goes into its Result, and stops no other request",
+            "CancelledError is not a subclass of Exception. `except Exception` does not catch it.",
         ),
     },
     "in_sequence": COMMON_RULES | ERROR_RULE,
     "by_label": COMMON_RULES | ERROR_RULE,
     "turn_budget": {
-        "holds": Rule("the new budget and every budget around it hold"),
-        "refuses": Rule("a call is refused only when a budget around it is spent"),
-        "block": Rule("the block runs, and an error in it propagates"),
+        "holds": Rule(
+            "the new budget and all outer budgets limit the calls",
+            "Inside the `with` block, BUDGETS must hold the new budget and all outer budgets.",
+        ),
+        "refuses": Rule(
+            "OutOfBudget is raised only when an active budget is used up",
+            "Check the size of the new budget, and that it is no longer active after the block.",
+        ),
+        "block": Rule("the `with` block runs, and an exception from the block propagates"),
     },
 }
 RULES = {f"{name}.{key}": rule for name, own in OWN_RULES.items() for key, rule in own.items()}
@@ -54,7 +72,7 @@ def broken(span: Span, rule: str, at: Event | None, headline: str) -> Violation:
 
 
 class Turns:
-    """What each budget has paid for: the calls to specialists inside its span."""
+    """Counts the turns that each budget has used: the calls to specialists inside its span."""
 
     def __init__(self, scenario: Scenario, log: Log) -> None:
         self.sizes = {span: span.role.turns for span in log.spans if isinstance(span.role, Opened)}
@@ -66,7 +84,7 @@ class Turns:
         }
 
     def around(self, span: Span, before: float) -> Iterator[tuple[int, int]]:
-        """The turns left, and the size, of each budget around a span, at a position in the log."""
+        """Yields (turns left, size) for each budget around `span`, at the log position `before`."""
         while outer := span.parent:
             if outer in self.sizes:
                 size = self.sizes[outer]
@@ -83,10 +101,10 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         raise broken(used[0], "ctrl_c", used[0].end, CTRL_C_WAS_CAUGHT)
     turns = Turns(scenario, log)
     for span in log.spans:
-        judge_turns(span, turns)  # With the turns miscounted, nothing else can be judged.
+        judge_turns(span, turns)  # If the count of turns is wrong, nothing else can be judged.
     for span in used:
         if span.cancel:
-            judge_cancel(span)  # A cancel that is swallowed never reaches the calls inside.
+            judge_cancel(span)  # If a function catches the cancellation, its calls never see it.
     for span in sorted(used, key=lambda span: span.last):
         spent = turns.left(span, span.last) <= 0
         if isinstance(step := span.role.step, Parallel):
@@ -96,7 +114,7 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         else:
             yield from caught(judge_branch, InTurn(span, spent), step)
     for event in log.of(CHANGED):
-        headline = f"{event.actor} changed `{event.data['text']}`, which belongs to its caller."
+        headline = f"{event.actor} changed its argument `{event.data['text']}`. It should not."
         yield Violation(f"{event.actor}.arguments", event, headline)
 
 
@@ -106,17 +124,25 @@ def judge_turns(span: Span, turns: Turns) -> None:
     left = turns.left(span, span.first)
     if isinstance(span.role, Specialist) and left <= 0:
         _, size = min(turns.around(span, span.first))
-        headline = f"{span.name} was asked, although the budget of {size} around it was spent."
+        called = f"{span.name} was called after a budget of {size} was used up."
         if span.parent and isinstance(span.parent.role, Used):
+            headline = f"{called} The call should raise OutOfBudget."
             raise broken(span.parent, "pays", span.start, headline)
+        headline = f"{called} That budget should still be active."
         raise Violation("turn_budget.holds", span.start, headline)
-    should = "there should be no limit" if left == math.inf else f"{left} should be left"
+    if left == math.inf:
+        should = "no budget should be active"
+    else:
+        should = f"the number of turns left should be {left}"
     if isinstance(span.role, Refusal) and left > 0:
-        raise Violation("turn_budget.refuses", span.start, f"no turn was left here, but {should}.")
+        headline = f"`ask` raised OutOfBudget here, but {should}."
+        raise Violation("turn_budget.refuses", span.start, headline)
     if isinstance(span.role, Used):
         found = math.inf if span.role.turns_left is None else span.role.turns_left
         if found != left:
-            had = "no budget was active" if found == math.inf else f"the turns left were {found}"
+            had = "no budget was active" if found == math.inf else f"{found} turns were left"
+            if found == 1:
+                had = "1 turn was left"
             rule = "turn_budget.holds" if found > left else "turn_budget.refuses"
             raise Violation(rule, span.start, f"{had} here, but {should}.")
 
@@ -126,24 +152,36 @@ def judge_block(span: Span) -> None:
     if span.end is None or body == [span.error]:
         return
     if not body:
-        headline = f"turn_budget {span.outcome} before its block ran."
+        headline = f"turn_budget {span.outcome} too early. It should let the `with` block run."
     elif span.error is None:
-        headline = f"turn_budget swallowed {show(body[0])}. An error in the block should propagate."
+        headline = f"turn_budget caught {show(body[0])}. It should let the exception propagate."
     else:
-        headline = f"turn_budget itself {span.outcome} when its block ended."
+        headline = (
+            f"turn_budget {span.outcome} when the `with` block ended. "
+            "It should not raise an exception of its own."
+        )
     raise Violation("turn_budget.block", span.end, headline)
 
 
 def judge_cancel(span: Span) -> None:
     for call in span.children:
         if call.first > span.cancel_position:
-            headline = f"the caller was cancelled, but {span.name} then asked {call.name}."
+            headline = (
+                f"{span.name} called {call.name} after the caller was cancelled. "
+                "It should not start any more calls."
+            )
             raise broken(span, "cancel", call.start, headline)
         if call.cancel and not call.stopping and isinstance(span.role.step, Parallel):
-            headline = f"the caller was cancelled, but {call.name}'s call ran on."
+            headline = (
+                f"the caller was cancelled, but the call to {call.name} continued. "
+                f"{span.name} should cancel the running calls."
+            )
             raise broken(span, "cancel", call.end, headline)
     if not span.ended(CANCELLED):
-        headline = f"the caller was cancelled, but {span.name} {span.outcome}, not CancelledError."
+        headline = (
+            f"the caller was cancelled, but {span.name} {span.outcome}. "
+            "It should let the CancelledError propagate."
+        )
         raise broken(span, "cancel", span.end, headline)
 
 
@@ -152,7 +190,7 @@ def is_call(call: Span, name: str, text: str) -> bool:
 
 
 def has_plain_fields(span: Span, result: Result) -> None:
-    """A comparison is not enough, as an object can claim to equal anything."""
+    """A comparison is not enough, because an object can claim to equal anything."""
     if not (isinstance(result.specialist, str) and isinstance(result.text, str | None)):
         raise broken(span, "result", span.end, "a Result's specialist and text should be strings.")
 
@@ -168,8 +206,14 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         matches = [n for n, request in enumerate(step.requests) if is_call(call, *request)]
         number = next((n for n in matches if calls[n] is None), None)
         if number is None:
-            why = "once too often" if matches else "a text that is in none of its requests"
-            raise broken(span, "asks", call.start, f"{call.name} was asked {why}.")
+            if matches:
+                headline = f"{call.name} was called too often. Make one call for each request."
+            else:
+                headline = (
+                    f"{call.name} got a text that is in no request for {call.name}. "
+                    "Send each request's text, unchanged, to that request's specialist."
+                )
+            raise broken(span, "asks", call.start, headline)
         calls[number] = call
     if not span.cancel and not span.ended(RETURNS):
         headline = f"in_parallel {span.outcome}. It should return a Result for each request."
@@ -186,17 +230,23 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
             span, "result", span.end, "in_parallel should return a list of Result objects."
         )
     if len(results) != len(calls):
-        headline = f"there should be {len(calls)} results, one a request, not {len(results)}."
+        headline = (
+            f"in_parallel returned a list of length {len(results)}. "
+            f"The length should be {len(calls)}: one Result for each request."
+        )
         raise broken(span, "result", span.end, headline)
     for number, ((name, _), made, result) in enumerate(
         zip(step.requests, calls, results, strict=True), 1
     ):
         error = type(result.error).__name__
         if made and (made.last > span.last or made.stopping):
-            raise broken(span, "result", span.end, f"in_parallel did not wait for {name}.")
+            headline = f"in_parallel did not wait for {name}. It should let every call finish."
+            raise broken(span, "result", span.end, headline)
         if made and cancelled_itself(made):  # asyncio may replace the error with a new one.
             if error != "CancelledError":
-                headline = f"{name} raised CancelledError, which result {number} should hold."
+                headline = (
+                    f"{name} raised CancelledError. That should be the error in Result {number}."
+                )
                 raise broken(span, "specialist_cancels", span.end, headline)
             expected = Result(name, error=result.error)
         elif made:
@@ -206,13 +256,16 @@ def judge_parallel(span: Span, step: Parallel, spent: bool, scenario: Scenario) 
         ):
             expected = Result(name, error=result.error)
         elif spent:
-            headline = f"no turn was left for request {number}: its error should be OutOfBudget."
+            headline = (
+                f"request {number} had no turn left. The error in its Result should be OutOfBudget."
+            )
             raise broken(span, "result", span.end, headline)
         else:
             rule = "pays" if error == "OutOfBudget" else "asks"
-            raise broken(span, rule, span.end, f"{name} was never asked for request {number}.")
+            headline = f"in_parallel skipped request {number}. It should call {name}."
+            raise broken(span, rule, span.end, headline)
         gave = "reply" if expected.error is None else "error"
-        headline = f"result {number} should be for request {number}, with {name}'s own {gave}."
+        headline = f"Result {number} should have {name}'s name and {gave}, for request {number}."
         same("in_parallel.result", span.end, headline, result, expected)
         has_plain_fields(span, result)
 
@@ -223,17 +276,19 @@ def judge_timing(span: Span, calls: Sequence[Span], limit: int) -> None:
     for call in span.children:
         running = [other for other in running if other.last > call.first] + [call]
         if len(running) > limit:
-            headline = f"{len(running)} calls were running at once, but the limit is {limit}."
+            headline = (
+                f"{len(running)} calls were running at the same time, but `limit` is {limit}."
+            )
             raise broken(span, "limit", call.start, headline)
     room_at = [span.start.time] * limit + sorted(call.end_time for call in calls)
     for call, time in zip(calls, room_at, strict=False):
         if call.start.time > time + TOLERANCE:
-            headline = f"this request was next, and there was room at {time:g} s, but it waited."
+            headline = f"in_parallel started this request too late. It should start at {time:g} s."
             raise broken(span, "at_once", call.start, headline)
 
 
 class Ended(Exception):
-    """The function has rightly ended early, with an error or a cancel."""
+    """The function ended early for a correct reason: an exception or a cancellation."""
 
 
 class InTurn:
@@ -243,26 +298,32 @@ class InTurn:
         self.span, self.spent, self.count = span, spent, 0
 
     def reply_of(self, name: str, text: str, why: str) -> str:
-        """The next call must be this one. Raises Ended if it rightly gave no reply."""
-        span, should = self.span, f"{why} should ask {name} {show(text, 60)}"
+        """The next call must send `text` to `name`. Raises Ended if it correctly has no reply."""
+        span, should = self.span, f"{why} should send {show(text, 60)} to {name}"
         if self.count == len(span.children):
             if span.cancel or (self.spent and span.raised("OutOfBudget")):
                 raise Ended
             if self.spent:
-                headline = f"no turn was left to ask {name}, so OutOfBudget should propagate."
-                raise broken(span, "error", span.end, f"{headline} {span.name} {span.outcome}.")
+                headline = (
+                    f"no turn was left to call {name}, but {span.name} {span.outcome}. "
+                    "It should let OutOfBudget propagate."
+                )
+                raise broken(span, "error", span.end, headline)
             rule = "pays" if span.raised("OutOfBudget") else "asks"
             raise broken(span, rule, span.end, f"{should}, but {span.name} {span.outcome}.")
         call = span.children[self.count]
         self.count += 1
         if not is_call(call, name, text):
             asked = show(call.start.data.get("text", ""), 60)
-            raise broken(span, "asks", call.start, f"{should}, but it asked {call.name} {asked}.")
+            raise broken(span, "asks", call.start, f"{should}, but it sent {asked} to {call.name}.")
         if span.cancel and call.cancel:
             raise Ended
         for later in span.children[self.count :]:
             if later.first < call.last:
-                headline = f"{later.name} was asked before {call.name} had replied."
+                headline = (
+                    f"{span.name} called {later.name} too early. "
+                    f"It should first wait for the reply from {call.name}."
+                )
                 raise broken(span, "asks", later.start, headline)
         if call.last > span.last or call.ended(CANCELLED):
             raise broken(span, "result", span.end, f"{span.name} did not wait for {name}'s reply.")
@@ -273,17 +334,21 @@ class InTurn:
     def fails(self, propagated: bool, cause: str) -> None:
         span = self.span
         for later in span.children[self.count :]:
-            headline = f"{cause}, which should end {span.name}, but it went on."
+            headline = f"{cause}, but {span.name} made another call. It should stop."
             raise broken(span, "error", later.start, headline)
         if not propagated:
-            headline = f"{cause}, which should propagate, but {span.name} {span.outcome}."
+            headline = (
+                f"{cause}, but {span.name} {span.outcome}. "
+                "It should let the original exception propagate."
+            )
             raise broken(span, "error", span.end, headline)
         raise Ended
 
     def returns(self, expected: Any, headline: str) -> None:
         span = self.span
         for later in span.children[self.count :]:
-            raise broken(span, "asks", later.start, f"{span.name} made one call too many.")
+            headline = f"{span.name} made an extra call, to {later.name}. It should return instead."
+            raise broken(span, "asks", later.start, headline)
         if span.cancel:
             return
         if not isinstance(span.value, type(expected)):
@@ -302,19 +367,20 @@ def judge_chain(calls: InTurn, step: Chain) -> None:
             except KeyError as error:
                 kinds = ["KeyError", "OutOfBudget"] if calls.spent else ["KeyError"]
                 propagated = bool(calls.span.cancel) or any(map(calls.span.raised, kinds))
-                calls.fails(propagated, f"filling in link {number}'s prompt raises {error!r}")
+                calls.fails(propagated, f"the prompt of link {number} causes {error!r}")
             known[save_as] = calls.reply_of(name, text, f"link {number}")
-        calls.returns(
-            known, "the dict should have the inputs, and the last reply for each save_as."
+        headline = (
+            "the returned dict should have the inputs, and the newest reply for each `save_as`."
         )
+        calls.returns(known, headline)
 
 
 def judge_branch(calls: InTurn, step: Branch) -> None:
     with suppress(Ended):
         label = calls.reply_of(step.classifier, step.text, "by_label").strip().lower()
         name = step.branches.get(label, step.default)
-        has = "has a branch" if label in step.branches else "has no branch"
-        reply = calls.reply_of(name, step.text, f"the label {show(label, 40)} {has}, so by_label")
+        place = "is in `branches`" if label in step.branches else "is not in `branches`"
+        reply = calls.reply_of(name, step.text, f"the label {show(label, 40)} {place}, so by_label")
         calls.returns(Result(name, reply), f"the Result should have {name}'s name and its reply.")
         if not calls.span.cancel:
             has_plain_fields(calls.span, calls.span.value)

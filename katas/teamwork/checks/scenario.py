@@ -8,7 +8,7 @@ from harness.view import show
 
 
 class Ask(NamedTuple):
-    """Calls the given `ask`, `times` times or until a budget refuses."""
+    """Repeats a call of `ask` in the learner's file. It stops early if a budget is used up."""
 
     name: str
     text: str = "More?"
@@ -21,7 +21,7 @@ class Parallel(NamedTuple):
 
 
 class Chain(NamedTuple):
-    links: Sequence[tuple[str, str, str]]  # Each is a specialist, a prompt and a name to save as.
+    links: Sequence[tuple[str, str, str]]  # Each link is (specialist, prompt, save_as).
     inputs: Mapping[str, str]
 
 
@@ -51,11 +51,11 @@ Step = Ask | Parallel | Chain | Branch | Block | Together
 
 class Specialist(NamedTuple):
     seconds: float = 1
-    reply: str | None = None  # With None, "Re: " and the text that it was asked.
+    reply: str | None = None  # If None, the reply is "Re: " and the text that was received.
     error: str = ""  # It raises this error in place of a reply.
-    stops_in: float = 0  # The seconds that it needs to stop after a cancel.
+    stops_in: float = 0  # The seconds that it needs to stop after it is cancelled.
     steps: Sequence[Step] = ()  # It is a supervisor too, and takes these steps before it replies.
-    fails_to_stop: bool = False  # After a cancel it raises an Exception, and not CancelledError.
+    fails_to_stop: bool = False  # If it is cancelled, it raises Down instead of CancelledError.
 
 
 class Scenario(NamedTuple):
@@ -70,14 +70,31 @@ FUNCTIONS = {Parallel: "in_parallel", Chain: "in_sequence", Branch: "by_label"}
 
 def in_words(step: Step) -> str:
     if isinstance(step, Ask):
-        return f"ask {step.name}" + f" {step.times} times" * (step.times != 1)
+        return f"ask {step.name}" if step.times == 1 else f"ask {step.name} {step.times} times"
     if isinstance(step, Block):
-        body = [*map(in_words, step.steps), *[f"raise {step.error}"] * bool(step.error)]
+        body = [in_words(inner) for inner in step.steps]
+        if step.error:
+            body.append(f"raise {step.error}")
         return f"turn_budget({step.turns}) [{'; '.join(body)}]"
     if isinstance(step, Together):
         return f"at the same time [{' | '.join(map(in_words, step.steps))}]"
     options = ", ".join(f"{key}={show(value, 250)}" for key, value in step._asdict().items())
     return f"{FUNCTIONS[type(step)]}({options})"
+
+
+def specialist_in_words(specialist: Specialist) -> str:
+    if specialist.error:
+        ending = f"raises {specialist.error}"
+    elif specialist.reply is None:
+        ending = "replies"
+    else:
+        ending = f"replies {show(specialist.reply, 80)}"
+    ending += f" after {specialist.seconds:g} s"
+    if specialist.stops_in:
+        ending += f" (needs {specialist.stops_in:g} s to stop)"
+    if specialist.fails_to_stop:
+        ending += " (raises Down if it is cancelled)"
+    return "; ".join([*map(in_words, specialist.steps), ending])
 
 
 def given(scenario: Scenario) -> dict[str, object]:
@@ -91,10 +108,6 @@ def given(scenario: Scenario) -> dict[str, object]:
         lines["turns left"] = str(scenario.turns_left)
     if scenario.cancel_at is not None:
         lines["cancelled at"] = f"{scenario.cancel_at:g} s"
-    for name, one in scenario.team.items():
-        reply = "replies" if one.reply is None else f"replies {show(one.reply, 80)}"
-        last = f"{f'raises {one.error}' if one.error else reply} after {one.seconds:g} s"
-        last += f" (needs {one.stops_in:g} s to stop)" * bool(one.stops_in)
-        last += " (raises Down if it is cancelled)" * one.fails_to_stop
-        lines[f"{name} " if name in lines else name] = "; ".join([*map(in_words, one.steps), last])
+    for name, specialist in scenario.team.items():
+        lines[f"{name} " if name in lines else name] = specialist_in_words(specialist)
     return {name: Words(line) for name, line in lines.items()}

@@ -1,9 +1,15 @@
-"""The deep stage: each function plays the product of a few dimensions, smallest first.
+"""The generated scenarios of the deep stage. Each function yields its smallest scenarios first.
 
-values    empty and padded texts, braces, the same request twice, names that are also labels
-errors    every common kind, CancelledError, a name that is not in the team, a spent budget
-time      every order of finishing; a cancel at each point where the code waits
-company   two calls at once, a call inside a call, budgets inside and beside each other
+The scenarios combine these dimensions:
+
+values       empty texts, texts with spaces or braces, the same request twice, and labels that are
+             also names of specialists
+errors       every common kind, CancelledError, a name that is not in the team, and a budget that
+             is used up
+time         every order in which calls can finish, and a cancellation at each point where the
+             code waits
+concurrency  two calls at the same time, a call inside a call, nested budgets, and budgets in
+             separate tasks
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +31,7 @@ from katas.teamwork.checks.scenario import (
 
 ERRORS = (*COMMON, "OutOfBudget")
 TEXTS = ("", " Is {x} {{Paid}}?\n", "None", "Long " * 2_000)
-SLOW = 4_000  # Longer than any limit that code might add by itself.
+SLOW = 4_000  # Seconds. This is longer than any time limit that a learner might add.
 NAMES = ("support", "finance", "hr", "legal", "desk", "sales", "audit", "it")
 OK = Specialist()
 
@@ -47,8 +53,8 @@ def fan_outs() -> Iterator[Scenario]:
     for error in ERRORS:
         yield fan_out(2, [Specialist(1, error=error), Specialist(2), OK])
     for place, limit, seconds in product(range(3), (1, 2), (0, 2)):
-        gives_up = Specialist(seconds, error="CancelledError")
-        yield fan_out(limit, [gives_up if n == place else OK for n in range(3)])
+        cancels_itself = Specialist(seconds, error="CancelledError")
+        yield fan_out(limit, [cancels_itself if n == place else OK for n in range(3)])
     for text in TEXTS:
         yield Scenario({"hr": Specialist(reply=text)}, [Parallel([("hr", text)], 1)])
     for seconds in (0, SLOW):
@@ -62,7 +68,8 @@ def fan_outs() -> Iterator[Scenario]:
         yield Scenario({"hr": OK}, [Parallel([("hr", f"Q{n}") for n in range(40)], limit)])
 
 
-def fan_outs_in_company() -> Iterator[Scenario]:
+def fan_out_concurrency() -> Iterator[Scenario]:
+    """Fan-outs that are cancelled, that are nested, or that run at the same time."""
     for limit, cancel_at, stops_in in product((1, 2, 4), (0, 0.5, 1, 2.5, 3.5), (0, 1)):
         members = [Specialist(seconds, stops_in=stops_in) for seconds in (3, 1, 4, 2)]
         yield fan_out(limit, members, cancel_at=cancel_at)
@@ -71,27 +78,28 @@ def fan_outs_in_company() -> Iterator[Scenario]:
         yield fan_out(limit, [Specialist(fails_to_stop=True)] * 3, cancel_at=0.5)
     yield fan_out(1, [Specialist(error="CancelledError"), OK, OK], cancel_at=1.5)
     two = [("hr", "a"), ("hr", "b")]
-    for one, other in product((1, 2), repeat=2):
-        first, second = Parallel(two, one), Parallel(two, other)
+    for first_limit, second_limit in product((1, 2), repeat=2):
+        first, second = Parallel(two, first_limit), Parallel(two, second_limit)
         team = {"hr": OK, "research": Specialist(steps=[second])}
         yield Scenario({"hr": OK}, [first, second])
         yield Scenario({"hr": OK}, [Together([first, second])])
+        nested = Parallel([("research", "x"), ("research", "y")], first_limit)
         for moment in (None, 0.5):
-            yield Scenario(team, [Parallel([("research", "x"), ("research", "y")], one)], moment)
+            yield Scenario(team, [nested], cancel_at=moment)
     yield Scenario({"hr": OK}, [Parallel(two, 2), Parallel(two, 2), Ask("hr")], turns_left=3)
-    # A failure in one fan-out does not touch the one beside it.
+    # A failure in one fan-out does not affect another fan-out that runs at the same time.
     team = {"hr": Specialist(2), "finance": Specialist(error="Down")}
     yield Scenario(team, [Together([Parallel([("finance", "a")], 1), Parallel(two, 2)])])
 
 
 def one_by_one(step: Step, names: Sequence[str], team: dict[str, Specialist]) -> Iterator[Scenario]:
-    """What can happen to a step that asks `names` in turn."""
+    """The errors, delays and cancellations for a step that calls `names` one after another."""
     for turns in range(len(names) + 1):
         yield Scenario(team, [step], turns_left=turns)
     for error, name in product(ERRORS, names):
         yield Scenario(team | {name: Specialist(error=error)}, [step])
     for name in names:
-        yield Scenario({other: one for other, one in team.items() if other != name}, [step])
+        yield Scenario({other: team[other] for other in team if other != name}, [step])
         yield Scenario(team | {name: team[name]._replace(seconds=SLOW)}, [step])
     for half_seconds in range(2 * len(names)):
         yield Scenario(team, [step], cancel_at=half_seconds / 2)
@@ -103,18 +111,25 @@ def chains() -> Iterator[Scenario]:
     team = {"support": OK, "finance": OK}
     for inputs in ({}, {"a": "1"}):
         yield Scenario({}, [Chain([], inputs)])
-    # Each link reads an input or a result, and saves under a new name or replaces a value.
-    for (read, first), (again, second) in product(
-        product(("{a}", "Hi"), "ab"), product("ab", "abc")
-    ):
-        links = [("support", read, first), ("finance", f"Use {{{again}}}", second)]
-        yield Scenario(team, [Chain([*links, ("support", "{a}, {a}", "d")], {"a": "1", "z": "2"})])
+    # Each link reads an input or a reply. It saves under a new name, or it replaces a value.
+    # "a" and "z" are the names of inputs. "b", "c" and "d" are new names.
+    first_links = [
+        ("support", prompt, save_as) for prompt in ("{a}", "Hi") for save_as in ("a", "b")
+    ]
+    second_links = [
+        ("finance", prompt, save_as)
+        for prompt in ("Use {a}", "Use {b}")
+        for save_as in ("a", "b", "c")
+    ]
+    for first, second in product(first_links, second_links):
+        links = [first, second, ("support", "{a}, {a}", "d")]
+        yield Scenario(team, [Chain(links, {"a": "1", "z": "2"})])
     links = [("support", "{a}", "b"), ("finance", "{b}", "b"), ("finance", "{b}{a}", "c")]
     yield Scenario(team, [Chain([*links, ("support", "{a}{b}{c}", "d")], {"a": "1"})])
     yield Scenario(team, [Chain([("support", "Again", "a")] * 2, {})])
     for text in (*TEXTS, "{a}", "{b}", "{", "\\1 $a"):
         members = team | {"support": Specialist(reply=text)}
-        for save_as, prompt in ("b", "<{b}>{x}"), ("x", "<{x}>"):  # A new name, and an old one.
+        for save_as, prompt in ("b", "<{b}>{x}"), ("x", "<{x}>"):  # "b" is new. "x" is an input.
             links = [("support", "{a}", save_as), ("finance", prompt, "c")]
             yield Scenario(members, [Chain(links, {"a": text, "x": "2"})])
     for prompt in ("", " Hi\n", "{{a}}", '{{"id": "{a}"}}', "{a!r}", "{a:>4}", "{a[0]}", "$a %s"):
@@ -132,10 +147,20 @@ def chains() -> Iterator[Scenario]:
     yield Scenario(team, [Chain([("support", "Next", "a")] * 30, {})])
 
 
+MATCHING_LABELS = ("pay", "payroll", "PAY", " Pay\n", "\tpay\r\n", "\u00a0pay\u3000")
+MATCHING_LABELS_WITH_UNUSUAL_CHARACTERS = ("sick leave", "Straße")
+ALMOST_MATCHING_LABELS = (
+    *("", "pa", "pays", "no pay", "pay.", '"pay"'),
+    *("pay\nroll", "pay roll", "sick  leave", "sick"),
+)
+LABELS_THAT_ARE_ALSO_NAMES = ("hr", "finance", "desk", "default", "sorter")
 LABELS = (
-    *("pay", "payroll", "PAY", " Pay\n", "\tpay\r\n", "\u00a0pay\u3000", "sick leave", "Straße"),
-    *("", "pa", "pays", "no pay", "pay.", '"pay"', "pay\nroll", "pay roll", "sick  leave", "sick"),
-    *("hr", "finance", "desk", "default", "sorter", "again", "strasse"),
+    *MATCHING_LABELS,
+    *MATCHING_LABELS_WITH_UNUSUAL_CHARACTERS,
+    *ALMOST_MATCHING_LABELS,
+    *LABELS_THAT_ARE_ALSO_NAMES,
+    "again",  # Its specialist is the classifier itself.
+    "strasse",  # This matches "straße" with casefold(), but not with lower().
 )
 
 
@@ -160,52 +185,73 @@ def branches() -> Iterator[Scenario]:
     yield Scenario(team, [Together([step, Branch("Bye", "sorter", {"pay": "hr"}, "desk")])])
 
 
-ONE, ALL = Ask("hr"), Ask("hr", times=5)
+ASK_ONCE, ASK_5_TIMES = Ask("hr"), Ask("hr", times=5)
 HR = {"hr": Specialist(0)}
 
 
 def nested_budgets() -> Iterator[Scenario]:
     for turns in (0, 1, 2):
-        yield Scenario(HR, [Block(turns, [ALL]), Ask("hr", times=3)])
+        yield Scenario(HR, [Block(turns, [ASK_5_TIMES]), Ask("hr", times=3)])
     for outer, inner, before, inside in product(
-        range(4), range(4), ([], [ONE]), ([], [ONE], [ALL])
+        range(4), range(4), ([], [ASK_ONCE]), ([], [ASK_ONCE], [ASK_5_TIMES])
     ):
-        yield Scenario(HR, [Block(outer, [*before, Block(inner, inside), ALL]), ONE])
+        yield Scenario(HR, [Block(outer, [*before, Block(inner, inside), ASK_5_TIMES]), ASK_ONCE])
     for outer, middle, inner in product((1, 2, 3), repeat=3):
-        yield Scenario(HR, [Block(outer, [Block(middle, [Block(inner, [ALL]), ALL]), ALL]), ONE])
+        yield Scenario(
+            HR,
+            [
+                Block(
+                    outer, [Block(middle, [Block(inner, [ASK_5_TIMES]), ASK_5_TIMES]), ASK_5_TIMES]
+                ),
+                ASK_ONCE,
+            ],
+        )
     for error, inner in product(("Down", "OutOfBudget", "KeyError", "Abort"), (0, 1, 3)):
-        yield Scenario(HR, [Block(inner, [ONE], error), ALL])
-        yield Scenario(HR, [Block(3, [Block(inner, [ONE], error), ALL]), ONE])
+        yield Scenario(HR, [Block(inner, [ASK_ONCE], error), ASK_5_TIMES])
+        yield Scenario(HR, [Block(3, [Block(inner, [ASK_ONCE], error), ASK_5_TIMES]), ASK_ONCE])
     for outer in (3, 4, 5):
-        yield Scenario(HR, [Block(outer, [Block(2, [ALL]), Block(2, [ALL]), ALL]), Block(2, [ALL])])
+        yield Scenario(
+            HR,
+            [
+                Block(outer, [Block(2, [ASK_5_TIMES]), Block(2, [ASK_5_TIMES]), ASK_5_TIMES]),
+                Block(2, [ASK_5_TIMES]),
+            ],
+        )
     for tightest in range(6):
-        step: Step = ALL
+        step: Step = ASK_5_TIMES
         for level in range(6):
             step = Block(1 if level == tightest else 3, [step])
         yield Scenario(HR, [step])
     yield Scenario(HR, [Block(120, [Ask("hr", times=121)])])
-    yield Scenario(HR, [Block(3, [ALL]), ALL], turns_left=4)
+    yield Scenario(HR, [Block(3, [ASK_5_TIMES]), ASK_5_TIMES], turns_left=4)
 
 
-def budgets_in_company() -> Iterator[Scenario]:
+def budget_concurrency() -> Iterator[Scenario]:
+    """Budgets in tasks that run at the same time, in inner supervisors, and in cancelled tasks."""
     team = {"hr": OK, "finance": Specialist(1.5)}
-    for one, other in product((1, 3), repeat=2):
-        for second in (Block(other, [Ask("finance", times=5)]), Ask("finance", times=other)):
-            both = Together([Block(one, [ALL]), second])
-            yield Scenario(team, [both, ONE])
+    for hr_turns, finance_turns in product((1, 3), repeat=2):
+        with_budget = Block(finance_turns, [Ask("finance", times=5)])
+        without_budget = Ask("finance", times=finance_turns)
+        for second in (with_budget, without_budget):
+            both = Together([Block(hr_turns, [ASK_5_TIMES]), second])
+            yield Scenario(team, [both, ASK_ONCE])
             for outer in (1, 3, 7):
-                yield Scenario(team, [Block(outer, [both, ALL]), ONE])
+                yield Scenario(team, [Block(outer, [both, ASK_5_TIMES]), ASK_ONCE])
     for outer, inner in product((1, 3, 5), (0, 2)):
-        research = Specialist(steps=[Block(inner, [ALL])])
+        research = Specialist(steps=[Block(inner, [ASK_5_TIMES])])
         yield Scenario(team | {"research": research}, [Block(outer, [Ask("research", times=3)])])
     for inner in (1, 3):
-        yield Scenario(HR, [Block(3, [Block(inner, [ONE], "CancelledError"), ALL]), ONE])
+        yield Scenario(
+            HR, [Block(3, [Block(inner, [ASK_ONCE], "CancelledError"), ASK_5_TIMES]), ASK_ONCE]
+        )
     for cancel_at in (0, 1, 2):
-        yield Scenario(team, [Block(4, [Block(2, [ALL]), ALL]), ONE], cancel_at)
+        yield Scenario(
+            team, [Block(4, [Block(2, [ASK_5_TIMES]), ASK_5_TIMES]), ASK_ONCE], cancel_at
+        )
 
 
 def combined() -> Iterator[Scenario]:
-    """A fan-out to a supervisor that runs a chain and to one that branches, on every budget."""
+    """A fan-out to two inner supervisors: research uses in_sequence, and triage uses by_label."""
     chain = Chain([("hr", "{a}", "b"), ("hr", "{b}", "c")], {"a": "1"})
     team = {
         "hr": OK,
@@ -214,11 +260,11 @@ def combined() -> Iterator[Scenario]:
     }
     for turns, limit, cancel_at in product(range(1, 7), (1, 2), (None, 1.5)):
         step = Parallel([("research", "x"), ("triage", "y")], limit)
-        yield Scenario(team, [Block(turns, [step, ALL])], cancel_at)
+        yield Scenario(team, [Block(turns, [step, ASK_5_TIMES])], cancel_at)
 
 
 def ctrl_c() -> Iterator[Scenario]:
-    """The user presses Ctrl-C while a specialist works. Right code ends with KeyboardInterrupt."""
+    """The user presses Ctrl-C while a specialist works. The KeyboardInterrupt must propagate."""
     team = {"hr": OK, "finance": Specialist(error="KeyboardInterrupt")}
     yield Scenario(team, [Parallel([("finance", "a"), ("hr", "b")], 1)])
     yield Scenario(team, [Chain([("finance", "Hi", "a"), ("hr", "Hi", "b")], {})])
@@ -227,6 +273,8 @@ def ctrl_c() -> Iterator[Scenario]:
 
 
 def random_fan_outs(st: Any) -> Any:
-    """A Hypothesis strategy, for more requests and other times than the sweeps have."""
-    members = st.sampled_from([Specialist(s, error=e) for s in range(7) for e in ("", "Down")])
+    """A Hypothesis strategy, for more requests and other durations than the functions above."""
+    members = st.sampled_from(
+        [Specialist(seconds, error=error) for seconds in range(7) for error in ("", "Down")]
+    )
     return st.builds(fan_out, st.integers(1, 5), st.lists(members, max_size=len(NAMES)))
