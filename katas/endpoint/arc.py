@@ -1,4 +1,6 @@
-"""Given: ARC 1.0's constants and message shapes. A request looks like this:
+"""ARC 1.0's error codes, and functions for its messages. This file is finished.
+
+A request looks like this:
 
 {"arc": "1.0", "id": "r1", "method": "chat.start", "requestAgent": "web",
  "targetAgent": "finance-agent", "params": {...}, "traceId": "t-1"}
@@ -30,7 +32,7 @@ MESSAGE_TOO_LARGE = -45004
 
 NAMES = {code: name for name, code in dict(globals()).items() if type(code) is int}
 
-DEEPEST = 64  # Levels of arrays and objects in a body.
+MAX_DEPTH = 64  # The arrays and objects in a body may be nested this many levels deep.
 
 
 def code_name(code: object) -> str:
@@ -39,13 +41,13 @@ def code_name(code: object) -> str:
 
 
 class ArcError(Exception):
-    """A fault that the caller may be told about."""
+    """An error that is safe to show to the caller."""
 
     def __init__(self, code: int, message: str, details: Json | None = None) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
-        self.details = details or {}  # Never null: arc-sdk's client crashes on that.
+        self.details = details or {}  # Never None, because arc-sdk's client crashes on null.
 
     def __repr__(self) -> str:
         details = f", {self.details!r}" if self.details else ""
@@ -53,7 +55,7 @@ class ArcError(Exception):
 
 
 def decode(body: bytes) -> Any:
-    """The body's JSON value, of any type. Raises ArcError if it has none."""
+    """Return the body's JSON value, which can have any type. Raise ArcError for invalid JSON."""
     try:
         value = json.loads(body.decode("utf-8-sig"), parse_constant=_finite, parse_float=_finite)
         if not _too_deep(value):
@@ -62,13 +64,13 @@ def decode(body: bytes) -> Any:
         raise ArcError(PARSE_ERROR, f"The body is not JSON in UTF-8: {error}") from None
     except RecursionError:
         pass
-    raise ArcError(PARSE_ERROR, f"The body is nested more than {DEEPEST} levels deep.")
+    raise ArcError(PARSE_ERROR, f"The body is nested more than {MAX_DEPTH} levels deep.")
 
 
 def _too_deep(value: Any) -> bool:
     level: list[Any] = [[value]]
-    for _ in range(DEEPEST + 1):
-        contents = (one.values() if isinstance(one, dict) else one for one in level)
+    for _ in range(MAX_DEPTH + 1):
+        contents = (part.values() if isinstance(part, dict) else part for part in level)
         level = [item for items in contents for item in items if isinstance(item, (dict, list))]
     return bool(level)
 
@@ -80,9 +82,9 @@ def _finite(text: str) -> float:
 
 
 def respond(request: Any, result: Json | None = None, error: ArcError | None = None) -> Json:
-    """The response to a request, however broken that was. Give it a result or an error."""
+    """Build the response, with a `result` or an `error`. This works for invalid requests too."""
     fields = request if isinstance(request, dict) else {}
-    # A field of the wrong type is not echoed: that would make the response invalid too.
+    # A field of the wrong type is not copied, because it would make the response invalid too.
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
     response = {
         "arc": "1.0",
@@ -98,7 +100,7 @@ def respond(request: Any, result: Json | None = None, error: ArcError | None = N
 
 
 def timestamp() -> str:
-    """The time now, as in "createdAt"."""
+    """The current time, in the format of the field "createdAt"."""
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -107,7 +109,7 @@ def message(role: str, text: str) -> Json:
 
 
 def text_of(message: Any, skip_other_parts: bool = False) -> str:
-    """A message's text. Raises ArcError if it has none, or has a part that is not text."""
+    """Return a message's text. Raise ArcError if there is no text, or if a part is not text."""
     parts = message.get("parts") if isinstance(message, dict) else None
     if not isinstance(parts, list) or not parts:
         raise ArcError(INVALID_PARAMS, "A message needs a list of one or more parts.")

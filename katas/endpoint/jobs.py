@@ -1,4 +1,8 @@
-"""Given: the book-keeping for ARC tasks. A Job is an ARC task, and holds an asyncio task."""
+"""Stores the work that runs in the background. This file is finished.
+
+ARC calls a piece of background work a "task", but asyncio uses that word too. So here, ARC's task
+is called a Job. Each Job holds the asyncio task that does the work, in `job.task`.
+"""
 
 import asyncio
 from uuid import uuid4
@@ -15,7 +19,7 @@ class Job:
         self.started = False
 
     def describe(self) -> Json:
-        """The result of all three task methods. The status is read off the asyncio task."""
+        """The result for task.create, task.info and task.cancel, with the job's current status."""
         about: Json
         if not self.task.done():
             about = {"status": "WORKING" if self.started else "SUBMITTED"}
@@ -29,13 +33,14 @@ class Job:
 
 
 class Jobs:
-    """Holds on to running jobs, and forgets each one `keep` seconds after it has ended."""
+    """Stores the jobs. A job is removed `keep` seconds after it has ended."""
 
     def __init__(self, keep: float = 3600) -> None:
         self.keep = keep
         self.by_id: dict[str, Job] = {}
 
     def add(self, task: asyncio.Future[str]) -> Job:
+        """Store an asyncio task as a new job, and return the job."""
         job, loop = Job(task), task.get_loop()
 
         def ended(_: object) -> None:
@@ -48,7 +53,7 @@ class Jobs:
         return job
 
     def find(self, task_id: object) -> Job:
-        """Raises ArcError if there is no such job."""
+        """Return the job that has this id. Raise ArcError if no job has this id."""
         if not isinstance(task_id, str) or task_id not in self.by_id:
             raise ArcError(TASK_NOT_FOUND, "There is no such task.", {"taskId": task_id})
         return self.by_id[task_id]

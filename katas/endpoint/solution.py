@@ -1,13 +1,15 @@
-"""The endpoint kata: many agents behind one POST /arc.
+"""The endpoint kata: many agents share one URL, which receives POST requests at /arc.
 
-Skim arc.py and jobs.py, fill in TODO 1 to 4, then run:
+First read arc.py and jobs.py quickly. Fill in TODO 1 to 4, then run:
     python3 -m unittest -v katas/endpoint/test_endpoint.py
 
-These hold everywhere:
-- A fault is raised as arc.ArcError(code, message). The message's wording is yours, but it
-  never holds the text of an unexpected exception: that may be a path, a query or a password.
-- The caller's own cancellation (asyncio.CancelledError) is never swallowed, and neither is
-  Ctrl-C (KeyboardInterrupt).
+These rules apply to all four TODOs:
+- "Raise arc.INVALID_REQUEST" means: raise ArcError(arc.INVALID_REQUEST, message). The same is
+  true for the other error codes. You choose the words of the message.
+- Never put the text of an unexpected exception into an error. That text may contain a file path,
+  a database query or a password.
+- If your caller is cancelled, let the asyncio.CancelledError propagate.
+- Let KeyboardInterrupt (Ctrl-C) propagate too.
 """
 
 import asyncio
@@ -19,21 +21,26 @@ from katas.endpoint import arc  # Not found? Run the test file.
 from katas.endpoint.arc import ArcError, Json
 from katas.endpoint.jobs import Jobs
 
-Handler = Callable[[Json], Awaitable[Json]]  # From a whole request to its result.
+Handler = Callable[[Json], Awaitable[Json]]  # It takes a whole request, and returns the result.
 
 log = logging.getLogger("endpoint")
 
 
 def validate(request: Any) -> None:
-    # TODO 1: the envelope, which is the fields that every request has.
-    # Raise arc.INVALID_REQUEST unless the request is a dict that has
-    # - "arc", with any value;
-    # - "id": a string or a number (True and False are not numbers);
-    # - "method", "requestAgent" and "targetAgent": strings;
-    # - "params": a dict;
-    # - "traceId": a string, or None, or no such key. Further keys are allowed.
-    # Only then, raise arc.WRONG_VERSION unless "arc" is the string "1.0".
-    # Replace the first draft below, which accepts everything.
+    # TODO 1: raise an ArcError if the request's envelope (its outer fields) is not valid.
+    # First check the structure. Raise arc.INVALID_REQUEST if any of these rules is broken:
+    # - The request is a dict.
+    # - The key "arc" exists. In this first check, it can have any value.
+    # - "id" is a string or a number. True and False do not count as numbers.
+    # - "method", "requestAgent" and "targetAgent" are strings.
+    # - "params" is a dict.
+    # - "traceId" is a string or None. This is the only key that may be missing.
+    # The request may also have other keys.
+    #
+    # If the structure is valid, check the version:
+    # - Raise arc.WRONG_VERSION if the value of "arc" is not the string "1.0".
+    #
+    # Replace the code below. It accepts every request.
     # BEGIN SOLUTION
     # starter: return
     if not isinstance(request, dict) or "arc" not in request:
@@ -57,7 +64,7 @@ class Endpoint:
         self.agents: dict[str, dict[str, Handler]] = {}
 
     def register(self, agent: str, method: str, handler: Handler) -> None:
-        """May be called at any time, also while requests are under way."""
+        """Add a handler. This can be called at any time, even while requests are running."""
         self.agents.setdefault(agent, {})[method] = handler
 
     def discover(self) -> dict[str, list[str]]:
@@ -65,16 +72,20 @@ class Endpoint:
 
     async def handle(self, body: bytes) -> Json:
         request = None
-        # TODO 2: dispatch, and never crash.
-        # Every body gets a response, which arc.respond builds for the decoded request. A request
-        # that passes arc.decode and validate reaches the handler for its targetAgent and method,
-        # once and with all of its fields. The response has that handler's result.
-        # After a fault, the response has an ArcError instead:
-        # - arc.AGENT_NOT_FOUND, with the details {"agentId": its name};
-        # - arc.METHOD_NOT_FOUND, if the agent is known but has no such method;
-        # - any ArcError that was raised on the way, as it is;
-        # - arc.INTERNAL_ERROR for any other Exception.
-        # Replace the first draft below, which tells the caller too much.
+        # TODO 2: give the request to the right handler, and return a response even after an error.
+        # - Decode the body with arc.decode, and check the request with validate.
+        # - If both succeed, call the handler for the request's "targetAgent" and "method".
+        #   Call the handler exactly once, and give it the whole request.
+        # - Build every response with arc.respond, for the decoded request.
+        # - If the handler returns a result, the response has that result.
+        #
+        # In these cases, the response has an ArcError instead of a result:
+        # - The agent is unknown: arc.AGENT_NOT_FOUND, with the details {"agentId": the name}.
+        # - The agent is known, but it does not have the method: arc.METHOD_NOT_FOUND.
+        # - arc.decode, validate or the handler raises an ArcError: that same error, unchanged.
+        # - Any other Exception is raised: arc.INTERNAL_ERROR.
+        #
+        # Replace the code below. It shows the text of every exception to the caller.
         # BEGIN SOLUTION
         # starter: try:
         # starter:     request = arc.decode(body)
@@ -101,16 +112,24 @@ class Endpoint:
 
 
 async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str) -> Json:
-    """Handles a request for an agent on another server. `send` posts one and gives the response."""
-    # TODO 3: forward a request, as a proxy does.
-    # Send, once, a copy of the request in which requestAgent is `me` and all else is the same,
-    # the traceId above all. Return the response's "result". But if its "error" is a dict with
-    # a "code" and a "message", raise an ArcError with those, and its "details" if it has any.
-    # Raise arc.AGENT_UNREACHABLE if `send` raises any Exception, or if the response has
-    # neither such an error nor a dict as its result.
-    # Raise it too if "error" is not empty but is no such dict, even if there is a result:
-    # {"result": {}, "error": "it failed"} is not a success.
-    # You need not check the types of "code" and "message".
+    """Handles a request for an agent that runs on another server.
+
+    `await send(request)` sends a request to that server, and returns the server's response.
+    """
+    # TODO 3: send the request to the other server, and return the result from the response.
+    # Call `send` exactly once, with a copy of the request. In the copy, set "requestAgent" to `me`.
+    # All other fields must stay the same, especially "traceId".
+    #
+    # Then use the first of these cases that applies:
+    # 1. `send` raises any Exception: raise arc.AGENT_UNREACHABLE.
+    # 2. The response's "error" is a dict that has the keys "code" and "message": raise an ArcError
+    #    with that code and that message. If the dict has "details", include them too.
+    #    You do not have to check the types of the code and the message.
+    # 3. The response's "error" is any other value that is not empty: raise arc.AGENT_UNREACHABLE.
+    #    For example, {"result": {}, "error": "it failed"} is not a success.
+    #    Examples of an empty "error" are None, {} and a missing key.
+    # 4. The response's "result" is a dict: return that dict.
+    # 5. In every other case, raise arc.AGENT_UNREACHABLE. For example, the response is not a dict.
     # BEGIN SOLUTION
     try:
         response = await send({**request, "requestAgent": me})
@@ -126,21 +145,34 @@ async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str
 
 
 async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable[str]]) -> Json:
-    """Handles task.create, task.info and task.cancel. Each returns job.describe().
+    """Handles the methods task.create, task.info and task.cancel.
 
-    What happens for any other method is up to you.
+    For any other method, you can choose what happens.
     """
     method, params = request["method"], request["params"]
-    # TODO 4: delegate without waiting.
-    # task.create returns at once, while work(text) runs on as one new job in `jobs`. The text is
-    #   arc.text_of(params.get("initialMessage")); if that raises, start nothing.
-    # task.info is about the job that jobs.find gives for params.get("taskId"). It never waits.
-    # task.cancel names its job in the same way. It cancels the work, and returns only when that has
-    #   really stopped. If it has already ended, raise arc.TASK_ALREADY_CANCELED for a cancelled job
-    #   and arc.TASK_ALREADY_COMPLETED for any other.
-    #   Cancelled work may take time to clean up, and may then raise, or even return a result. In
-    #   each case, wait for its end and describe the job. A second task.cancel that comes meanwhile
-    #   does the same. It may interrupt the clean-up, or leave it alone.
+    # TODO 4: run work in the background as a job, and let the caller ask about it or cancel it.
+    # All three methods return job.describe().
+    #
+    # task.create:
+    # - Get the text with arc.text_of(params.get("initialMessage")). If arc.text_of raises an
+    #   exception, do not start any work.
+    # - Start work(text) in the background, and add it to `jobs` as one new job.
+    # - Return immediately. Do not wait for the work.
+    #
+    # task.info:
+    # - Find the job with jobs.find(params.get("taskId")).
+    # - Return immediately. Do not wait for the work.
+    #
+    # task.cancel:
+    # - Find the job in the same way as for task.info.
+    # - If the job has already ended because it was cancelled, raise arc.TASK_ALREADY_CANCELED.
+    # - If the job has already ended in any other way, raise arc.TASK_ALREADY_COMPLETED.
+    # - Otherwise, cancel the work, and wait until the work has really stopped.
+    # - Cancelled work may need time to clean up. After the clean-up, the work may raise an
+    #   exception or even return a result. In all of these cases, wait and return job.describe().
+    # - A second task.cancel request may arrive during the clean-up. The second request must also
+    #   wait until the work has stopped, and return job.describe(). You can choose whether the
+    #   second request cancels the work again, which interrupts the clean-up.
     # BEGIN SOLUTION
     if method not in ("task.create", "task.info", "task.cancel"):
         raise ArcError(arc.METHOD_NOT_FOUND, "There is no such task method.")
@@ -154,7 +186,7 @@ async def handle_task(request: Json, jobs: Jobs, work: Callable[[str], Awaitable
         if job.task.done():
             raise ArcError(arc.TASK_ALREADY_COMPLETED, "The task has ended.")
         job.task.cancel()
-        await asyncio.wait([job.task])  # Unlike `await job.task`, this raises nothing of the job's.
+        await asyncio.wait([job.task])  # `await job.task` would raise the work's exception here.
     return job.describe()
     # END SOLUTION
 

@@ -1,6 +1,6 @@
 """Run these checks with:  python3 -m unittest -v katas/endpoint/test_endpoint.py
 
-They open no socket, and run on a virtual clock.
+The checks do not use the network. They use a virtual clock, so asyncio.sleep takes no real time.
 """
 
 import asyncio
@@ -35,7 +35,7 @@ class Checks(Readable):
     kata = KATA
 
     def endpoint(self):
-        self.code.validate = lambda request: None  # So that a mistake in TODO 1 costs nothing here.
+        self.code.validate = lambda request: None  # A mistake in TODO 1 must not fail these checks.
         endpoint = self.code.Endpoint()
         endpoint.register("finance", "chat.start", finance)
         endpoint.register("hr", "chat.start", hr)
@@ -54,11 +54,11 @@ class Checks(Readable):
         self.has_code(response["error"]["code"], expected)
 
     def test_1_discovery(self):
-        """An endpoint can say which agents and methods it has."""
+        """An endpoint can list its agents and their methods."""
         self.same(self.endpoint().discover(), {"finance": ["chat.start"], "hr": ["chat.start"]})
 
     def test_2_the_envelope(self):
-        """TODO 1: a valid envelope passes, and an invalid one gets its own error."""
+        """TODO 1: validate accepts a valid envelope, and raises the right error otherwise."""
         self.call(self.code.validate, request())
         for invalid, code in [
             (request(method=ABSENT), arc.INVALID_REQUEST),
@@ -69,36 +69,37 @@ class Checks(Readable):
             self.has_code(self.raises(arc.ArcError, self.code.validate, invalid).code, code)
 
     async def test_3_dispatch(self):
-        """TODO 2: a request reaches its handler, or is told what was not found."""
+        """TODO 2: a request reaches its handler, or gets the right "not found" error code."""
         response = await self.post("hr", "chat.start")
         self.same(response, arc.respond(request(), result={"by": "hr"}))
         self.has_error(await self.post("legal", "chat.start"), arc.AGENT_NOT_FOUND)
         self.has_error(await self.post("hr", "chat.fly"), arc.METHOD_NOT_FOUND)
 
     async def test_4_a_handler_crashes(self):
-        """TODO 2: a crash becomes an internal error, without the exception's text."""
+        """TODO 2: a crash in a handler becomes INTERNAL_ERROR, without the exception's text."""
         response = await self.post("finance", "chat.start")
         self.note("handler   raises KeyError('password=hunter2')")
         self.has_error(response, arc.INTERNAL_ERROR)
-        self.expect("hunter2" not in str(response), f"the error is {response['error']}")
+        leak = f"the response contains the password. Its error is {response['error']}"
+        self.expect("hunter2" not in str(response), leak)
 
     async def test_5_forwarding(self):
-        """TODO 3: a request is forwarded with its trace id, and the result or error comes back."""
+        """TODO 3: forward keeps the trace id, and gives the caller the server's result or error."""
         sent, response = [], {"result": {"by": "hr"}, "error": None}
 
         async def send(request):
             sent.append(request)
-            self.note(f"send      gives {response}")
+            self.note(f"send      returns {response}")
             return response
 
         self.same(await self.code.forward(request(), send, "supervisor"), {"by": "hr"})
-        self.same(sent, [request(requestAgent="supervisor")], "what was sent")
+        self.same(sent, [request(requestAgent="supervisor")], "the requests that were sent")
         response = {"result": None, "error": {"code": arc.CHAT_NOT_FOUND, "message": "Gone"}}
         error = await self.awaiting_raises(arc.ArcError, self.code.forward(request(), send, "me"))
         self.has_code(error.code, arc.CHAT_NOT_FOUND)
 
     async def test_6_a_cancel_stops_the_work(self):
-        """TODO 4: a task runs in the background, and has stopped when its cancel returns."""
+        """TODO 4: work runs in the background, and task.cancel waits until the work stops."""
         jobs, stopped = Jobs(), []
 
         async def work(text):
@@ -111,10 +112,11 @@ class Checks(Readable):
         async def call(method, **params):
             self.note(f"request   {method}")
             result = await self.code.handle_task(request(method=method, params=params), jobs, work)
-            self.expect(isinstance(result, dict) and "task" in result, f"it returned {result!r}")
+            problem = f"handle_task returned {result!r} instead of job.describe()"
+            self.expect(isinstance(result, dict) and "task" in result, problem)
             return result["task"]
 
-        self.note("work      takes 60 s, and 2 s to clean up")
+        self.note("work      takes 60 s, and needs 2 s to clean up after it is cancelled")
         task_id = (await call("task.create", initialMessage=arc.message("user", "audit")))["taskId"]
         await asyncio.sleep(1)
         self.same((await call("task.info", taskId=task_id))["status"], "WORKING")
@@ -127,27 +129,27 @@ class DeepStage(Search):
     kata = KATA
 
     def test_1_envelopes(self):
-        """TODO 1: every kind of value in every field, with the right version and a wrong one."""
+        """TODO 1: validate checks the type of every field first, and the version last."""
         self.search(sweep.envelopes())
 
     def test_2_requests(self):
-        """TODO 2: every fault, a cancel at every moment, and requests side by side."""
+        """TODO 2: handle deals with every error, a cancelled caller and concurrent requests."""
         self.search(sweep.requests())
 
     def test_3_forwards(self):
-        """TODO 3: every kind of response and of failure, and a cancel at every moment."""
+        """TODO 3: forward deals with every response, every exception and a cancelled caller."""
         self.search(sweep.forwards())
 
     def test_4_tasks(self):
-        """TODO 4: every way for work to end, with a cancel or a rival at every moment."""
+        """TODO 4: handle_task deals with every way that work ends, and with concurrent requests."""
         self.search(sweep.tasks())
 
     def test_5_ctrl_c(self):
-        """Ctrl-C is never caught."""
+        """Your code lets KeyboardInterrupt (Ctrl-C) propagate."""
         self.search(sweep.ctrl_c())
 
     def test_random_requests(self):
-        """Requests with several odd fields at once."""
+        """A request that has several unusual fields gets the right response."""
         self.search_at_random(sweep.random_requests)
 
 

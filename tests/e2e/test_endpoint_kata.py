@@ -69,7 +69,7 @@ def test_a_bad_scenario_names_the_place_and_the_cause(tmp_path, steps, place, fa
     pure_katas.assert_refused(tmp_path, "endpoint", f"steps = [{steps}]", place, facts)
 
 
-def test_a_name_one_slip_from_a_real_one_is_a_warning(tmp_path):
+def test_a_name_with_one_typing_mistake_is_a_warning(tmp_path):
     text = 'steps = [{ post = "finanse" }, { create = "Audit Q3" }, { cancel = "Audit q3" }]'
     mistake = 'steps = [{ post = "hr", error = "CHAT_NOT_FUND" }]'
     assert '"CHAT_NOT_FOUND"' in pure_katas.opened(tmp_path, "endpoint", mistake).warnings[0]

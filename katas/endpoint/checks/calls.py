@@ -1,4 +1,4 @@
-"""One recorded call of the learner's code, and the demands that hold for every call."""
+"""One recorded call of the learner's code, and the rules that apply to every call."""
 
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -12,6 +12,9 @@ from katas.endpoint.checks.player import CHANGES, GIVES_UP
 from katas.endpoint.checks.scenario import SECRET, Step
 
 AT_ONCE = 0.5  # Seconds on the virtual clock that don't count as waiting.
+PRIVATE_TEXT_LEAKED = (
+    "the caller received the text of an unexpected exception. That text should stay private."
+)
 
 
 class Call:
@@ -56,17 +59,22 @@ class Call:
 
     def changes_nothing(self) -> None:
         for event in self.did(CHANGES):
-            self.broken("unchanged", f"{self.function} changed {event.data['text']}.", event)
+            headline = f"{self.function} changed {event.data['text']}. It should not do that."
+            self.broken("unchanged", headline, event)
 
     def was_cancelled(self) -> bool:
         gave_up = any(event.to == f"step {self.number}" for event in self.log.of(GIVES_UP))
         if gave_up and self.end.kind != CANCELLED:
             headline = (
-                f"the caller was cancelled, but {self.function} swallowed the CancelledError."
+                f"the caller was cancelled, but {self.function} caught the CancelledError. "
+                "It should let the CancelledError propagate."
             )
             self.broken("cancellation", headline)
         if self.end.kind == CANCELLED and not gave_up:
-            headline = f"{self.function} raised CancelledError, but its caller was not cancelled."
+            headline = (
+                f"{self.function} raised CancelledError. "
+                "It should do that only if its own caller is cancelled."
+            )
             self.broken("cancellation", headline)
         return gave_up
 
@@ -99,4 +107,4 @@ class Call:
 
     def leaks_nothing(self, told: object) -> None:
         if SECRET in repr(told).lower() and SECRET not in repr(self.step.request).lower():
-            self.broken("private", "the caller was shown the text of an unexpected exception.")
+            self.broken("private", PRIVATE_TEXT_LEAKED)

@@ -39,7 +39,7 @@ RUNS, SENDS, GIVES, FAILS, ADDS = "runs", "sends", "gives", "fails", "adds a job
 STARTS, INTERRUPTED, STOPS, FINISHES = "starts", "is told to stop", "stops", "finishes"
 REPORTS = "ends as"
 
-NUMBER: ContextVar[int] = ContextVar("number")  # Of the step. Tasks inherit it.
+NUMBER: ContextVar[int] = ContextVar("number")  # The step's number. New tasks inherit it.
 
 
 def validate(log: Log, function: Callable[[Any], Any], by: str, number: int, request: Any) -> Event:
@@ -142,7 +142,7 @@ class Player:
                 await self.clean_up(stub.clean_up)
                 if stub.then == "stops":
                     raise
-            except asyncio.CancelledError:  # The one above, or a second that cuts clean-up short.
+            except asyncio.CancelledError:  # The `raise` above, or a second cancellation.
                 self.log.add(name, STOPS)
                 raise
             failure = (failure or Failure(OSError)) if stub.then == "fails" else None
@@ -153,7 +153,7 @@ class Player:
         return result
 
     async def clean_up(self, seconds: float) -> None:
-        """Code that polls until this ends is not hanging, so the guard is told of progress."""
+        """Reports progress to the guard, because code that polls during a clean-up is correct."""
         while seconds > 0:
             await asyncio.sleep(min(seconds, 20))
             if (seconds := seconds - 20) > 0:
@@ -226,7 +226,7 @@ async def _play_on_the_clock(code: Any, scenario: Scenario, log: Log) -> None:
             raise end.data["error"]
         return end.data["value"]
 
-    code.validate = recorded  # So that a fault of `validate` is not taken for one of `handle`.
+    code.validate = recorded  # So that `handle` is not blamed for a bug in `validate`.
     try:
         await Player(code, scenario, log).run()
     finally:

@@ -61,7 +61,7 @@ def read(file: Table) -> Scenario:
         after, give_up = (table.number(key) if key in table else None for key in TIMING)
         steps.append(step._replace(after=after, give_up=give_up))
     if not steps:
-        raise file.fault("steps", "add at least one")
+        raise file.fault("steps", "add at least one step")
     return Scenario(tuple(steps), agents)
 
 
@@ -91,7 +91,7 @@ def _body(table: Table, text: str) -> Step:
     except arc.ArcError:
         return Step(POST, text.encode(), make.NO_JSON)
     if isinstance(value, dict):
-        raise table.fault("body", 'is a JSON object. For a request, use "post"')
+        raise table.fault("body", 'this text is a JSON object. To send an object, use "post"')
     return Step(POST, text.encode(), make.NO_OBJECT)
 
 
@@ -125,7 +125,10 @@ def _result(table: Table) -> dict[str, Any]:
     try:
         arc.decode(json.dumps(result).encode())
     except (TypeError, arc.ArcError):
-        cause = f"must fit in JSON: no dates, no nan or inf, at most {arc.DEEPEST} levels"
+        cause = (
+            "this must be valid as JSON. It can't contain dates, nan or inf, "
+            f"and can't be nested more than {arc.MAX_DEPTH} levels deep"
+        )
         raise table.fault("reply", cause) from None
     return result
 

@@ -40,26 +40,31 @@ STATUS_AFTER = {FINISHES: "COMPLETED", FAILS: "FAILED", STOPS: "CANCELED"}
 
 _RULES = {
     "cancellation": Rule(
-        "the caller's own cancellation propagates, and no other does",
-        "If you catch CancelledError, it may be your caller's and not the work's.",
+        "CancelledError propagates if the caller is cancelled, and only then",
+        "At an `await`, CancelledError can mean that your caller was cancelled, or that the task\n"
+        "that you await was cancelled. Only your caller's cancellation must propagate.",
     ),
     "ctrl_c": CTRL_C_RULE,
     "private": Rule(
-        "an unexpected exception's text stays private",
-        "It may hold a path, a query or a password. Log it, and give a fixed message.",
+        "the caller never receives the text of an unexpected exception",
+        "The text may contain a file path, a database query or a password.\n"
+        "Log the exception, and give the caller a message that is always the same.",
     ),
-    "message": Rule("an error has a message"),
-    "unchanged": Rule("the request and the registered agents are left as they are"),
-    "envelope": Rule("a request is refused if, and only if, its envelope is invalid"),
-    "dispatch": Rule("a valid request reaches its handler, once and whole"),
-    "error": Rule("each fault gets its own ARC error"),
-    "response": Rule("the response is the one that arc.respond builds"),
-    "sent": Rule("a copy of the request is sent, once"),
-    "reply": Rule("the other server's result or error comes back"),
-    "at_once": Rule("no request waits for another's work"),
-    "started": Rule("a valid task.create starts its work as one job"),
-    "described": Rule("the result describes the job as it is"),
-    "stopped": Rule("a cancel stops its own work, and waits for that"),
+    "message": Rule("every error has a message, which is a string"),
+    "unchanged": Rule(
+        "the request and the registered agents are not changed",
+        "If you need different values, make a copy and change the copy.",
+    ),
+    "envelope": Rule("validate accepts every valid envelope, and rejects every invalid envelope"),
+    "dispatch": Rule("the right handler is called exactly once, with the whole request"),
+    "error": Rule("each problem gets the right ARC error"),
+    "response": Rule("every response is built with arc.respond"),
+    "sent": Rule("a copy of the request is sent exactly once"),
+    "reply": Rule("the caller gets the other server's result or error, or AGENT_UNREACHABLE"),
+    "at_once": Rule("a request does not wait for the work of another request"),
+    "started": Rule("a valid task.create request starts its work as one job"),
+    "described": Rule("the result describes the job's current state"),
+    "stopped": Rule("task.cancel cancels the right job, and waits until the work has stopped"),
 }
 RULES, TODOS = by_part({1: "validate", 2: "handle", 3: "forward", 4: "handle_task"}, _RULES)
 
@@ -95,7 +100,7 @@ def _caught_no_ctrl_c(call: Call) -> None:
 
 def judge_validate(call: Call) -> None:
     if call.start.data["arguments"][0].value != _decoded(call.step):
-        return  # Its caller gave it something else.
+        return  # `handle` gave `validate` a different value, so the rules of `handle` judge this.
     if flaw := call.step.flaw:
         call.raised_own("envelope", flaw.code, flaw.why)
     else:
@@ -113,13 +118,13 @@ def judge_handle(call: Call, scenario: Scenario) -> None:
         call.broken("error", f"handle raised {raised}. It should return a response with an error.")
     call.changes_nothing()
     if isinstance(request, ArcError):
-        _refused(call, None, request, str(step.flaw and step.flaw.why), as_it_is=True)
+        _refused(call, None, request, str(step.flaw and step.flaw.why), unchanged=True)
     elif step.flaw:
         raised_inside = call.log.of(RAISES, actor=f"validate {call.number}")
         error = raised_inside[0].data["error"] if raised_inside else ArcError(step.flaw.code, "")
-        as_it_is = isinstance(error, ArcError) and error.code == step.flaw.code
-        due = error if as_it_is else ArcError(step.flaw.code, "")
-        _refused(call, request, due, step.flaw.why, as_it_is and bool(raised_inside))
+        unchanged = isinstance(error, ArcError) and error.code == step.flaw.code
+        due = error if unchanged else ArcError(step.flaw.code, "")
+        _refused(call, request, due, step.flaw.why, unchanged and bool(raised_inside))
     else:
         _dispatched(call, request, _handlers(call, scenario))
 
@@ -144,21 +149,25 @@ def _dispatched(call: Call, request: Json, handlers: dict[str, dict[str, int]]) 
         return _refused(call, request, due, f"{quote(agent)} has no method {quote(method)}")
     runs = call.did(RUNS)
     if len(runs) != 1:
-        headline = f"the handler should run once, but it ran {len(runs)} times."
+        headline = f"the handler was called {len(runs)} times. It should be called exactly once."
         call.broken("dispatch", headline, runs[1] if runs else None)
     if runs[0].data["value"].value != (agent, method, handlers[agent][method]):
-        headline = f"this is not the handler that {quote(agent)} has now for {quote(method)}."
+        headline = (
+            "handle called the wrong handler. It should call the handler that is "
+            f"currently registered for {quote(agent)} and {quote(method)}."
+        )
         call.broken("dispatch", headline, runs[0])
     heard = runs[0].data["on"].value
     if isinstance(heard, dict):  # No trace id and None mean the same.
         heard = {"traceId": None, **heard}
-    headline = "the handler should get the whole request, as it is."
+    headline = "the handler should get the whole request, unchanged."
     call.same("dispatch", headline, heard, {"traceId": None, **request}, runs[0])
     if runs[0].time > call.start.time + AT_ONCE:
-        call.broken("at_once", "this request had to wait before its handler ran.", runs[0])
+        headline = "handle delayed this request. It should call the handler immediately."
+        call.broken("at_once", headline, runs[0])
     error = call.step.stub.raises and call.step.stub.raises.new()
     if isinstance(error, ArcError):
-        _answered(call, request, error, "the handler raised an ArcError", as_it_is=True)
+        _answered(call, request, error, "the handler raised an ArcError", unchanged=True)
     elif error:
         why = f"the handler raised {type(error).__name__}"
         _answered(call, request, ArcError(arc.INTERNAL_ERROR, ""), why)
@@ -168,33 +177,41 @@ def _dispatched(call: Call, request: Json, handlers: dict[str, dict[str, int]]) 
         call.same("response", headline, call.end.data["value"].value, expected)
 
 
-def _refused(call: Call, request: Any, due: ArcError, why: str, as_it_is: bool = False) -> None:
+def _refused(call: Call, request: Any, due: ArcError, why: str, unchanged: bool = False) -> None:
     for run in call.did(RUNS):
-        call.broken("dispatch", f"{why}, so no handler should run.", run)
-    _answered(call, request, due, why, as_it_is)
+        call.broken("dispatch", f"{why}, but a handler was called. No handler should run.", run)
+    _answered(call, request, due, why, unchanged)
 
 
-def _answered(call: Call, request: Any, due: ArcError, why: str, as_it_is: bool = False) -> None:
-    """Unless the error must be passed on as it is, its wording is the learner's."""
+def _answered(call: Call, request: Any, due: ArcError, why: str, unchanged: bool = False) -> None:
+    """With `unchanged`, the error must be exactly `due`. Otherwise, any message is accepted."""
     response = call.end.data["value"].value
-    if not as_it_is:
+    if not unchanged:
         call.leaks_nothing(response)
     should = f"{why}, so the response should have the error {code_name(due.code)}"
     error = response.get("error") if isinstance(response, dict) else None
     if not isinstance(error, dict):
-        call.broken("error", f"{should}. It has none.")
+        call.broken("error", f"{should}. The response has no error.")
     if error.get("code") != due.code:
         call.broken("error", f"{should}, not {code_name(error.get('code'))}.")
     call.has_text(error.get("message"))
-    if not as_it_is:
+    if not unchanged:
         due = ArcError(due.code, error["message"], due.details or error.get("details"))
     expected = arc.respond(request, error=due)
-    headline = "the ArcError should be passed on as it is."
-    if not as_it_is:
+    headline = "the response should have the ArcError that was raised, unchanged."
+    if not unchanged:
         headline = "the error has the wrong details."
     call.same("error", headline, error, expected["error"])
     headline = "the response should be arc.respond(request, error=...), for the decoded request."
     call.same("response", headline, response, expected)
+
+
+def _why_unusable(response: Any) -> str:
+    if not isinstance(response, dict):
+        return "the response is not a dict"
+    if not response.get("error"):
+        return 'the response has no error, and its "result" is missing or is not a dict'
+    return 'the response has an "error" that is not a dict with "code" and "message"'
 
 
 def judge_forward(call: Call) -> None:
@@ -206,9 +223,9 @@ def judge_forward(call: Call) -> None:
     if not sends:
         call.returned("sent", "the request should be sent")
     if len(sends) != 1:
-        headline = f"the request should be sent once, but it was sent {len(sends)} times."
+        headline = f"forward called `send` {len(sends)} times. It should call `send` exactly once."
         call.broken("sent", headline, sends[1] if sends else None)
-    headline = "what is sent should be the request, with only its requestAgent changed."
+    headline = 'forward should send a copy of the request in which only "requestAgent" is changed.'
     expected = call.step.request | {"requestAgent": ME}
     call.same("sent", headline, sends[0].data["value"].value, expected, sends[0])
     if stub.raises:
@@ -218,7 +235,7 @@ def judge_forward(call: Call) -> None:
     read_as = "unusable" if unreachable else "error" if call.error else "result"
     meaning = read_as if read_as in stub.means else stub.means[0]
     if meaning == "unusable":
-        why = "the response is neither a usable error nor a result without an error"
+        why = _why_unusable(stub.gives)
         call.raised_own("reply", arc.AGENT_UNREACHABLE, why)
     elif meaning == "error":
         far = stub.gives["error"]
@@ -228,50 +245,50 @@ def judge_forward(call: Call) -> None:
         expected = {"message": far["message"], "details": far.get("details") or {}}
         call.same("reply", headline, passed_on, expected)
     else:
-        result = call.returned("reply", "the response has a result and no usable error")
-        headline = "forward should return the response's result, as it is."
+        result = call.returned("reply", "the response has a result and no error")
+        headline = "forward should return the response's result, unchanged."
         call.same("reply", headline, result, stub.gives["result"])
 
 
 def judge_task(call: Call) -> None:
-    """These rules go by what the work did, not only by what its job says."""
+    """These rules check what the work really did, and not only the status of its job."""
     step = call.step
     if call.was_cancelled():
         return
     starts = call.log.of(STARTS, actor=f"work {call.number}")
     if step.do != CREATE or step.flaw:
         for event in [*call.did(ADDS), *starts]:
-            why = step.flaw.why if step.flaw else f"this is a {step.do}"
-            call.broken("started", f"{why}, so nothing should be started.", event)
+            why = step.flaw.why if step.flaw else f"this is a {step.do} request"
+            call.broken("started", f"{why}, so handle_task should not start a job. It did.", event)
     job = call.start.data["arguments"][0].job
     if step.flaw:
         call.raised_own("error", step.flaw.code, step.flaw.why)
     elif step.do == CREATE:
         _created(call, starts)
     elif job is None:
-        call.raised_own("error", arc.TASK_NOT_FOUND, "there is no such task")
+        call.raised_own("error", arc.TASK_NOT_FOUND, "no job has this taskId")
     elif step.do == CANCEL:
         _cancelled(call, status(job))
     else:
         _did_not_wait(call)
-        _describes(call, call.returned("described", "the task exists").job, job)
+        _describes(call, call.returned("described", "the job exists").job, job)
 
 
 def _did_not_wait(call: Call) -> None:
     if call.end.time > call.start.time + AT_ONCE:
-        call.broken("at_once", f"{call.step.do} should return at once, but it waited.")
+        call.broken("at_once", f"{call.step.do} should return immediately, but it waited.")
 
 
 def _describes(call: Call, now: Any, *also_true: Any) -> None:
     def comparable(description: Any) -> Any:
-        """Without "canceledAt", which may be read off the real clock at each call."""
+        """Without "canceledAt", because each call may read that value from the real clock."""
         if status(description) != "CANCELED":
             return description
         return description | {"task": description["task"] | {"canceledAt": "a time"}}
 
     result = comparable(call.end.data["value"].value)
     if result not in map(comparable, also_true):
-        headline = f"{call.step.do} should return job.describe(), for the job as it is by then."
+        headline = f"{call.step.do} should return job.describe(), with the job's current state."
         if status(result) and result["task"] != now["task"]:
             call.same("described", headline, result["task"], comparable(now)["task"])
         call.same("described", headline, result, comparable(now))
@@ -279,15 +296,15 @@ def _describes(call: Call, now: Any, *also_true: Any) -> None:
 
 def _created(call: Call, starts: list[Event]) -> None:
     _did_not_wait(call)
-    now = call.returned("started", "this task.create is valid").job
+    now = call.returned("started", "this task.create request is valid").job
     if len(added := call.did(ADDS)) != 1 or now is None:
         call.broken("started", f"task.create should add one job, but it added {len(added)}.")
     about = {key: now["task"][key] for key in ("taskId", "createdAt")}
     _describes(call, now, now | {"task": about | {"status": "SUBMITTED"}})
     if len(starts) > 1:
-        call.broken("started", "the work was started more than once.", starts[1])
+        call.broken("started", "the work was started twice. It should start only once.", starts[1])
     for start in starts:
-        headline = "the work should get the message's text, as arc.text_of gives it."
+        headline = "the work should get the text that arc.text_of returns, unchanged."
         call.same("started", headline, start.data["text"], call.step.text, start)
 
 
@@ -296,29 +313,35 @@ def _cancelled(call: Call, before: str | None) -> None:
     told, ends = call.log.of(INTERRUPTED, actor=work), call.log.of(*STATUS_AFTER, actor=work)
     ended_just_now = ends and call.during(ends[0]) and ends[0].time == call.start.time
     if ended_just_now and call.error and not any(map(call.during, told)):
-        before = STATUS_AFTER[ends[0].kind]  # It is a tie, so either order is true.
+        before = STATUS_AFTER[ends[0].kind]  # Both happened at one moment. Accept either order.
     if before == "CANCELED":
-        return call.raised_own("error", arc.TASK_ALREADY_CANCELED, "the job was cancelled before")
+        return call.raised_own("error", arc.TASK_ALREADY_CANCELED, "the job was already cancelled")
     if before in ("COMPLETED", "FAILED"):
-        return call.raised_own("error", arc.TASK_ALREADY_COMPLETED, f"the job had {before.lower()}")
+        return call.raised_own(
+            "error", arc.TASK_ALREADY_COMPLETED, f"the job had already {before.lower()}"
+        )
     if call.error and not isinstance(call.error, arc.ArcError) and ends and ends[0].kind == FAILS:
         headline = (
-            "the work's own exception came out of task.cancel, which should describe the job."
+            "task.cancel raised the work's exception. It should return job.describe() instead."
         )
         call.broken("stopped", headline)
-    now = call.returned("stopped", "the job had not ended when task.cancel came").job
+    now = call.returned("stopped", "the job had not ended when task.cancel arrived").job
     if call.log.of(STARTS, actor=work):
         if not ends or call.place(ends[0]) > call.place(call.end):
-            call.broken("stopped", "task.cancel returned, but the work had not stopped yet.")
+            headline = "task.cancel returned too early. It should wait until the work has stopped."
+            call.broken("stopped", headline)
         if not told and not ended_just_now:
-            call.broken("stopped", "the work was never cancelled. It ran to its end.", ends[0])
+            headline = "the work continued until it ended normally. task.cancel should cancel it."
+            call.broken("stopped", headline, ends[0])
     if status(now) not in STATUS_AFTER.values():
-        call.broken("stopped", "task.cancel returned, but the job's task had not ended yet.")
+        call.broken(
+            "stopped", "task.cancel returned too early. It should wait until job.task ends."
+        )
     _describes(call, now)
 
 
 def judge_works(scenario: Scenario, log: Log) -> None:
-    """In the end, each work has run unless it was cancelled, and its job tells the truth."""
+    """At the end, all work that was not cancelled has run, and each job has the right status."""
     steps = dict(enumerate(scenario.steps, 1))
     for report in log.of(REPORTS):
         number = int(report.actor.split()[-1])
@@ -328,16 +351,22 @@ def judge_works(scenario: Scenario, log: Log) -> None:
         for told in log.of(INTERRUPTED, actor=work):
             if not asked or call.place(told) < min(asked):
                 call.broken(
-                    "stopped", "this work was cancelled, but no task.cancel named it.", told
+                    "stopped",
+                    "this work was cancelled without a task.cancel request for its job.",
+                    told,
                 )
         job, ends = report.data["value"].value, log.of(*STATUS_AFTER, actor=work)
         if not ends:
             if not cancels or status(job) != "CANCELED":
-                call.broken("started", "the job's work never ran to its end.", report)
+                call.broken(
+                    "started", "the job's work never finished. It should run to its end.", report
+                )
             continue
         if status(job) != (due := STATUS_AFTER[ends[0].kind]):
             call.broken(
-                "described", f"the work {ends[0].kind}, so its job should be {due}.", report
+                "described",
+                f"the work {ends[0].kind}, so the job's status should be {due}.",
+                report,
             )
         if ends[0].kind == FINISHES:
             headline, said = "the job should hold the work's result.", job["task"]["messages"]

@@ -1,4 +1,4 @@
-"""A scenario of the endpoint kata. Each input is built from the answer that it should get."""
+"""A scenario of the endpoint kata. Each step also holds the error that it should get, if any."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,28 +9,28 @@ from katas.endpoint.arc import ArcError, Json
 VALIDATE, POST, REGISTER, FORWARD = "validate", "post", "register", "forward"
 CREATE, INFO, CANCEL = "task.create", "task.info", "task.cancel"
 
-ME = "supervisor"  # Who forwards.
+ME = "supervisor"  # The argument `me` of `forward`.
 SECRET = "hunter2"  # Every unexpected exception's text has this in it.
 ABSENT: Any = object()
 AGENTS = {"hr": ("chat.start", "chat.message"), "finance": ("chat.start", "chat.end")}
 
 
 class Flaw(NamedTuple):
-    """What is wrong with a request, and the error that it is due."""
+    """What is wrong with a request, and the error code that the request should get."""
 
     code: int
     why: str
 
 
 class Failure(NamedTuple):
-    """An exception to raise. Each run gets a new one."""
+    """An exception to raise. Each run gets a new exception object."""
 
     kind: type[BaseException]
     arguments: tuple[Any, ...] = (f"{SECRET} was refused: password={SECRET}",)
 
     def new(self) -> BaseException:
         error = self.kind(*self.arguments)
-        error.__cause__ = OSError(SECRET)  # Even an ArcError's cause is not for the caller.
+        error.__cause__ = OSError(SECRET)  # The caller must not see even an ArcError's cause.
         return error
 
 
@@ -41,9 +41,9 @@ class Stub(NamedTuple):
     raises: Failure | None = None
     takes: float = 1
     before_await: bool = False  # `send` is a plain function, and raises when it is called.
-    means: tuple[str, ...] = ("result",)  # How a response may be read: result, error, unusable.
-    clean_up: float = 0  # The seconds that cancelled work goes on for.
-    then: str = "stops"  # And what it does after them: stops, fails or finishes.
+    means: tuple[str, ...] = ("result",)  # The accepted readings: result, error or unusable.
+    clean_up: float = 0  # The seconds that cancelled work needs for its clean-up.
+    then: str = "stops"  # How the work ends after its clean-up: stops, fails or finishes.
 
 
 class Step(NamedTuple):
@@ -52,10 +52,11 @@ class Step(NamedTuple):
     flaw: Flaw | None = None
     stub: Stub = Stub({})
     text: str = ""  # The text that a task.create holds.
-    job: int = 0  # The number of the step that created the task which this one names.
-    after: float | None = None  # Seconds after the step before began. None: when all have ended.
-    give_up: float | None = None  # The caller is cancelled after these seconds,
-    rounds: int = 0  # and this many more rounds of the event loop.
+    job: int = 0  # The number of the step that created the job that this request is about.
+    # The seconds after the previous step began. If None, the step waits for all earlier steps.
+    after: float | None = None
+    give_up: float | None = None  # The caller is cancelled after this many seconds.
+    rounds: int = 0  # The cancellation is delayed by this many iterations of the event loop.
 
 
 class Scenario(NamedTuple):
@@ -100,7 +101,7 @@ def about_task(method: str, job: int) -> Step:
 
 
 def given(scenario: Scenario) -> dict[str, object]:
-    """The inputs to show. Requests and responses stand in the timeline."""
+    """The inputs to show. Requests and responses are shown in the timeline."""
     if any(step.do == POST for step in scenario.steps):
         return {"agents": {name: list(methods) for name, methods in scenario.agents.items()}}
     return {}

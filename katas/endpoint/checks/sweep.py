@@ -1,5 +1,12 @@
-"""The deep stage's scenarios, smallest first. Its dimensions are each field's value, each kind of
-error, how cancelled work ends, the moment of a cancel, and requests side by side."""
+"""The generated scenarios of the deep stage. Each function yields its smallest scenarios first.
+
+The scenarios combine these dimensions:
+
+values       every kind of value in every field of a request or a response
+errors       every kind of exception, and each way in which cancelled work can end
+time         a cancellation at each point where the code waits
+concurrency  requests that overlap, and a handler that is registered during a request
+"""
 
 import asyncio
 import json
@@ -34,25 +41,31 @@ class OwnArcError(ArcError):
 
 
 class LibraryError(Exception):
-    """Has a code and a message, like an ArcError, but is none."""
+    """Has a code and a message, like an ArcError, but is not an ArcError."""
 
     code, message, details = arc.CHAT_NOT_FOUND, make.SECRET, None
 
 
-CRASHING: list[type[Exception]] = [LibraryError, KeyError, *KINDS, asyncio.TimeoutError]
+LIBRARY_CRASH, KEY_ERROR = Failure(LibraryError), Failure(KeyError)
 CRASHES = [
-    *map(Failure, (*CRASHING, RecursionError)),
+    LIBRARY_CRASH,
+    KEY_ERROR,
+    *map(Failure, KINDS),
+    Failure(asyncio.TimeoutError),
+    Failure(RecursionError),
     Failure(RuntimeError, ()),
     Failure(JSONDecodeError, (make.SECRET, "", 0)),
 ]
+UNKNOWN_CHAT = make.refusal(arc.CHAT_NOT_FOUND, "No such chat.", {"chatId": "c"})
 REFUSALS = [
-    make.refusal(arc.CHAT_NOT_FOUND, "No such chat.", {"chatId": "c"}),
+    UNKNOWN_CHAT,
     make.refusal(arc.AGENT_NOT_FOUND, "Not here.", {"agentId": "other"}),
     make.refusal(arc.INTERNAL_ERROR, "Out of paper."),
     make.refusal(0, ""),
     Failure(OwnArcError, (7, "Mine.")),
 ]
-RESULTS: list[Any] = [{}, {"by": "hr"}, {"error": {"code": 1, "message": "Data"}, "result": None}]
+RESULT_THAT_LOOKS_LIKE_AN_ERROR = {"error": {"code": 1, "message": "Data"}, "result": None}
+RESULTS: list[Any] = [{}, {"by": "hr"}, RESULT_THAT_LOOKS_LIKE_AN_ERROR]
 
 TEXTS, NUMBERS, DICTS = ["", " ", "x"], [0, -7, 1.5, 10**30], [{}, {"a": None}]
 VALUES: list[Any] = [ABSENT, None, True, False, [], ["x"], *TEXTS, *NUMBERS, *DICTS]
@@ -65,7 +78,7 @@ VALID: dict[str, list[Any]] = {
 }
 VERSIONS: list[Any] = [None, 1.0, 1, True, ["1.0"], {}]
 VERSIONS += ["", "1", "1.", "1.00", "1.0.1", "1.1", "0.9", " 1.0"]
-ODD_REQUESTS = [
+UNUSUAL_REQUESTS = [
     request(id=0, params={"chatId": "c", "deep": {"a": [1, None]}}, extra=[], result=1, error=1),
     request(traceId=ABSENT),
     request(traceId=None, id=""),
@@ -91,8 +104,8 @@ def in_envelope(envelope: arc.Json, step: Step) -> Step:
     return step._replace(request=envelope | own)
 
 
-def given_up(step: Step, *moments: float, rounds: int = 4) -> Iterator[Step]:
-    """The caller is cancelled at each moment, and in each round of the event loop after it."""
+def caller_cancelled(step: Step, *moments: float, rounds: int = 4) -> Iterator[Step]:
+    """The caller is cancelled at each moment, and in the event loop's next few iterations."""
     for seconds, later in product(moments, range(rounds)):
         yield step._replace(give_up=seconds, rounds=later)
 
@@ -119,8 +132,8 @@ def requests() -> Iterator[Scenario]:
 
     for result in RESULTS:
         yield run(post(Stub(result)))
-    for odd in ODD_REQUESTS:
-        yield run(Step(POST, odd))
+    for unusual in UNUSUAL_REQUESTS:
+        yield run(Step(POST, unusual))
     yield run(Step(POST, b"\xef\xbb\xbf" + json.dumps(request()).encode()))  # A byte-order mark.
     for body in b"", b"{", b"\xff\xfe", b"NaN", b"[" * 70 + b"]" * 70:
         yield run(Step(POST, body, make.NO_JSON))
@@ -136,15 +149,15 @@ def requests() -> Iterator[Scenario]:
         yield run(post(method=method))
     for failure in *REFUSALS, *CRASHES:
         yield run(post(Stub(raises=failure)))
-    for odd in ODD_REQUESTS:  # The code that reports a fault may read the envelope too.
-        for failure in REFUSALS[0], CRASHES[0]:
-            yield run(Step(POST, odd, stub=Stub(raises=failure)))
+    for unusual in UNUSUAL_REQUESTS:  # Code that reports an error may read the envelope.
+        for failure in UNKNOWN_CHAT, LIBRARY_CRASH:
+            yield run(Step(POST, unusual, stub=Stub(raises=failure)))
         for field in "targetAgent", "method":
-            yield run(Step(POST, odd | {field: "other"}))
+            yield run(Step(POST, unusual | {field: "other"}))
     yield run(post(Stub({}, takes=7200)))
-    for step in given_up(post(), 0, 0.5, 1):
+    for step in caller_cancelled(post(), 0, 0.5, 1):
         yield run(step)
-    crash, garbage = post(Stub(raises=CRASHES[0])), Step(POST, b"{", make.NO_JSON)
+    crash, garbage = post(Stub(raises=LIBRARY_CRASH)), Step(POST, b"{", make.NO_JSON)
     other = post(Stub({"n": 2}), id="r2", traceId="t-2", targetAgent="finance")
     for first, second in product((post(), crash), (post(Stub({"n": 2})), other, garbage)):
         for after in None, 0.25:
@@ -156,14 +169,14 @@ def requests() -> Iterator[Scenario]:
 
 
 def responses() -> Iterator[Stub]:
-    """Every kind of "error" beside every kind of "result"."""
+    """Responses that combine every kind of "error" with every kind of "result"."""
     gone = {"code": arc.CHAT_NOT_FOUND, "message": "Gone"}
     usable = [gone, {"code": 0, "message": ""}, gone | {"details": None}]
     usable += [gone | {"details": {"chatId": "c"}, "hint": 1}, gone | {"code": arc.INTERNAL_ERROR}]
     garbled = ["code message", ["code", "message"], True, {"code": 1}, {"message": "No code"}]
     results: list[Any] = [ABSENT, None, {}, {"by": "hr"}]
     errors: list[Any] = [ABSENT, None, {}, *usable, *garbled, gone | {"code": "-1"}]
-    others = product((ABSENT, None), ("ok", [], [["a", 1]], 0, RESULTS[-1]))
+    others = product((ABSENT, None), ("ok", [], [["a", 1]], 0, RESULT_THAT_LOOKS_LIKE_AN_ERROR))
     for error, result in *product(errors, results), *others:
         means = ["result" if isinstance(result, dict) else "unusable"]
         if error in usable:
@@ -181,19 +194,19 @@ def responses() -> Iterator[Stub]:
 
 def forwards() -> Iterator[Scenario]:
     plain = Step(FORWARD, request(), stub=Stub({"result": {"by": "hr"}, "error": None}))
-    for odd in ODD_REQUESTS:
-        yield run(plain._replace(request=odd))
+    for unusual in UNUSUAL_REQUESTS:
+        yield run(plain._replace(request=unusual))
     for stub in responses():
         yield run(plain._replace(stub=stub))
     for failure in *CRASHES, make.refusal(arc.CHAT_NOT_FOUND, make.SECRET):
         yield run(plain._replace(stub=Stub(raises=failure)))
-    yield run(plain._replace(stub=Stub(raises=CRASHES[0], before_await=True)))
+    yield run(plain._replace(stub=Stub(raises=LIBRARY_CRASH, before_await=True)))
     refused = Stub({"error": {"code": arc.CHAT_NOT_FOUND, "message": "Gone"}}, means=("error",))
-    faults = refused, Stub(raises=CRASHES[0]), Stub(None, means=("unusable",))
-    for odd, stub in product(ODD_REQUESTS, faults):
-        yield run(Step(FORWARD, odd, stub=stub))
+    faults = refused, Stub(raises=LIBRARY_CRASH), Stub(None, means=("unusable",))
+    for unusual, stub in product(UNUSUAL_REQUESTS, faults):
+        yield run(Step(FORWARD, unusual, stub=stub))
     yield run(plain._replace(stub=plain.stub._replace(takes=7200)))
-    for step in given_up(plain, 0, 0.5, 1):
+    for step in caller_cancelled(plain, 0, 0.5, 1):
         yield run(step)
     for after in None, 0.25:
         yield run(plain, plain._replace(stub=Stub({"result": {"n": 2}}), after=after))
@@ -201,11 +214,9 @@ def forwards() -> Iterator[Scenario]:
 
 def tasks() -> Iterator[Scenario]:
     work = Stub(takes=10)
-    create, info, cancel = (
-        make.create("audit", work),
-        *(make.about_task(m, 1) for m in (INFO, CANCEL)),
-    )
-    soon = cancel._replace(after=1)
+    create = make.create("audit", work)
+    info, cancel = make.about_task(INFO, job=1), make.about_task(CANCEL, job=1)
+    early_cancel = cancel._replace(after=1)
     for text in "audit", " Audit Q3 ", "", " ":
         yield run(make.create(text, work))
     parts = {"parts": [{"type": "TextPart", "content": text} for text in ("one", "two")]}
@@ -218,38 +229,38 @@ def tasks() -> Iterator[Scenario]:
     bad = [{}, {"taskId": "other"}, {"taskId": []}]
     for method, params in product((INFO, CANCEL), bad):
         yield run(create, Step(method, request(method=method, params=params)))
-    for failure, after in product((None, CRASHES[1], REFUSALS[0]), (0, 1, 10, 11)):
+    for failure, after in product((None, KEY_ERROR, UNKNOWN_CHAT), (0, 1, 10, 11)):
         created = create._replace(stub=work._replace(raises=failure))
         yield run(created, info._replace(after=after))
         yield run(created, cancel._replace(after=after), cancel, info)
     yield run(create._replace(stub=Stub(takes=7200)), info._replace(after=7000))
     for then, seconds in product(("stops", "fails", "finishes"), (0, 2)):
         created = create._replace(stub=work._replace(clean_up=seconds, then=then))
-        yield run(created, soon, cancel, info)
-        for step in given_up(soon, *sorted({0, seconds})):
+        yield run(created, early_cancel, cancel, info)
+        for step in caller_cancelled(early_cancel, *sorted({0, seconds})):
             yield run(created, step)
-        for rival, after in product((info, cancel), (0, 1) if seconds else (0,)):
-            yield run(created, soon, rival._replace(after=after))
+        for concurrent, after in product((info, cancel), (0, 1) if seconds else (0,)):
+            yield run(created, early_cancel, concurrent._replace(after=after))
         if seconds:
-            yield run(created, soon._replace(give_up=1), info, cancel)
-    for failure in REFUSALS[0], Failure(asyncio.TimeoutError):
-        yield run(create._replace(stub=Stub(raises=failure, takes=10, then="fails")), soon)
-    for odd in ODD_REQUESTS:
-        yield run(*(in_envelope(odd, step) for step in (create, soon, cancel, info)))
-    for job in 1, 2:
-        steps = soon._replace(job=job), info._replace(job=3 - job), info._replace(job=job)
+            yield run(created, early_cancel._replace(give_up=1), info, cancel)
+    for failure in UNKNOWN_CHAT, Failure(asyncio.TimeoutError):
+        yield run(create._replace(stub=Stub(raises=failure, takes=10, then="fails")), early_cancel)
+    for unusual in UNUSUAL_REQUESTS:
+        yield run(*(in_envelope(unusual, step) for step in (create, early_cancel, cancel, info)))
+    for job, other_job in (1, 2), (2, 1):
+        steps = early_cancel._replace(job=job), info._replace(job=other_job), info._replace(job=job)
         yield run(create, create, *steps)
-    yield run(create._replace(stub=work._replace(clean_up=400)), soon)
+    yield run(create._replace(stub=work._replace(clean_up=400)), early_cancel)
 
 
 def ctrl_c() -> Iterator[Scenario]:
-    """The user presses Ctrl-C during a call. Right code ends with KeyboardInterrupt."""
+    """The user presses Ctrl-C during a call. Correct code ends with KeyboardInterrupt."""
     for do in POST, FORWARD:
         yield run(Step(do, request(), stub=Stub(raises=Failure(CtrlC, ()))))
 
 
 def random_requests(st: Any) -> Any:
-    """Several fields change at once. Each is drawn from a list, which keeps Hypothesis quick."""
+    """A Hypothesis strategy that changes several fields. Sampling from a list keeps it fast."""
 
     def built(changes: list[tuple[str, Any]], failure: Failure | None) -> Scenario:
         fields = dict(changes)
