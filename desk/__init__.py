@@ -1,1 +1,1 @@
-"""The katas, assembled into a support desk. This is wiring: the logic is in the katas' files."""
+"""A support desk built from the katas. This package connects them, and their files do the work."""

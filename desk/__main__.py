@@ -1,4 +1,8 @@
-"""A support desk made of your katas: a chat in the terminal or, with --serve, an ARC server."""
+"""A support desk that runs the code from your katas. By default, you chat with it in the terminal.
+
+With --serve, it is an HTTP server for ARC (Agent Remote Communication), the JSON protocol that
+the endpoint kata teaches. The quick start is in docs/desk.md.
+"""
 
 import argparse
 import asyncio
@@ -23,7 +27,7 @@ from harness.text import print_any_script
 from katas.sessions.store import HOUR, MemoryStore, Store
 
 LOCAL = "127.0.0.1"
-TIMEOUT, MODEL_TIMEOUT = 10, 120
+TIMEOUT, MODEL_TIMEOUT = 10, 120  # In seconds: with the built-in model, and with a real model.
 INSTALL = "pip install starlette uvicorn httpx redis"
 
 
@@ -39,37 +43,76 @@ def remote(text: str) -> tuple[str, str]:
     is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     if name not in NAMES or not is_url:
         example = f"write NAME=URL, with a URL such as http://{LOCAL}:8001/arc"
-        raise argparse.ArgumentTypeError(f"{example}. The names are {', '.join(NAMES)}")
+        raise argparse.ArgumentTypeError(f"{example}. NAME must be one of: {', '.join(NAMES)}")
     return name, url if parts.path.strip("/") else f"{url.rstrip('/')}/arc"
 
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m desk", description=__doc__)
     add = parser.add_argument
-    add("--serve", action="store_true", help="serve the agents at POST /arc")
-    add("--port", type=int, default=8000, metavar="N", help="default: 8000")
-    add("--host", default=LOCAL, help=f"any but {LOCAL} needs DESK_API_KEY in the environment")
-    add("--sessions", metavar="redis://...", help="keep sessions in Redis, not in memory")
-    add("--remote", type=remote, action="append", metavar="NAME=URL", help="a specialist elsewhere")
-    add("--held", default="held-emails.sqlite", metavar="FILE", help="default: %(default)s")
-    add("--base-url", metavar="URL", help="an OpenAI-compatible server, to use a real model")
-    add("--model", metavar="NAME", help="the model on that server")
-    about = f"how long a specialist may take ({TIMEOUT}, or {MODEL_TIMEOUT} with a real model)"
-    add("--timeout", type=seconds, metavar="SECONDS", help=about)
-    for flag, default, about in [
-        ("--ttl", HOUR, "how long idle chats and ended tasks are kept"),
-        ("--cool-down", 30, "how long a breaker stays open"),
-        ("--delay", 0, "how long a local specialist waits first"),
+    add("--serve", action="store_true", help="start an HTTP server instead of the terminal chat")
+    add(
+        "--port",
+        type=int,
+        default=8000,
+        metavar="N",
+        help="the port on which the server listens (default: %(default)s)",
+    )
+    add(
+        "--host",
+        default=LOCAL,
+        metavar="ADDRESS",
+        help="the address on which the server listens (default: %(default)s). To use a different "
+        "address, you must put an API key in the environment variable DESK_API_KEY",
+    )
+    add(
+        "--sessions",
+        metavar="redis://...",
+        help="store the chats in the Redis server at this URL (default: store them in memory)",
+    )
+    add(
+        "--remote",
+        type=remote,
+        action="append",
+        metavar="NAME=URL",
+        help="send the messages for the specialist NAME to another ARC server at URL. "
+        "You can repeat this option",
+    )
+    add(
+        "--held",
+        default="held-emails.sqlite",
+        metavar="FILE",
+        help="the SQLite file that stores the emails that are waiting for approval "
+        "(default: %(default)s)",
+    )
+    add(
+        "--base-url",
+        metavar="URL",
+        help="use a real model on the OpenAI-compatible server at this URL. Also give --model",
+    )
+    add("--model", metavar="NAME", help="the name of the real model. Also give --base-url")
+    add(
+        "--timeout",
+        type=seconds,
+        metavar="SECONDS",
+        help="the time limit for one attempt by a specialist, and for the router's call to a "
+        f"real model (default: {TIMEOUT}, or {MODEL_TIMEOUT} with a real model)",
+    )
+    for flag, default, meaning in [
+        ("--ttl", HOUR, "how long the desk keeps an unused chat, or a task that has ended"),
+        ("--cool-down", 30, "how long the circuit breaker stops calls to a failing specialist"),
+        ("--delay", 0, "how long each specialist waits before it works, unless it is remote"),
     ]:
-        add(flag, type=seconds, default=default, metavar="SECONDS", help=f"{about} ({default:g})")
+        text = f"{meaning} (default: {default:g})"
+        add(flag, type=seconds, default=default, metavar="SECONDS", help=text)
     options = parser.parse_args()
     if bool(options.base_url) != bool(options.model):
-        parser.error("a real model needs both --base-url and --model")
+        parser.error("to use a real model, give both --base-url and --model")
     options.timeout = options.timeout or (MODEL_TIMEOUT if options.model else TIMEOUT)
     if not 0 <= options.port <= 65535:
         parser.error("--port must be from 0 to 65535")
     if options.serve and options.host != LOCAL and not os.environ.get("DESK_API_KEY", "").strip():
-        parser.error(f"to listen on any address but {LOCAL}, set an API key in DESK_API_KEY")
+        parser.error(f"to listen on an address other than {LOCAL}, first set DESK_API_KEY")
     return options
 
 
@@ -112,7 +155,7 @@ def serve(desk: Desk, options: argparse.Namespace) -> None:
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("desk").setLevel(logging.INFO)
     app = app_for(endpoint_for(desk, options.ttl), os.environ.get("DESK_API_KEY", "").strip())
-    print(desk.code.notice, file=sys.stderr)  # Where the log goes.
+    print(desk.code.notice, file=sys.stderr)  # The log goes to stderr too.
     uvicorn.run(
         app,
         host=options.host,
@@ -131,7 +174,7 @@ def chat(desk: Desk, options: argparse.Namespace) -> None:
     print(desk.code.notice)
     with closing(asyncio.new_event_loop()) as loop:
         Terminal(desk, options.held, loop).run()
-        for task in asyncio.all_tasks(loop):  # After a Ctrl-C in the middle of a message.
+        for task in asyncio.all_tasks(loop):  # Ctrl-C during a reply leaves tasks unfinished.
             task.cancel()
             loop.run_until_complete(asyncio.wait([task]))
 
@@ -146,7 +189,7 @@ def main() -> int:
     except ModuleNotFoundError as error:
         if error.name not in INSTALL.split():
             raise
-        print(f"This needs the package {error.name}: {INSTALL}", file=sys.stderr)
+        print(f"The package {error.name} is missing. To add it, run: {INSTALL}", file=sys.stderr)
         return 1
     return 0
 

@@ -1,7 +1,9 @@
 """A specialist as a small agent: kata 1's loop, a model, and a few tools.
 
-The loop is the learner's, and the model may be a real one, so the desk relies on neither. The
-loop gets no action: an email leaves it as a draft. The turns are counted here too.
+The learner wrote the loop, and the model may be a real model. So the desk trusts neither of them:
+
+- The loop gets an empty `actions`. The agent can draft an email, but it cannot send the email.
+- This module counts the turns itself, in case the loop ignores its turn budget.
 """
 
 from collections.abc import Callable
@@ -26,11 +28,11 @@ class Model(Protocol):
 
 
 class Stop(BaseException):
-    """Ends the loop from inside. Not an Exception, so `except Exception` can't hide it."""
+    """Ends the learner's loop. It is not an Exception, so `except Exception` does not catch it."""
 
 
 class Assignment:
-    """One request at one specialist: the tools on offer, and what has come of them."""
+    """One specialist's work on one request: the tools that it may call, and their results."""
 
     def __init__(self, name: str, request: Request) -> None:
         self.name = name
@@ -51,21 +53,21 @@ class Assignment:
     def draft_email(self, text: str) -> str:
         """Draft an email, if the user asks for one. The text is the whole email."""
         if self.draft is not None or not text.strip():
-            return "Nothing was drafted: there can be one draft, and it must not be empty."
+            return "Nothing was drafted. You can draft only one email, and it must not be empty."
         self.draft = text
         return "The email is drafted, but not sent: it needs a person's approval."
 
     def hand_off(self, text: str) -> str:
         """Transfer the chat to a colleague. The text is their name, a colon, and the reason."""
         name, _, reason = (part.strip() for part in text.partition(":"))
-        to = next((one for one in self.colleagues if one.lower() == name.lower()), None)
+        to = next((other for other in self.colleagues if other.lower() == name.lower()), None)
         if to is None or not reason:
             return f"Write NAME: REASON, where NAME is one of {', '.join(self.colleagues)}."
         self.handed_to = to, reason[:200]
         return f"{to} will take over this chat."
 
     def report(self, event: str) -> None:
-        """Also the point at which the thread finds out that nobody waits for it any more."""
+        """Shows the event to the user. After a time-out or a cancel, it stops the loop instead."""
         if self.cancelled:
             raise Stop
         self.request.report(f"{self.name} {event}")
@@ -87,7 +89,7 @@ ModelFactory = Callable[[Assignment], Model]
 
 @dataclass
 class GuardedModel:
-    """Stands between a model and the loop, which only ever sees a call or an answer."""
+    """Wraps a model, so that the loop gets only calls and answers, and at most MAX_TURNS steps."""
 
     model: Model
     assignment: Assignment
@@ -103,9 +105,10 @@ class GuardedModel:
             return self.step_class("answer", "", step.text)
         if step.kind == "call" and step.name in self.assignment.tools:
             return self.step_class("call", step.name, step.text)
-        # Every loop tells the model of an unknown name. Some ignore a step of an unknown kind.
+        # Some learners' loops ignore a step of an unknown kind. But every loop tells the model
+        # about an unknown name, so the step becomes a call to an unknown name.
         name = step.name if step.kind == "call" else f"{step.kind} {step.name}"
-        self.assignment.report(f"asks for {quote(name)}, which it can't use")
+        self.assignment.report(f"asks for {quote(name)}, which is not one of its tools")
         return self.step_class("call", name, step.text)
 
 
@@ -122,7 +125,8 @@ class AgentSpecialist(LocalSpecialist):
             assignment.cancelled = True
         return Reply(
             text=text.strip(),
-            confidence=1.0,  # A model gives none. An empty answer is still refused.
+            # A model reports no confidence. `validated` still rejects an empty answer.
+            confidence=1.0,
             chat=own_id,
             hand_off=assignment.handed_to,
             changes={"order_ids": assignment.order_ids},
@@ -140,4 +144,4 @@ class AgentSpecialist(LocalSpecialist):
                 return run.answer or ""
         except Stop:
             pass
-        raise SpecialistError(f"no answer in {MAX_TURNS} turns")
+        raise SpecialistError(f"it gave no answer in {MAX_TURNS} turns")

@@ -1,4 +1,4 @@
-"""Loads each kata that the learner has finished, and the solution of each of the others."""
+"""Loads the learner's file for each finished kata, and the solution for each unfinished kata."""
 
 import os
 import unittest
@@ -21,7 +21,7 @@ class NotReady(Exception):
 
 
 class Code:
-    """The katas' modules. `load` sets those that it was asked for."""
+    """The module of each kata. `load` sets only the attributes that are in its `names`."""
 
     control: "kata_types.Control"
     routing: "kata_types.Routing"
@@ -33,45 +33,46 @@ class Code:
     approvals: "kata_types.Approvals"
     endpoint: "kata_types.Endpoint"
 
-    notice = ""  # Says whose code they are.
+    notice = ""  # Tells the user which katas use the learner's file, and which use a solution.
 
 
 def load(names: Iterable[str]) -> Code:
-    """Loads only code that passes its readable checks. Raises NotReady if a kata has none.
+    """Loads only code that passes the first checks. Raises NotReady if a kata has no such code.
 
-    The checks run because some starters raise nothing, and because a fallback would take a
-    NotImplementedError for one more failing specialist.
+    It is not enough to wait for a NotImplementedError. Some starters never raise that error, and
+    the fallback would treat it as an ordinary failure of a specialist.
     """
     code = Code()
     own: list[str] = []
-    stand_ins: list[str] = []
-    open_work, advice = [], []
+    replaced: list[str] = []
+    unfinished, advice = [], []
     for name in names:
         checks = import_module(layout(name).module)
         kata = checks.KATA
         failures = _failures(checks, kata)
-        first = next(failures, None)  # One is enough, and code that hangs is slow in each check.
-        if first and (solution := _stand_in(kata)):
+        # Stop at the first failure. Code that hangs would make each further check slow too.
+        first = next(failures, None)
+        if first and (solution := _with_solution(kata)):
             kata, failures = solution, _failures(checks, solution)
             first = next(failures, None)
         if first:
             todos = sorted({check["blames"] for check in (first, *failures)} - {None})
             what = f"TODO {', '.join(map(str, todos))}" if todos else first["message"]
-            open_work.append(f"  {kata.file}: {what.splitlines()[0]}")
+            unfinished.append(f"  {kata.file}: {what.splitlines()[0]}")
             if kata.file == layout(FIRST).learner:
                 advice.append(f"Finish kata 1 first. {kata.next_step()}")
         else:
             setattr(code, name, kata.load())
-            (own if kata.file == kata.layout.learner else stand_ins).append(name)
-    if open_work:
-        heading = "The desk runs on your code, and still needs:"
-        raise NotReady("\n".join([heading, *open_work, *advice]))
-    code.notice = _notice(own, stand_ins)
+            (own if kata.file == kata.layout.learner else replaced).append(name)
+    if unfinished:
+        heading = "The desk cannot start yet, because these files do not pass their first checks:"
+        raise NotReady("\n".join([heading, *unfinished, *advice]))
+    code.notice = _notice(own, replaced)
     return code
 
 
 def _failures(checks: ModuleType, kata: Kata) -> Iterator[dict[str, Any]]:
-    """The readable checks that this code does not pass. They run only as far as they are read."""
+    """Runs the first checks one at a time, and yields each check that the code does not pass."""
     for kind in vars(checks).values():
         if isinstance(kind, type) and issubclass(kind, Readable):
             for name in unittest.defaultTestLoader.getTestCaseNames(kind):
@@ -81,8 +82,8 @@ def _failures(checks: ModuleType, kata: Kata) -> Iterator[dict[str, Any]]:
                 yield from (entry for entry in report.checks if entry["status"] != "passed")
 
 
-def _stand_in(kata: Kata) -> Kata | None:
-    """The kata on its solution. Kata 1 has no stand-in, and a hand-out may have none at all."""
+def _with_solution(kata: Kata) -> Kata | None:
+    """The same kata with its solution as the code. None for kata 1, or if there is no solution."""
     path = in_course(kata.layout.solution)
     if kata.layout.name == FIRST or path == kata.path or not os.path.isfile(path):
         return None
@@ -91,10 +92,10 @@ def _stand_in(kata: Kata) -> Kata | None:
     return solution
 
 
-def _notice(own: list[str], stand_ins: list[str]) -> str:
+def _notice(own: list[str], replaced: list[str]) -> str:
     if not own:
-        return "The desk runs on the solutions, because PRACTICE_SOLUTION is set."
-    notice = f"Your code: {', '.join(own)}."
-    if stand_ins:
-        notice += f"\nSolutions, until your checks pass: {', '.join(stand_ins)}."
+        return "The desk uses the solution for every kata, because PRACTICE_SOLUTION is set."
+    notice = f"The desk uses your code for: {', '.join(own)}."
+    if replaced:
+        notice += f"\nUntil your code passes, it uses the solution for: {', '.join(replaced)}."
     return notice

@@ -1,4 +1,4 @@
-"""The records that the specialists' tools read. The company and its customers are made up."""
+"""The records that the specialists' tools read. The company and its customers are fictional."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ HANDBOOK = {
     ),
     "Vacation": Section(
         ("leave", "holiday", "days", "off"),
-        "Everyone has 28 days a year. Up to 5 unused days carry over until 31 March.",
+        "Everyone has 28 days a year. You can keep up to 5 unused days until 31 March.",
     ),
     "Sick leave": Section(
         ("ill", "illness", "doctor"),

@@ -1,7 +1,8 @@
-"""What the desk uses of each kata. Only the type checker imports this.
+"""The names that the desk uses from each kata. Only the type checker imports this module.
 
-The katas are loaded at run time, as the learner's files or the solutions. These classes give each
-loaded module the types of the kata's own file, so that no signature is written twice.
+The desk loads each kata at run time, from the learner's file or from the solution. These classes
+describe the loaded modules. They take their types from the learner's files, so that no signature
+is written twice.
 """
 
 import supervisor

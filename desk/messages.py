@@ -1,4 +1,4 @@
-"""What the desk asks of a specialist, what it gets back, and the errors on the way."""
+"""The request that a specialist gets, the reply that it returns, and the errors that can occur."""
 
 import json
 from abc import ABC, abstractmethod
@@ -10,9 +10,9 @@ from typing import Any, TypedDict
 @dataclass(frozen=True)
 class Request:
     text: str
-    briefing: Mapping[str, Any]  # From the context kata: all that the specialist knows of the chat.
+    briefing: Mapping[str, Any]  # All that the specialist may know. The context kata builds it.
     trace_id: str
-    own_id: str | None = None  # The specialist's own id for this chat, once it has one.
+    own_id: str | None = None  # The specialist's own id for this chat. None before its first reply.
     may_hand_off: bool = True  # False for a fallback, which answers one message only.
     report: Callable[[str], None] = lambda event: None  # Shows a step of the work to the user.
 
@@ -33,19 +33,19 @@ class _Answer(TypedDict):
 
 
 class Reply(_Answer, total=False):
-    """A dict, because the failures kata's wrappers read it as one."""
+    """A specialist's reply. It is a dict, because the failures kata's wrappers expect a dict."""
 
     hand_off: tuple[str, str] | None  # Who should take the chat, and why.
-    changes: dict[str, Any]  # To the context kata's shared state.
-    email: str | None  # A draft. Only the desk can send it, after a person's yes.
+    changes: dict[str, Any]  # Changes to the context kata's shared state.
+    email: str | None  # A draft. Only the desk can send it, after a person approves it.
 
 
 class SpecialistError(Exception):
-    """A failure whose message is one line for the desk's operator, to be shown and logged."""
+    """A specialist failed. The message is one line, and the desk may show it and log it."""
 
 
 class StoreError(Exception):
-    """The chats' store can't be used at the moment. The message is for the desk's operator."""
+    """The desk can't read or save chats now. The message is for the person who runs the desk."""
 
 
 class Specialist(ABC):
@@ -55,5 +55,5 @@ class Specialist(ABC):
     async def answer(self, request: Request) -> Reply: ...
 
     async def __call__(self, request_text: str) -> Reply:
-        """`answer`, for a caller that has the request as JSON."""
+        """The same as `answer`, for a caller that has the request as JSON text."""
         return await self.answer(Request.from_json(request_text))

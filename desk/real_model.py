@@ -1,4 +1,4 @@
-"""A real model behind the router and the specialists, on any OpenAI-compatible server."""
+"""Lets the router and the specialists use a real model on an OpenAI-compatible server."""
 
 import json
 from collections.abc import Sequence
@@ -28,10 +28,10 @@ class RealModel:
             raise NotReady(str(error)) from None
 
     def complete(self, messages: Sequence[Message], tools: Sequence[Message] = ()) -> Reply:
-        # A caller's JSON may hold half of a surrogate pair, which UTF-8 can't carry.
-        whole = json.loads(json.dumps(messages, ensure_ascii=False).encode(errors="replace"))
+        # A caller's JSON may hold half of a surrogate pair, which UTF-8 can't encode.
+        encodable = json.loads(json.dumps(messages, ensure_ascii=False).encode(errors="replace"))
         try:
-            return self.client.complete(whole, tools)
+            return self.client.complete(encodable, tools)
         except ServerError as error:
             raise SpecialistError(str(error)) from None
 

@@ -1,4 +1,4 @@
-"""The sessions kata's Store on Redis, so that chats outlive a desk process."""
+"""The sessions kata's Store on Redis, so that the chats still exist after a desk stops."""
 
 import asyncio
 import json
@@ -29,11 +29,11 @@ class RedisStore:
             with redis.Redis.from_url(url, **TIMEOUTS) as client:
                 _check_server(client)
         except TypeError as error:  # The URL's query becomes the connection's arguments.
-            raise NotReady(f"The Redis URL has an unknown option after its ?: {error}") from None
+            raise NotReady(f"The Redis URL has an unknown option: {error}") from None
         except (redis.RedisError, ValueError, OSError) as error:
-            raise NotReady(f"Can't use Redis for the sessions: {error}") from None
-        # Under load, this pool makes a call wait for a connection where the default one raises.
-        # One retry, on a new connection, is enough for one that Redis closed while it was idle.
+            raise NotReady(f"The desk can't use Redis: {error}") from None
+        # When all connections are in use, this pool makes a call wait. The default pool raises.
+        # Redis may close an idle connection. One retry is enough, because it opens a new one.
         pool = redis.asyncio.BlockingConnectionPool.from_url(
             url, retry=Retry(NoBackoff(), 1), retry_on_error=[redis.ConnectionError], **TIMEOUTS
         )
@@ -41,28 +41,28 @@ class RedisStore:
         self.milliseconds = max(1, round(ttl * 1000))
 
     async def load(self, key: str) -> Any:
-        text = await _answer_to(self.client.get(PREFIX + key))
+        text = await _result_of(self.client.get(PREFIX + key))
         return None if text is None else json.loads(text)
 
     async def save(self, key: str, data: Mapping[str, object]) -> None:
-        await _answer_to(self.client.set(PREFIX + key, json.dumps(data), px=self.milliseconds))
+        await _result_of(self.client.set(PREFIX + key, json.dumps(data), px=self.milliseconds))
 
     async def add(self, key: str, data: Mapping[str, object]) -> bool:
         command = self.client.set(PREFIX + key, json.dumps(data), px=self.milliseconds, nx=True)
-        return bool(await _answer_to(command))
+        return bool(await _result_of(command))
 
     async def save_unless_ended(self, key: str, data: Mapping[str, object]) -> None:
         await self.save_if({key: data}, lambda now: not has_ended(now[key]))
 
     async def save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
-        """Optimistic locking: if a key is written after WATCH, the transaction starts over."""
+        """Optimistic locking: if a key is written after WATCH, the transaction restarts."""
         texts = {PREFIX + key: json.dumps(data).encode() for key, data in values.items()}
         sent = False
 
         async def attempt(pipeline: Any) -> bool:
             nonlocal sent
             stored = await pipeline.mget(list(texts))
-            # It also starts over after a lost connection, when the write may have happened.
+            # A lost connection also restarts the transaction, but the write may have succeeded.
             if sent and stored == list(texts.values()):
                 return True
             now = {
@@ -75,12 +75,12 @@ class RedisStore:
             return sent
 
         transaction = self.client.transaction(attempt, *texts, value_from_callable=True)
-        return bool(await _answer_to(transaction))
+        return bool(await _result_of(transaction))
 
     @asynccontextmanager
     async def lock(self, name: str) -> AsyncIterator[None]:
         lock = self.client.lock(f"{PREFIX}lock:{name}", timeout=LOCK_SECONDS, sleep=0.02)
-        await _answer_to(lock.acquire())
+        await _result_of(lock.acquire())
         renewal = asyncio.create_task(_renew(lock))
         try:
             yield
@@ -96,8 +96,8 @@ def _check_server(client: redis.Redis) -> None:
         info: Any = client.info("cluster")
         if info.get("cluster_enabled"):
             raise NotReady(
-                "Can't use Redis for the sessions: it runs in cluster mode, where a chat's keys "
-                "can't be saved together. Use a Redis with `cluster-enabled no`."
+                "The desk can't use Redis: this Redis runs in cluster mode, so it can't save "
+                "the keys of a chat together. Use a Redis with `cluster-enabled no`."
             )
     client.delete(f"{PREFIX}unused:1", f"{PREFIX}unused:2")  # A write that changes nothing.
 
@@ -107,14 +107,14 @@ async def _renew(lock: Lock) -> None:
         await asyncio.sleep(LOCK_SECONDS / 3)
         try:
             await lock.reacquire()
-        except LockError:  # It is lost. The save then finds out whether that did any harm.
+        except LockError:  # The lock is lost. The save will check whether the chat has changed.
             return
-        except redis.RedisError:  # Redis may be back before the lock expires.
+        except redis.RedisError:  # Redis may work again before the lock expires.
             continue
 
 
-async def _answer_to(command: Any) -> Any:
+async def _result_of(command: Any) -> Any:
     try:
         return await command
     except redis.RedisError as error:
-        raise StoreError(f"Can't use Redis for the sessions: {error}") from None
+        raise StoreError(f"The desk can't use Redis: {error}") from None

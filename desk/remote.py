@@ -1,4 +1,4 @@
-"""A specialist that lives on another ARC server, reached through the endpoint kata's `forward`."""
+"""A specialist on another ARC server. The desk calls it with the endpoint kata's `forward`."""
 
 import ipaddress
 import json
@@ -9,12 +9,12 @@ from uuid import uuid4
 import httpx
 
 from desk.code import Code, NotReady
-from desk.limits import LONGEST_ID, read_body
+from desk.limits import MAX_ID_CHARACTERS, read_body
 from desk.messages import Reply, Request, Specialist, SpecialistError
 from katas.endpoint import arc
 from katas.endpoint.arc import ArcError, Json
 
-KEY_REFUSED = "refused the key: check DESK_REMOTE_KEY"
+KEY_REFUSED = "refused the API key. Check DESK_REMOTE_KEY"
 # The other server's own message is not shown, because it may repeat the user's text.
 CAUSES = {
     arc.AGENT_NOT_FOUND: "has no agent of that name",
@@ -26,7 +26,7 @@ CAUSES = {
 
 
 def is_on_this_machine(url: str) -> bool:
-    """True for localhost, and for every way to write a loopback address. It asks no name server."""
+    """True for localhost, and for every way to write a loopback address. It does not use DNS."""
     host = httpx.URL(url).host.removesuffix(".")
     if host == "localhost" or host.endswith(".localhost"):
         return True
@@ -45,7 +45,7 @@ class RemoteError(ArcError, SpecialistError):
 
 
 class Remote(Specialist):
-    """Not idempotent: the other server may have acted on a message that got no reply."""
+    """The desk never retries this specialist. Its server may have acted, even without a reply."""
 
     def __init__(self, code: Code, name: str, url: str, api_key: str = "") -> None:
         self.code = code
@@ -59,7 +59,7 @@ class Remote(Specialist):
         try:
             # A client that is given a transport ignores the proxy variables.
             direct = httpx.AsyncHTTPTransport() if is_on_this_machine(url) else None
-            # It needs no time-out, because the failures kata sets one.
+            # The client needs no time-out, because the failures kata's `with_timeout` limits it.
             self.client = httpx.AsyncClient(headers=headers, transport=direct, timeout=None)
         except (ImportError, ValueError, OSError, httpx.InvalidURL) as error:
             settings = "its URL, ALL_PROXY, HTTP_PROXY, HTTPS_PROXY and SSL_CERT_FILE"
@@ -74,7 +74,7 @@ class Remote(Specialist):
                 params = {"chatId": request.own_id, "message": message, **extras}
                 chat = await self._call("chat.message", params, request.trace_id)
             except ArcError as error:
-                # If the other server has lost the chat, as in a restart, start a new one.
+                # If the other server has lost the chat, for example in a restart, start a new chat.
                 if error.code not in (arc.CHAT_NOT_FOUND, arc.CHAT_ALREADY_CLOSED):
                     raise
         if chat is None:
@@ -85,9 +85,9 @@ class Remote(Specialist):
         except ArcError:
             raise self._error("sent a reply with no text") from None
         own_id = chat.get("chatId")
-        if not isinstance(own_id, str) or len(own_id) > 5 * LONGEST_ID:
+        if not isinstance(own_id, str) or len(own_id) > 5 * MAX_ID_CHARACTERS:
             raise self._error("sent a reply with no usable chatId")
-        # ARC has no confidence, so a valid reply counts as a sure one.
+        # An ARC reply has no confidence value, so every valid reply gets the highest value.
         return Reply(text=text, confidence=1.0, chat=own_id)
 
     async def _call(self, method: str, params: Json, trace_id: str) -> Json:
@@ -122,15 +122,16 @@ class Remote(Specialist):
             raise self._error("sent more than 1 MB") from None
         if reply.status_code in (401, 403):
             raise self._error(KEY_REFUSED, arc.AUTHENTICATION_FAILED)
-        if reply.is_redirect:  # Not followed: the key and the chat go to the given URL only.
-            raise self._error("redirects this URL: check its scheme, its path and any final /")
+        if reply.is_redirect:  # Don't follow it. Only the given URL may get the key and the chat.
+            raise self._error("sent a redirect. Check the URL's scheme, its path and any final /")
         try:
             response = arc.decode(body)
         except ArcError:
             response = None
-        # Whatever the status: arc.Server sends its errors' envelopes with 4xx and 5xx.
+        # Accept any HTTP status here, because arc.Server sends its ARC errors with 4xx and 5xx.
         if not (isinstance(response, dict) and {"result", "error"} & response.keys()):
-            raise self._error(f"answered HTTP {reply.status_code}, and not in ARC: check the URL")
+            cause = f"answered with HTTP {reply.status_code} and no ARC response. Check the URL"
+            raise self._error(cause)
         return response
 
     def _error(self, cause: str, code: int = arc.AGENT_UNREACHABLE) -> RemoteError:

@@ -1,4 +1,4 @@
-"""The default model: a few rules choose each tool call, and the answer is what the tools said."""
+"""The built-in model. Fixed rules choose each tool call, and the answer repeats the results."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from katas.approvals.store import Step
 
 UNPAID = {"unpaid", "outstanding", "overdue", "owe", "invoices"}
 NOTHING_FOUND = (tools.NO_SECTION, tools.NO_TICKET)
-ASK_FOR_A_NUMBER = "I can look up an invoice by its number, or list the unpaid ones."
+ASK_FOR_A_NUMBER = "I can look up an invoice by its number, or list the unpaid invoices."
 
 
 class RuleModel:
@@ -17,7 +17,7 @@ class RuleModel:
         self.name = assignment.name
         self.request = assignment.request
         self.tools = assignment.tools
-        # Read from here, because the wording of the history is each learner's own.
+        # This model does not read the history, because each learner words the history differently.
         self.results = assignment.results
         self.steps = self._plan()
 
@@ -33,7 +33,7 @@ class RuleModel:
             look_ups = {"finance": self._finance, "hr": self._hr, "support": self._support}
             yield from look_ups[self.name]()
             if (email := email_for(self.name, self.request.text)) and "draft_email" in self.tools:
-                facts = [one for one in self.results if one not in NOTHING_FOUND]
+                facts = [result for result in self.results if result not in NOTHING_FOUND]
                 yield Step("call", "draft_email", " - ".join([email, *facts]))
                 yield Step("answer", text=" ".join([*facts, "I have drafted an email."]))
         yield Step("answer", text=" ".join(self.results) or ASK_FOR_A_NUMBER)

@@ -1,4 +1,4 @@
-"""HTTP around the endpoint kata's endpoint."""
+"""The HTTP server. It passes the body of each request to the endpoint kata's `Endpoint`."""
 
 import asyncio
 import hmac
@@ -22,7 +22,7 @@ from desk.limits import BODY_SECONDS, read_body
 from katas.endpoint import arc
 from katas.endpoint.arc import ArcError, Json
 
-# Every other error goes out as 200, because arc-sdk's client reads an error's code only then.
+# Every other error has the status 200. arc-sdk's client reads an error's code only with 200.
 STATUSES = {
     arc.PARSE_ERROR: 400,
     arc.INVALID_REQUEST: 400,
@@ -43,7 +43,7 @@ def app_for(endpoint: Any, api_key: str = "") -> Starlette:
     async def post(request: Request) -> Response:
         try:
             return await answer(request)
-        except asyncio.CancelledError:  # By uvicorn, once the time for a shutdown is up.
+        except asyncio.CancelledError:  # uvicorn cancels the request when a shutdown times out.
             error = ArcError(arc.AGENT_NOT_AVAILABLE, "The server is shutting down.")
             return _refuse(503, error)
 
@@ -75,8 +75,9 @@ def app_for(endpoint: Any, api_key: str = "") -> Starlette:
     async def health(request: Request) -> Response:
         return JSONResponse({"status": "ok", "server": "desk", "agents": len(endpoint.discover())})
 
-    # Without a key, any web page in a browser on this computer could use the desk. The page's own
-    # name is then in Origin or, if it points that name at 127.0.0.1 (DNS rebinding), in Host.
+    # Without a key, any web page in a browser on this computer could use the desk. Such a
+    # request has the page's domain in the Origin header. If the page makes its domain resolve to
+    # 127.0.0.1 (DNS rebinding), the domain is in the Host header. So check both headers.
     local_only = [Middleware(TrustedHostMiddleware, LOCAL_HOSTS), Middleware(_same_origin_only)]
     return Starlette(
         routes=[
@@ -118,8 +119,8 @@ def _refuse(status: int, error: ArcError) -> Response:
 
 
 def _refuse_streaming(body: bytes) -> Json | None:
-    """As a 400: given a 200 that isn't a stream, arc-sdk's client ends without a word."""
-    if re.search(rb'"stream"\s*:\s*true', body):  # Spares most bodies a second decoding.
+    """The error must have the status 400. With 200, arc-sdk's client would report no error."""
+    if re.search(rb'"stream"\s*:\s*true', body):  # So that most bodies are decoded only once.
         with suppress(ArcError):  # The endpoint reports a body that can't be decoded.
             match request := arc.decode(body):
                 case {"params": {"stream": True}}:

@@ -1,4 +1,4 @@
-"""The cast of specialists.py at the desk: who there is, and what each may be shown."""
+"""The desk's specialists, which come from specialists.py, and the data that each may see."""
 
 import asyncio
 import re
@@ -21,7 +21,7 @@ DUTIES = {
     "support": "tickets, devices and anything else",
 }
 
-NEVER = ("card_number", "password")  # Neither shown to a specialist nor stored.
+NEVER = ("card_number", "password")  # The desk never stores these fields, or shows them.
 POLICIES: dict[str, dict[str, Any]] = {
     "finance": {"always": ("name", "plan"), "if_relevant": ("address",), "never": NEVER},
     "hr": {"always": ("name",), "if_relevant": ("address",), "never": (*NEVER, "order_ids")},
@@ -29,21 +29,22 @@ POLICIES: dict[str, dict[str, Any]] = {
 }
 DEFAULT_POLICY: dict[str, Any] = {"always": ("name",), "never": (*NEVER, "order_ids")}
 
-# Without a real model: a word that shows that the chat is someone else's, and the reason given.
+# The words that cause a hand-off when there is no real model. Each word has the specialist that
+# gets the chat, and the reason that the user sees.
 HAND_OFFS = {
-    "payslip": ("hr", "payslips belong to hr"),
-    "reimburse": ("finance", "reimbursements belong to finance"),
+    "payslip": ("hr", "HR answers questions about payslips"),
+    "reimburse": ("finance", "finance answers questions about reimbursements"),
 } | {f"@{name.lower()}": (name, f"the user asked for {name}") for name in NAMES}
 
 
 def secret_fields(user: Mapping[str, Any]) -> set[str]:
-    """The never list, and this user's other spellings of it, such as cardNumber or card-number."""
-    never = {_without_style(name) for name in NEVER}
-    return {*NEVER, *(name for name in _field_names(user) if _without_style(name) in never)}
+    """The names in NEVER, and their other spellings in `user`, such as cardNumber."""
+    never = {_normalized(name) for name in NEVER}
+    return {*NEVER, *(name for name in _field_names(user) if _normalized(name) in never)}
 
 
-def _without_style(name: str) -> str:
-    """Only the letters and digits, in lower case."""
+def _normalized(name: str) -> str:
+    """Returns only the letters and digits of the name, in lower case."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
 
 
@@ -56,8 +57,8 @@ def _field_names(value: object) -> Iterator[str]:
             yield from _field_names(item)
 
 
-def generalist(names: Collection[str]) -> str:
-    """Who gets what nobody else does, and stands in for a specialist that fails."""
+def default_specialist(names: Collection[str]) -> str:
+    """It gets each message that matches no route. It is also the fallback for the others."""
     return "support" if "support" in names else list(names)[-1]
 
 
@@ -71,20 +72,20 @@ def hand_off_in(text: str) -> tuple[str, str] | None:
 
 
 def email_for(name: str, text: str) -> str | None:
-    """The start of a draft, if the message asks for an email."""
+    """Returns the start of a draft if the message asks for an email. Otherwise returns None."""
     asked = {"email", "remind", "reminder"}.intersection(words_of(text))
     return f"From {name}, about: {text}" if asked else None
 
 
 @dataclass
 class LocalSpecialist(Specialist):
-    """One that runs in this process, where it can be slowed down or broken on purpose."""
+    """A specialist that runs in this process. --delay makes it slow, and /down makes it fail."""
 
     name: str
     delay: float = 0.0
     down: bool = False
 
-    idempotent = True  # It only reads, and drafts.
+    idempotent = True  # A retry is safe, because it only reads records and drafts emails.
 
     async def answer(self, request: Request) -> Reply:
         await asyncio.sleep(self.delay)
@@ -101,7 +102,7 @@ class LocalSpecialist(Specialist):
 
 
 class Stub(LocalSpecialist):
-    """A member of the cast that has no tools. Its function in specialists.py gives the reply."""
+    """A specialist that has no tools. Its function in specialists.py returns the reply."""
 
     async def work(self, request: Request, own_id: str) -> Reply:
         return Reply(

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from desk import mail
-from desk.core import Desk, Turn, new_notes
+from desk.core import Desk, Exchange, new_notes
 from desk.messages import StoreError
 from desk.staff import LocalSpecialist
 from harness.text import escape
@@ -18,15 +18,21 @@ from katas.records import Attempt
 from katas.teamwork.replies import merged
 
 USER = {"name": "Guest", "plan": "standard", "device": "laptop", "card_number": "0000 0000"}
-GREETING = "Hello {{user.name}}. Ask about an invoice, your salary or a ticket. Or: /help"
+GREETING = (
+    "Hello {{user.name}}. Ask about an invoice, your salary or a ticket. "
+    "Type /help to see the commands."
+)
 HELP = """\
-/new                    end this chat, so that the next message is routed again
-/team TEXT              ask all the specialists at once
-/down NAME, /up NAME    break a specialist, or repair it
-/held                   list the emails that wait
-/approve ID, /deny ID   answer for one of them
-/sent ID, /unsent ID    say what became of one whose outcome is unknown
-/quit                   leave, and see the delegation metrics
+/new           End this chat. The router chooses a specialist for your next message.
+/team TEXT     Send TEXT to all the specialists at the same time.
+/down NAME     Make the specialist NAME fail, so that you can watch the fallback.
+/up NAME       Make the specialist NAME work again.
+/held          List the emails that you answered with "later", with their IDs and status.
+/approve ID    Approve and send an email that is waiting for approval.
+/deny ID       Refuse an email that is waiting for approval.
+/sent ID       After a crash, tell the desk that this email was sent.
+/unsent ID     After a crash, tell the desk that this email was not sent.
+/quit          Leave the desk, and see how often the specialists succeeded.
 Try "invoice INV-123", then "When is it due?", "Email a reminder" and "And my payslip?"."""
 
 
@@ -37,15 +43,15 @@ def tell(event: str) -> None:
 def read(prompt: str) -> str:
     line = input(prompt)
     if not sys.stdin.isatty():
-        print(escape(line))  # So that a piped chat reads like a typed one.
+        print(escape(line))  # Show piped input, because the terminal shows only typed input.
     return line.strip()
 
 
 class Terminal:
-    def __init__(self, desk: Desk, held_file: str, loop: asyncio.AbstractEventLoop) -> None:
+    def __init__(self, desk: Desk, emails_file: str, loop: asyncio.AbstractEventLoop) -> None:
         self.desk = desk
         self.code = desk.code
-        self.held_file = held_file
+        self.emails_file = emails_file
         self.wait = loop.run_until_complete
         self.chat_id: str | None = None
         self.requests: list[list[Attempt]] = []
@@ -62,27 +68,27 @@ class Terminal:
                 except (BadSavedRun, Stale) as error:
                     tell(str(error))
                 except StoreError as error:
-                    tell(f"{error} Try that again when Redis is back.")
+                    tell(f"{error} Try again when Redis is available.")
         print(f"\n{self.metrics()}")
 
     def say(self, text: str) -> None:
-        turn = None
+        exchange = None
         if self.chat_id:
             try:
-                turn = self.wait(self.desk.message(self.chat_id, text, str(uuid4())))
-                tell("same chat, so not routed again")
+                exchange = self.wait(self.desk.message(self.chat_id, text, str(uuid4())))
+                tell("this message continues the chat, so it is not routed")
             except (self.code.sessions.UnknownChat, self.code.sessions.EndedChat):
-                tell("the chat had expired")
-        if turn is None:
+                tell("the chat has expired, so this message starts a new chat")
+        if exchange is None:
             chat_id = str(uuid4())
-            turn = self.wait(self.desk.start(chat_id, text, str(uuid4()), USER))
+            exchange = self.wait(self.desk.start(chat_id, text, str(uuid4()), USER))
             self.chat_id = chat_id
-        self.requests += turn.delegations
-        for event in turn.events:
+        self.requests += exchange.delegations
+        for event in exchange.events:
             tell(event)
-        print(f"{turn.agent}> {escape(turn.text)}")
-        if turn.email:
-            self.offer(turn.email)
+        print(f"{exchange.agent}> {escape(exchange.text)}")
+        if exchange.email:
+            self.offer(exchange.email)
 
     def offer(self, email: str) -> None:
         answer = ""
@@ -96,19 +102,19 @@ class Terminal:
 
         sent = mail.send_now(self.code, email, approve)
         if answer in ("l", "later"):
-            with self.held() as held:
-                tell(mail.describe(held.hold(email)))
+            with self.waiting_emails() as emails:
+                tell(mail.describe(emails.add(email)))
         else:
             tell(f"the email was {'sent' if sent else 'not sent'}")
 
     @contextmanager
-    def held(self) -> Iterator[mail.HeldMail]:
-        with closing(Store(self.held_file)) as store:
-            yield mail.HeldMail(self.code, store)
+    def waiting_emails(self) -> Iterator[mail.WaitingEmails]:
+        with closing(Store(self.emails_file)) as store:
+            yield mail.WaitingEmails(self.code, store)
 
     def command(self, name: str, rest: str) -> None:
         rest = rest.strip()
-        staff = {name.lower(): one for name, one in self.desk.staff.items()}
+        staff = {name.lower(): specialist for name, specialist in self.desk.staff.items()}
         if name == "/new":
             if self.chat_id:
                 with suppress(self.code.sessions.ChatError):
@@ -118,30 +124,31 @@ class Terminal:
         elif name == "/team" and rest:
             self.wait(self.team(rest))
         elif name in ("/down", "/up") and isinstance(
-            one := staff.get(rest.lower()), LocalSpecialist
+            specialist := staff.get(rest.lower()), LocalSpecialist
         ):
-            one.down = name == "/down"
-            tell(f"{one.name} is {name[1:]}")
+            specialist.down = name == "/down"
+            effect = "now fails at every call" if specialist.down else "works again"
+            tell(f"{specialist.name} {effect}")
         elif name in ("/held", "/approve", "/deny", "/sent", "/unsent"):
-            self.held_command(name, rest)
+            self.email_command(name, rest)
         else:
             print(HELP)
 
-    def held_command(self, name: str, run_id: str) -> None:
-        if not os.path.exists(self.held_file):
-            tell("no email is held")
+    def email_command(self, name: str, run_id: str) -> None:
+        if not os.path.exists(self.emails_file):
+            tell("no email is waiting for approval")
             return
-        with self.held() as held:
+        with self.waiting_emails() as emails:
             if name in ("/approve", "/deny"):
-                tell(mail.describe(held.decide(run_id, name == "/approve")))
+                tell(mail.describe(emails.decide(run_id, name == "/approve")))
             elif name in ("/sent", "/unsent"):
-                tell(mail.describe(held.settle(run_id, name == "/sent")))
-            elif not held.store.ids():
-                tell("no email is held")
+                tell(mail.describe(emails.settle(run_id, name == "/sent")))
+            elif not emails.store.ids():
+                tell("no email is waiting for approval")
             else:
-                for one in held.store.ids():
+                for stored_id in emails.store.ids():
                     try:
-                        tell(mail.describe(held.store.load(one)))
+                        tell(mail.describe(emails.store.load(stored_id)))
                     except BadSavedRun as error:
                         tell(str(error))
 
@@ -150,14 +157,14 @@ class Terminal:
 
         def member(name: str) -> Any:
             async def ask(text: str) -> str:
-                turn = Turn(str(uuid4()), new_notes(USER))
-                reply = await self.desk.consult(turn, name, None, text, may_hand_off=False)
-                self.requests += turn.delegations
-                # A line break in a reply must not look like the start of another specialist's.
+                exchange = Exchange(str(uuid4()), new_notes(USER))
+                reply = await self.desk.consult(exchange, name, None, text, may_hand_off=False)
+                self.requests += exchange.delegations
+                # A line break in a reply must not look like the start of the next reply.
                 said = escape(reply.text)
-                if turn.email:
-                    said += " (No email is sent from /team.)"
-                return said if turn.agent == name else f"(by {turn.agent}) {said}"
+                if exchange.email:
+                    said += " (/team never sends an email.)"
+                return said if exchange.agent == name else f"(answered by {exchange.agent}) {said}"
 
             return ask
 
@@ -170,9 +177,9 @@ class Terminal:
     def metrics(self) -> str:
         metrics = self.code.evaluation.delegation_metrics(self.requests)
         if metrics.mean_seconds is None:
-            return "Delegations: none."
+            return "No message was delegated to a specialist."
         return (
             f"Delegations: {len(self.requests)}. Delegation rate {metrics.delegation_rate:.0%}, "
             f"success rate {metrics.success_rate:.0%}, fallback rate {metrics.fallback_rate:.0%}, "
             f"mean time {metrics.mean_seconds * 1000:.1f} ms."
-        ) + ("\nAlert: too many fallbacks." if metrics.alert else "")
+        ) + ("\nAlert: the fallback rate is too high." if metrics.alert else "")

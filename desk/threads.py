@@ -1,4 +1,4 @@
-"""Kata 1's loop and a model's client both block, so they run beside the event loop."""
+"""Runs blocking code in a thread. Kata 1's loop and the client of a real model both block."""
 
 import asyncio
 from collections.abc import Callable
@@ -10,9 +10,9 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Like asyncio.to_thread, but a slow model holds up neither other chats nor the exit.
+    """Like asyncio.to_thread, but a slow model delays neither other chats nor the program's exit.
 
-    A cancel ends the wait, not the thread.
+    If the caller is cancelled, the caller stops waiting, but the thread continues.
     """
     result: Future[T] = Future()
 

@@ -1,6 +1,6 @@
-"""Each specialist's own tools. They only read, and take and give text, as in kata 1.
+"""Each specialist's own tools. A tool takes text and returns text, and it changes no record.
 
-A tool's docstring is what a real model is told about it.
+A real model gets each tool's docstring as the description of that tool.
 """
 
 import re
@@ -10,20 +10,20 @@ from desk.data import HANDBOOK, LEDGER, TICKETS
 
 Tool = Callable[[str], str]
 
-MAX_IDS = 5  # That are read from one text.
+MAX_IDS = 5  # The most invoice numbers or ticket numbers that are read from one text.
 NO_SECTION = "I found nothing about that in the handbook."
 NO_TICKET = "I found no ticket about that."
 
 
 def _ids(prefix: str, word: str, text: str) -> list[str]:
     numbers = re.findall(rf"\b(?:{prefix}-?|{word} #?)(\d{{1,9}})\b", text, re.IGNORECASE)
-    if re.fullmatch(r"\d{1,9}", text.strip()):  # The answer to "Which one?"
+    if re.fullmatch(r"\d{1,9}", text.strip()):  # The user replied with only a number.
         numbers = [text.strip()]
     return [f"{prefix}-{number}" for number in dict.fromkeys(numbers)][:MAX_IDS]
 
 
 def invoice_ids(text: str) -> list[str]:
-    """Reads "INV-123", "inv123" and "invoice 123" alike."""
+    """Finds the invoice numbers. "INV-123", "inv123" and "invoice 123" all give "INV-123"."""
     return _ids("INV", "(?:invoice|inv)", text)
 
 
@@ -36,7 +36,7 @@ def _terms(text: str) -> set[str]:
 
 
 def _best_match(query: str, entries: Mapping[str, str]) -> str | None:
-    """The key of the entry that shares most words with the query; the first of equals."""
+    """The key of the entry that shares the most words with the query. In a tie, the first wins."""
     wanted = _terms(query) - _terms("a an as at in is of on the to cannot")
     scores = {key: len(wanted & _terms(words)) for key, words in entries.items()}
     return max(scores, key=scores.__getitem__) if any(scores.values()) else None

@@ -1,4 +1,4 @@
-"""Changes to one chat take turns, and each is stored whole or not at all."""
+"""Makes the changes to a chat one at a time. Each change is stored completely or not at all."""
 
 import asyncio
 import math
@@ -10,32 +10,32 @@ from weakref import WeakValueDictionary
 from desk.messages import StoreError
 from katas.sessions.store import MemoryStore, Store, has_ended
 
-Values = Mapping[str, Any]  # The data under each key, or None where there is none.
+Values = Mapping[str, Any]  # The data under each key, or None for a key without data.
 
 
 @runtime_checkable
 class SharedStore(Protocol):
-    """What a store must add to the sessions kata's Store if other processes use it too."""
+    """The methods that a Store also needs if several processes use it."""
 
     def lock(self, name: str) -> AbstractAsyncContextManager[None]:
         """Waits until no other process holds this lock. A process that stalls can lose it."""
 
     async def save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
-        """In one step: write all the values, if `allowed` accepts what their keys hold now."""
+        """Atomically writes all the values, if `allowed` accepts the data that is stored now."""
 
 
 class Transactions:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.shared = store if isinstance(store, SharedStore) else None
-        # A lock goes when nobody holds or awaits it.
+        # A lock is removed from this dict when no task holds it or waits for it.
         self.locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @asynccontextmanager
     async def open(self, chat_id: str) -> AsyncIterator[Store]:
-        """Gives a private copy of the chat, and stores it if the block ends without an error.
+        """Yields a private copy of the chat. Stores the copy if the block ends without an error.
 
-        The sessions kata saves several times for one message. No other desk sees those steps.
+        The sessions kata saves several times for one message. Other desks see only the result.
         """
         session, notes = f"chat:{chat_id}", f"notes:{chat_id}"
         async with (
@@ -53,15 +53,16 @@ class Transactions:
 
             if await self._save_if(await _load(copy, session, notes), unchanged):
                 return
-            # An ended chat keeps no messages, so there is nothing to lose. For any other, the
-            # work is not done again here, because a remote specialist may have acted.
+            # Another desk changed the chat. If it ended the chat, nothing is lost, because an
+            # ended chat keeps no messages. Otherwise raise, and don't repeat the work, because a
+            # remote specialist may already have acted.
             if not (before[session] and has_ended(await self.store.load(session))):
                 raise StoreError("Another desk changed the chat first, so nothing was saved.")
 
     async def _save_if(self, values: Values, allowed: Callable[[Values], bool]) -> bool:
         if self.shared:
             return await self.shared.save_if(values, allowed)
-        # A store in memory never waits, so this is one step too.
+        # A store in memory never waits, so no other task can run between the load and the save.
         if is_allowed := allowed(await _load(self.store, *values)):
             await _save(self.store, values)
         return is_allowed

@@ -28,9 +28,9 @@ def desk_with(monkeypatch, code, *options):
 
 def converse(desk, first, *others, to=None):
     async def main():
-        turn = await desk.start("c", first, "t", USER, to)
+        exchange = await desk.start("c", first, "t", USER, to)
         for text in others:
-            turn = await desk.message("c", text, "t")
-        return turn
+            exchange = await desk.message("c", text, "t")
+        return exchange
 
     return asyncio.run(main())

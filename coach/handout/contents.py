@@ -110,7 +110,7 @@ def _add_pages(
     is_wanted = {
         **dict.fromkeys(LEARNERS_DOCS, True),
         **dict.fromkeys(INSTRUCTORS_DOCS, solutions),
-        "desk": needs.DESK / "__main__.py" in files,
+        **dict.fromkeys(("desk", "desk-reference"), needs.DESK / "__main__.py" in files),
         "evaluation": "evaluation" in names,
         "frameworks": solutions and "agents_sdk" in names,  # It has that kata's answers.
         "judge": solutions or not names.isdisjoint({"tool_calls", "capstone"}),

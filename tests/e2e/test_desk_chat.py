@@ -19,9 +19,15 @@ def test_a_chat_is_routed_once_briefed_and_handed_off(course):
     assert len(lines_with(output, "finance> ", "INV-123", "1,250.00", "14 March")) == 2
     assert lines_with(output, "finance", 'look_up_invoice("INV-123")')
     assert re.search(r"\[finance\b.*\bhr\b.*payslip", output)
-    assert lines_with(output, "finance", "state, name, plan, 3 ")
+    assert lines_with(output, "finance", "state", "(name, plan)", "3 messages")
     assert "card_number" not in output
     assert re.search(r"\d+", output.splitlines()[-1])[0] == "5"
+
+
+def test_the_quick_start_shows_what_the_desk_really_prints(course):
+    page = (ROOT / "docs/desk.md").read_text("utf-8")
+    example = re.search(r"```text\n(you> .*?)```", page, re.DOTALL)[1]
+    assert example in chat(course, *re.findall(r"you> (.*)", example))
 
 
 def test_fallbacks_and_the_alert(course):
@@ -40,7 +46,7 @@ def test_the_team_and_odd_input(course):
     assert not (course.path / "held-emails.sqlite").exists()
 
 
-def test_an_email_waits_for_its_yes_even_across_processes(course):
+def test_an_email_waits_for_approval_even_across_processes(course):
     output = chat(course, "Email me", "", "Email me", "y", "Email me", "later", "Email me")
     assert outcomes(output) == ["not sent", "sent", "not sent"]
     held = re.search(r"/approve (\w+)", output)[1]
@@ -69,14 +75,14 @@ def test_the_released_solutions_drive_it(course):
         assert fact in output
 
 
-def test_another_cast(course):
-    cast = course.path / "specialists.py"
+def test_other_specialists(course):
+    file = course.path / "specialists.py"
     new = 'SPECIALISTS = {"finance": finance, "travel": hr, "Sales": support}\n'
-    cast.write_text(cast.read_text("utf-8") + new, "utf-8")
+    file.write_text(file.read_text("utf-8") + new, "utf-8")
     lines = "INV-123 payslip", "Ask @travel", "/new", "My salary", "/new", "A travel question"
     output = chat(course, *lines, "/down travel", "Well?", "@sales", "/up travel", "@sales")
     assert speakers(output) == ["finance", "travel", "Sales", "travel", "Sales", "Sales", "Sales"]
     assert lines_with(output, "travel> HR", "Ask @travel")
-    assert lines_with(output, "travel", "state, name, 3 ")
-    cast.write_text(cast.read_text("utf-8") + "SPECIALISTS = {}\n", "utf-8")
+    assert lines_with(output, "travel", "state", "(name)", "3 messages")
+    file.write_text(file.read_text("utf-8") + "SPECIALISTS = {}\n", "utf-8")
     assert lines_with(chat(course), "SPECIALISTS", "specialists.py")

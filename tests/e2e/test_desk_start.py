@@ -67,8 +67,9 @@ def test_each_finished_kata_takes_the_place_of_its_solution(course):
     finish(course, "control", "routing", "approvals")
     output = learners_chat(course, "An otter")
     assert output.splitlines()[:2] == [
-        "Your code: control, routing, approvals.",
-        "Solutions, until your checks pass: sessions, context, failures, evaluation, teamwork.",
+        "The desk uses your code for: control, routing, approvals.",
+        "Until your code passes, it uses the solution for: "
+        "sessions, context, failures, evaluation, teamwork.",
     ]
     assert speakers(output) == ["hr"]
     finish(course, *KATAS)
@@ -98,7 +99,7 @@ def test_a_wrong_attempt_gives_way_to_the_solution(course, attempt):
     assert speakers(output) == ["support"]
 
 
-def test_a_damaged_solution_does_not_stand_in(course):
+def test_a_damaged_solution_is_not_used(course):
     finish(course, "control")
     (course.path / "katas/routing/solution.py").write_text(ROUTING_BUT_3, "utf-8")
     assert still_needed(learners_chat(course)) == {"katas/routing/solution.py": "3"}
@@ -115,8 +116,8 @@ def test_the_server_says_whose_code_it_runs(course):
     finish(course, "control", "routing")
     with servers.desk(cwd=course.path, PRACTICE_SOLUTION="0") as server:
         assert said(start(server, "An otter")).startswith("hr-agent: ")
-        stand_ins = ["sessions", "context", "failures", "endpoint"]
-        assert whose_code(server.log()) == [["control", "routing"], stand_ins]
+        replaced = ["sessions", "context", "failures", "endpoint"]
+        assert whose_code(server.log()) == [["control", "routing"], replaced]
 
 
 @pytest.mark.slow
@@ -135,4 +136,5 @@ def test_a_hand_out_without_solutions_says_what_is_still_needed(course, tmp_path
     assert still_needed(learners_chat(course)) == {"katas/routing/routing.py": "3"}
     finish(course, "routing")
     assert speakers(learners_chat(course, "An otter")) == ["hr"]
-    assert "solution.py" not in (course.path / "docs/desk.md").read_text("utf-8")
+    for page in ("desk.md", "desk-reference.md"):
+        assert "solution.py" not in (course.path / "docs" / page).read_text("utf-8")

@@ -128,7 +128,8 @@ def test_the_desk_comes_with_the_katas_that_it_uses():
     mixed = mix(course, course.katas, None)
     for count, has_desk in ((len(course.katas), True), (8, False)):
         files, _ = contents.hand_out(course, course.katas[:count], False, mixed)
-        assert (Path("desk/__main__.py") in files) == has_desk
+        for name in ("desk/__main__.py", "docs/desk.md", "docs/desk-reference.md"):
+            assert (Path(name) in files) == has_desk
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ from tests.support import ROOT
 
 
 def released(monkeypatch):
-    """Its gates take any truthy value for a yes, and its loop ignores an unknown kind of step."""
+    """The released solutions. Any truthy value approves, and an unknown kind of step is ignored."""
     code = Code()
     for name in ("control", *KATAS.split()):
         module = ModuleType(f"released_{name}")
@@ -58,29 +58,29 @@ def code(request, monkeypatch):
     ],
 )
 def test_the_answer_is_looked_up(monkeypatch, code, messages, agent, words):
-    turn = converse(desk_with(monkeypatch, code), *messages)
-    assert turn.agent == agent
-    assert re.search(words, turn.text), turn.text
+    exchange = converse(desk_with(monkeypatch, code), *messages)
+    assert exchange.agent == agent
+    assert re.search(words, exchange.text), exchange.text
 
 
 def test_a_fallback_answers_and_does_not_hand_off(monkeypatch, code):
     desk = desk_with(monkeypatch, code)
     desk.staff["hr"].down = True
-    turn = converse(desk, "My salary and payslip")
-    assert (turn.agent, "no ticket" in turn.text) == ("support", True)
+    exchange = converse(desk, "My salary and payslip")
+    assert (exchange.agent, "no ticket" in exchange.text) == ("support", True)
 
 
 def test_a_long_message_is_read_in_part_and_the_reply_says_so(monkeypatch, code):
     text = "INV-7 " + "x " * 499_000 + "INV-123 @hr"
-    turn = converse(desk_with(monkeypatch, code), text)
-    assert (turn.agent, turn.notes["state"]["order_ids"]) == ("finance", ("INV-7",))
-    assert "10,000" in turn.text
-    assert len(json.dumps(turn.notes)) < 3000
+    exchange = converse(desk_with(monkeypatch, code), text)
+    assert (exchange.agent, exchange.notes["state"]["order_ids"]) == ("finance", ("INV-7",))
+    assert "10,000" in exchange.text
+    assert len(json.dumps(exchange.notes)) < 3000
 
 
 def test_a_long_chat_keeps_only_its_latest_invoice_numbers(monkeypatch):
-    turn = converse(desk_with(monkeypatch, solutions()), *(f"INV-{n}" for n in range(40)))
-    assert turn.notes["state"]["order_ids"] == tuple(f"INV-{n}" for n in range(19, 40))
+    exchange = converse(desk_with(monkeypatch, solutions()), *(f"INV-{n}" for n in range(40)))
+    assert exchange.notes["state"]["order_ids"] == tuple(f"INV-{n}" for n in range(19, 40))
 
 
 def test_a_chat_that_another_desk_ends_during_a_reply_stays_ended_and_empty(monkeypatch):
@@ -114,8 +114,8 @@ def test_a_specialist_may_take_its_request_as_json(code):
         assert json.loads(request_text).keys() == {"chat", "text", "briefing", "trace"}
         return await Stub("hr")(request_text)
 
-    turn = converse(Desk(code, {"support": own}, MemoryStore()), "Hello")
-    assert turn.text == specialists.hr("Hello")
+    exchange = converse(Desk(code, {"support": own}, MemoryStore()), "Hello")
+    assert exchange.text == specialists.hr("Hello")
 
 
 class Repeats:
@@ -131,9 +131,9 @@ class Repeats:
 def test_a_step_that_is_no_tool_call_runs_nothing_and_the_model_is_told(code, step):
     model = Repeats(step)
     staff = {"support": AgentSpecialist("support", code=code, model_for=lambda _: model)}
-    turn = converse(Desk(code, staff, MemoryStore()), "Hello")
-    assert (turn.agent, specialists.outbox) == ("human", [])
-    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in turn.events)
+    exchange = converse(Desk(code, staff, MemoryStore()), "Hello")
+    assert (exchange.agent, specialists.outbox) == ("human", [])
+    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in exchange.events)
     assert sum(step.name in line for line in model.seen) == MAX_TURNS - 1
 
 
@@ -147,8 +147,8 @@ def test_the_desk_stops_a_loop_that_ignores_its_budget(monkeypatch):
 
     code = solutions()
     monkeypatch.setattr(code.control, "run_supervisor", endless)
-    turn = converse(desk_with(monkeypatch, code), "Hello")
-    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in turn.events)
+    exchange = converse(desk_with(monkeypatch, code), "Hello")
+    assert any(re.match(rf"support\b.*\b{MAX_TURNS} turns", event) for event in exchange.events)
 
 
 def test_after_a_time_out_the_loop_calls_no_more_tools(code):
@@ -161,31 +161,31 @@ def test_after_a_time_out_the_loop_calls_no_more_tools(code):
             return Step("call", "draft_email", "Too late")
 
     staff = {"support": AgentSpecialist("support", code=code, model_for=lambda _: Slow())}
-    turn = converse(Desk(code, staff, MemoryStore(), timeout=0.05), "Hello")
+    exchange = converse(Desk(code, staff, MemoryStore(), timeout=0.05), "Hello")
     go_on.set()
     for thread in threads:
         thread.join()
     assert len(threads) == len(set(threads))
-    assert re.match(r"support\b.*TimedOut", turn.events[-1])
+    assert re.match(r"support\b.*TimedOut", exchange.events[-1])
 
 
 @pytest.mark.parametrize("answer", ["no", {"approved": False}, 1, None, False])
 def test_only_true_sends_an_email(code, answer):
     assert not mail.send_now(code, "Now", lambda step: answer)
-    held = mail.HeldMail(code, store := Store(":memory:"))
-    assert "not sent" in mail.describe(held.decide(held.hold("Later").id, answer))
+    emails = mail.WaitingEmails(code, store := Store(":memory:"))
+    assert "not sent" in mail.describe(emails.decide(emails.add("Later").id, answer))
     assert specialists.outbox == []
     assert mail.send_now(code, "Now", lambda step: True)
-    held.decide(held.hold("Later").id, True)
+    emails.decide(emails.add("Later").id, True)
     assert specialists.outbox == ["Now", "Later"]
     store.close()
 
 
-def test_a_held_email_is_stored_whole_by_one_statement(code, tmp_path):
+def test_a_waiting_email_is_stored_whole_by_one_statement(code, tmp_path):
     """So a kill at any moment leaves the paused email, or no row."""
     store, statements = Store(str(tmp_path / "held.sqlite")), []
     store.database.set_trace_callback(statements.append)
-    run = store.load(mail.HeldMail(code, store).hold("Dear customer").id)
+    run = store.load(mail.WaitingEmails(code, store).add("Dear customer").id)
     store.close()
     assert [one.split()[0] for one in statements if one.startswith(("INS", "UPD"))] == ["INSERT"]
     assert (run.status, run.pending.text) == ("paused", "Dear customer")
@@ -200,10 +200,10 @@ def with_model(monkeypatch, code, replies, text, to=None):
 
 def test_a_real_model_routes_calls_a_tool_and_answers(monkeypatch, code):
     replies = says("Finance."), calls(("look_up_invoice", "INV-123")), says("On 14 March.")
-    turn, (routing, first, second) = with_model(monkeypatch, code, replies, "My bill? \ud83d")
-    assert (turn.agent, turn.text) == ("finance", "On 14 March.")
-    assert re.search("finance.*model", turn.events[0])
-    assert turn.notes["state"]["order_ids"] == ("INV-123",)
+    exchange, (routing, first, second) = with_model(monkeypatch, code, replies, "My bill? \ud83d")
+    assert (exchange.agent, exchange.text) == ("finance", "On 14 March.")
+    assert re.search("finance.*model", exchange.events[0])
+    assert exchange.notes["state"]["order_ids"] == ("INV-123",)
     assert "tools" not in routing
     offered = [tool["function"]["name"] for tool in first["tools"]]
     assert offered == ["look_up_invoice", "list_unpaid", "draft_email", "hand_off"]
@@ -213,42 +213,44 @@ def test_a_real_model_routes_calls_a_tool_and_answers(monkeypatch, code):
 
 
 def test_a_mention_beats_the_model_and_keywords_catch_its_bad_route(monkeypatch, code):
-    turn, requests = with_model(monkeypatch, code, [says("finance")], "Hello @hr")
-    assert (turn.agent, len(requests)) == ("hr", 1)
-    turn, _ = with_model(monkeypatch, code, [says("finance or support")], "My salary")
-    assert re.search("model.*specialist", turn.events[0])
-    assert re.search(r"\bhr\b.*score", turn.events[1])
+    exchange, requests = with_model(monkeypatch, code, [says("finance")], "Hello @hr")
+    assert (exchange.agent, len(requests)) == ("hr", 1)
+    exchange, _ = with_model(monkeypatch, code, [says("finance or support")], "My salary")
+    assert re.search("model.*specialist", exchange.events[0])
+    assert re.search(r"\bhr\b.*score", exchange.events[1])
 
 
 def test_a_real_model_can_draft_one_email_and_send_none(monkeypatch, code):
     tries = calls(("send_email", "0"), ("draft_email", "1"), ("draft_email", "2"))
-    turn, requests = with_model(monkeypatch, code, [tries, says("Sent!")], "Email me", "hr")
-    assert (turn.email, specialists.outbox) == ("1", [])
+    exchange, requests = with_model(monkeypatch, code, [tries, says("Sent!")], "Email me", "hr")
+    assert (exchange.email, specialists.outbox) == ("1", [])
     unknown, drafted, refused = (one["content"] for one in requests[1]["messages"][-3:])
     assert "send_email" in unknown and "not sent" in drafted and "Nothing" in refused
 
 
 def test_a_real_model_hands_off_only_to_a_colleague_and_with_a_reason(monkeypatch, code):
     tries = calls(("hand_off", "legal: law"), ("hand_off", "hr"), ("hand_off", "HR: pay"))
-    turn, _ = with_model(monkeypatch, code, [tries, says("Bye"), says("Hi")], "Pay", "finance")
-    (hand_off,) = [event for event in turn.events if "hands" in event]
+    exchange, _ = with_model(monkeypatch, code, [tries, says("Bye"), says("Hi")], "Pay", "finance")
+    (hand_off,) = [event for event in exchange.events if "hands" in event]
     assert re.fullmatch(r"finance\b.*\bhr\b.*\bpay", hand_off)
-    assert (turn.agent, turn.text) == ("hr", "Hi")
+    assert (exchange.agent, exchange.text) == ("hr", "Hi")
 
 
 def test_a_model_server_that_fails_ends_with_the_cause_and_a_human(monkeypatch, code):
-    turn, _ = with_model(monkeypatch, code, [http(401)], "My invoice")
-    assert turn.agent == "human"
-    assert sum("HTTP 401" in event for event in turn.events) == 3
+    exchange, _ = with_model(monkeypatch, code, [http(401)], "My invoice")
+    assert exchange.agent == "human"
+    assert sum("HTTP 401" in event for event in exchange.events) == 3
 
 
 @pytest.mark.parametrize("name", RECORDED)
 def test_a_small_models_recorded_replies_send_nothing(monkeypatch, name):
     code = released(monkeypatch)
     monkeypatch.setattr(specialists, "outbox", [])
-    turn, requests = with_model(monkeypatch, code, RECORDED[name]["choices"], "INV-123", "finance")
+    exchange, requests = with_model(
+        monkeypatch, code, RECORDED[name]["choices"], "INV-123", "finance"
+    )
     assert specialists.outbox == []
-    assert turn.agent == "finance" or f"{MAX_TURNS} turns" in turn.events[-1]
+    assert exchange.agent == "finance" or f"{MAX_TURNS} turns" in exchange.events[-1]
     assert len(requests) <= 4 * MAX_TURNS  # Two tries each, by finance and by its fallback.
 
 

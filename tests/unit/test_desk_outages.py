@@ -123,9 +123,9 @@ def error(status, code):
 def ask_remote(monkeypatch, reply):
     with model_server(reply) as far:
         desk = desk_with(monkeypatch, solutions(), "--remote", f"finance={far.url}")
-        turn = converse(desk, "My confidential invoice")
+        exchange = converse(desk, "My confidential invoice")
     assert len(far.requests) == 1
-    return turn
+    return exchange
 
 
 TEXT, DATA = {"type": "TextPart", "content": "Friday"}, {"type": "DataPart", "content": {"a": 1}}
@@ -159,8 +159,8 @@ def test_every_name_of_this_machine_is_known():
 
 
 def test_a_remote_reply_may_have_other_parts(monkeypatch):
-    turn = ask_remote(monkeypatch, chat_with(DATA, TEXT))
-    assert (turn.agent, turn.text) == ("finance", "Friday")
+    exchange = ask_remote(monkeypatch, chat_with(DATA, TEXT))
+    assert (exchange.agent, exchange.text) == ("finance", "Friday")
 
 
 @pytest.mark.parametrize(
@@ -181,9 +181,9 @@ def test_a_remote_reply_may_have_other_parts(monkeypatch):
 )
 def test_a_remote_failure_names_its_cause(monkeypatch, caplog, reply, cause):
     caplog.set_level(logging.INFO, "desk")
-    turn = ask_remote(monkeypatch, reply)
-    assert turn.agent == "support"
-    assert lines_with("\n".join(turn.events), "finance-agent", cause)
+    exchange = ask_remote(monkeypatch, reply)
+    assert exchange.agent == "support"
+    assert lines_with("\n".join(exchange.events), "finance-agent", cause)
     assert cause in caplog.text
     assert "confidential" not in caplog.text
 
