@@ -10,7 +10,7 @@ from harness.played import STATE_KEPT
 from tests.support import ROOT, coach, edited
 
 MANUAL = (ROOT / "docs/adding-a-kata.md").read_text("utf-8")
-SOLUTION, PLAYBOOK, CHECKS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+SOLUTION, PLAYBOOK, CHECKS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)[:3]
 SCENARIO = re.search(r"```toml\n(.*?)```", MANUAL, re.DOTALL)[1]
 ASSERTION = 'self.assertIn("finance", log.events[-1].data["value"])'
 
