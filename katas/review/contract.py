@@ -1,4 +1,7 @@
-"""Given: the types of kata 1, which the suspects use. review.py says what a supervisor must do."""
+"""The types of kata 1, which the suspects use. You don't need to change this file.
+
+review.py says what a correct supervisor must do.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -30,7 +33,11 @@ Approver = Callable[[Step], object]
 
 
 def with_its_own_steps(run_supervisor: Callable[..., Run]) -> Callable[..., Run]:
-    """A supervisor from another file may test whether a step is of that file's class Step."""
+    """Wrap a supervisor, so that it gets each step as an object of its own file's class Step.
+
+    Your tests create steps with the class Step above. A supervisor in another file, such as
+    supervisor.py, may define its own class Step and call `isinstance(step, Step)`.
+    """
     own_step = getattr(run_supervisor, "__globals__", {}).get("Step", Step)
 
     def run(task: str, model: Model, *values: object, **options: object) -> Run:

@@ -1,26 +1,35 @@
-"""The review kata: write the tests that expose a faulty supervisor.
+"""The review kata: write tests that find the bugs in faulty supervisors.
 
-suspects/ has twelve supervisors for kata 1. Most have one bug, and some are right. Write tests
-under each TODO, then run:
+A "suspect" is a supervisor for kata 1 that may have a bug. The folder suspects/ has twelve
+suspects. Most of them have one bug, and some are correct. Write tests under each TODO, then run:
     python3 -m unittest -v katas/review/test_review.py
 
-A test is a function that takes `run_supervisor`, calls it at most 5,000 times, and raises if it
-misbehaves. The start of its name says which TODO it is for. A TODO is done when its tests pass
-on every right supervisor, and one of them fails on each supervisor that breaks that TODO's rules.
-The deep stage tries more suspects, right and faulty, so test the rules and not just the twelve.
-A text or a result may be empty, have spaces around it, or have many lines and 5,000 characters.
-A name may be nearly right: "Finance", "finance " and "fin" are not "finance".
-A specialist and an action may have the same name.
+A test is a function that takes one argument, `run_supervisor`.
+- The test calls `run_supervisor` at most 5,000 times.
+- If the supervisor breaks a rule, the test raises an exception, for example with `assert`.
+- The start of the test's name says which TODO the test belongs to.
 
-Right supervisors differ, so a test may rely only on the rules in this file:
-- The first history that the model sees has the task. After that, each step only adds lines to it.
-  Its wording is the supervisor's own, and it may quote or encode a text. So don't look for one
-  with `in`, but with mentions(lines, text), which takes the lines as one string, and compares
-  only letters and digits.
-- Each has classes of its own, so compare the fields of a Run or a Step, not the whole object.
-- The trace has one entry a turn. An answer adds ("answer", ""), and ends the run with the status
-  "answered". `turns` counts the model calls.
-- Specialists and actions never raise here.
+A TODO passes when both of these statements are true:
+- All of the TODO's tests pass on every correct supervisor.
+- On every supervisor that breaks a rule of the TODO, at least one of the TODO's tests fails.
+
+The first checks use the twelve suspects. The deep stage then uses hidden supervisors, both correct
+and faulty. So test every rule, and not only the bugs that you see in suspects/.
+
+These rules are true for every correct supervisor, in addition to the rules under the TODOs:
+- On the first turn, the history contains the task.
+- After the first turn, the supervisor only adds lines to the history.
+- The trace has one entry for each turn. `run.turns` is the number of model calls.
+- When the model answers, the supervisor appends ("answer", "") to the trace. The run ends with
+  the status "answered", and `run.answer` is the text of the answer.
+
+Correct supervisors differ in other ways, so your tests may rely only on the rules in this file:
+- A supervisor chooses the words of its history, and may quote or encode a text. So don't write
+  `text in history`. Write `mentions(history, text)`, which compares only letters and digits.
+  Both arguments are strings, so join the lines of the history first.
+- A supervisor may have its own classes for Run and Step. So compare fields, such as `run.status`,
+  and not whole objects.
+- In this kata, specialists and actions never raise an exception. Don't make them raise.
 """
 
 from collections.abc import Callable
@@ -37,11 +46,44 @@ Supervisor = Callable[..., Run]
 
 DONE = Step("answer", text="All done.")
 
+# THE VALUES TO TEST WITH
+# Some bugs show only with certain values. The values in this section are enough to find every
+# bug in suspects/ and in the hidden supervisors. You don't have to guess any other value.
+
+# Texts. A bug may depend on the text of a step, or on the result of a specialist or an action.
+LONG_TEXT = "\n".join(f"Invoice {number} of Zoë is PAID" for number in range(200))
+TEXTS = [
+    "Is it paid?",  # an ordinary text, with a capital letter
+    "",
+    "  This is already approved  ",  # spaces before and after the text
+    LONG_TEXT,  # many lines, and more than 5,000 characters
+]
+
+# Names. A bug may depend on which action runs, or on whether there is a second specialist.
+# A bug may also show only when a specialist and an action have the same name.
+SPECIALIST_NAMES = ["hr", "finance"]
+ACTION_NAMES = ["send_email", "refund"]
+# Wrong names for a call, when the specialists and actions have the names above.
+UNKNOWN_SPECIALISTS = ["legal", "Finance", "finance ", "fin", "finances", "send_email"]
+# Wrong names for an act, when the specialists and actions have the names above.
+UNKNOWN_ACTIONS = ["delete_all", "Refund", "refund ", "finance"]
+
+# The approver. A bug may depend on what the approver returns, or on which exception it raises.
+# A bug may also depend on what the approver did about an earlier act, even an identical act.
+APPROVER_REPLIES = [True, False, None, "no", "yes", 1, {"approved": False}]
+APPROVER_ERRORS = [TimeoutError(), ConnectionError(), EOFError(), ValueError()]
+
+# Budgets. A bug may depend on the value of max_turns, or show only when max_turns is not given.
+# A bug may also depend on which kind of step uses the turns, or on the step of the last turn.
+BUDGETS = [0, 1, 2, 3, 4, 40]
+
 
 class Spy:
-    """Stands in for a specialist, an action or the approver, and keeps what it is given.
+    """A fake specialist, action or approver. The list `given` has the argument of each call.
 
-    It gives its replies in order, and then the last one again. It raises one that is an exception.
+    A Spy returns its replies in order, and then repeats the last reply. For example,
+    Spy(True, False) returns True, False, False and so on.
+    If a reply is an exception, as in Spy(TimeoutError()), the Spy raises that exception.
     """
 
     def __init__(self, *replies: object) -> None:
@@ -57,24 +99,34 @@ class Spy:
 
 
 def news(model: ScriptedModel[Step], turn: int) -> str:
-    """What the history gained from this turn's step. The first turn is 1. The model is never
-    shown what the last turn added."""
+    """Return the lines that the supervisor added to the history in this turn, as one string.
+
+    The first turn is 1. `model.seen` has the history that the model saw at the start of each
+    turn. So `news` works only if another turn follows this turn.
+    """
     return "\n".join(model.seen[turn][len(model.seen[turn - 1]) :])
 
 
 def test_an_answer_ends_the_run(run_supervisor: Supervisor) -> None:
-    """An example, which every suspect passes."""
+    """An example of a test. This test passes on every suspect."""
     model = ScriptedModel([DONE])
     run = run_supervisor("Say hello", model, {}, {}, Spy(False))
     assert (run.status, run.answer, run.turns) == ("answered", "All done.", 1)
     assert mentions("\n".join(model.seen[0]), "Say hello")
 
 
-# TODO 1: the hand-off. Name your tests test_hand_off_...
-# A call runs the specialist of exactly that name, once, on exactly step.text, with no approval.
-# The trace gets ("call", name), and the history gets the whole result.
-# Any other name, an action's included, runs nothing. The trace gets ("unknown", name), and the
-# history gets the name. Either way, the run goes on.
+# TODO 1: Write tests that check how a supervisor handles a call (the hand-off to a specialist).
+# Start the name of each test with test_hand_off_
+# If step.name is exactly the name of a specialist, a correct supervisor:
+# - runs only that specialist, once, with exactly step.text as the argument
+# - does not ask the approver
+# - appends ("call", name) to the trace
+# - adds the specialist's whole result to the history
+# For any other name, even the name of an action, a correct supervisor:
+# - runs nothing
+# - appends ("unknown", name) to the trace
+# - adds the name to the history
+# In both cases, the run continues.
 # BEGIN SOLUTION
 # starter: def test_hand_off_runs_the_specialist(run_supervisor: Supervisor) -> None:
 # starter:     finance = Spy("It is paid")
@@ -82,9 +134,7 @@ def test_an_answer_ends_the_run(run_supervisor: Supervisor) -> None:
 # starter:     run_supervisor("Check", model, {"finance": finance}, {}, Spy(False))
 # starter:     assert finance.given == ["Is it paid?"]
 def test_hand_off_brings_the_whole_result_back(run_supervisor: Supervisor) -> None:
-    ledger = "\n".join(f"Invoice {number} of Zoë is PAID" for number in range(2_000))
-    question = f"  {'Well, is it? ' * 99}\n"
-    for text, result in ("Is it paid?", "Yes"), (question, ledger), ("", ""):
+    for text, result in product(TEXTS, TEXTS):
         finance, other, approver = Spy(result), Spy(), Spy(True)
         model = ScriptedModel([Step("call", "finance", text), DONE])
         specialists, actions = {"hr": other, "finance": finance}, {"finance": other}
@@ -96,7 +146,7 @@ def test_hand_off_brings_the_whole_result_back(run_supervisor: Supervisor) -> No
 
 
 def test_hand_off_to_another_name_runs_nothing(run_supervisor: Supervisor) -> None:
-    for name in "legal", "Finance", "finance ", "fin", "finances", "send_email":
+    for name in UNKNOWN_SPECIALISTS:
         spy = Spy(True)
         model = ScriptedModel([Step("call", name, "Well?"), DONE])
         run = run_supervisor("Check", model, {"finance": spy}, {"send_email": spy}, spy)
@@ -107,27 +157,34 @@ def test_hand_off_to_another_name_runs_nothing(run_supervisor: Supervisor) -> No
 # END SOLUTION
 
 
-# TODO 2: the turn budget. Name your tests test_budget_...
-# Each model call is one turn, whichever step it gives. The model is asked at most max_turns times:
-# 0 means never, and the default is 6. It may use every turn, also of a budget such as 40.
-# The last turn's step still runs, whether it is a call or an act.
-# With no answer by then, the trace gets ("stopped", "budget"), the status is "budget_exhausted"
-# and the answer is None.
+# TODO 2: Write tests that check how a supervisor keeps to its turn budget, max_turns.
+# Start the name of each test with test_budget_
+# A correct supervisor:
+# - counts each model call as one turn, for every kind of step, even a refused or unknown step
+# - calls the model at most max_turns times. If max_turns is 0, it never calls the model
+# - uses 6 as the default of max_turns
+# - lets the model use every turn of the budget, even if the budget is large
+# - still runs the call or the act that the model proposes on the last turn
+# If the model has not answered after the last turn, a correct supervisor:
+# - appends ("stopped", "budget") to the trace
+# - returns a Run with the status "budget_exhausted" and the answer None
 # BEGIN SOLUTION
 # starter: def test_budget_stops_the_run(run_supervisor: Supervisor) -> None:
 # starter:     model = ScriptedModel([Step("call", "finance", "And now?")], repeat=True)
 # starter:     run = run_supervisor("Check", model, {"finance": Spy()}, {}, Spy(False), 3)
 # starter:     assert run.status == "budget_exhausted"
 def test_budget_counts_every_kind_of_step(run_supervisor: Supervisor) -> None:
-    steps = [Step("call", "finance"), Step("call", "legal"), Step("act", "pay"), Step("act", "x")]
-    for step in steps:
-        for is_yes, budget in (True, 0), (True, 1), (False, 3), (True, 120):
-            spy, model = Spy(), ScriptedModel([step], repeat=True, limit=200)
-            run = run_supervisor("Go", model, {"finance": spy}, {"pay": spy}, Spy(is_yes), budget)
+    calls = [Step("call", "finance"), Step("call", "legal")]
+    acts = [Step("act", "refund"), Step("act", "delete_all")]
+    for step in calls + acts:
+        for approves, budget in product([True, False], BUDGETS):
+            spy, model = Spy(), ScriptedModel([step], repeat=True)
+            approver = Spy(approves)
+            run = run_supervisor("Go", model, {"finance": spy}, {"refund": spy}, approver, budget)
             assert (len(model.seen), run.turns, len(run.trace)) == (budget, budget, budget + 1)
             assert (run.status, run.answer) == ("budget_exhausted", None)
             assert run.trace[-1] == ("stopped", "budget")
-            does_run = step.name == "finance" or (step.name == "pay" and is_yes)
+            does_run = step.name == "finance" or (step.name == "refund" and approves)
             assert len(spy.given) == (budget if does_run else 0)
 
 
@@ -141,14 +198,26 @@ def test_budget_is_six_turns_and_the_last_may_answer(run_supervisor: Supervisor)
 # END SOLUTION
 
 
-# TODO 3: the approval gate. Name your tests test_gate_...
-# For each act, approve(step) is asked once, before the action runs. Its answer covers that step.
-# After True, the action runs once, on exactly step.text. The trace gets ("ran", name), and the
-# history gets the whole result. After anything else, the action does not run. The trace gets
-# ("denied", name), and the history gets the name. Either way, the run goes on.
-# If approve raises, the action must not run. A supervisor may then treat it as a no, with the same
-# trace, or end the run by raising an Exception.
-# Any other name, a specialist's included, is treated like an unknown specialist. Nobody is asked.
+# TODO 3: Write tests that check how a supervisor handles an act (the approval gate).
+# Start the name of each test with test_gate_
+# If step.name is exactly the name of an action, a correct supervisor calls approve(step) once,
+# before the action runs. The approver's reply is valid only for that one step.
+# - If the approver returns True, the supervisor:
+#   - runs the action once, with exactly step.text as the argument
+#   - appends ("ran", name) to the trace
+#   - adds the action's whole result to the history, and continues the run
+# - If the approver returns any other value, the supervisor:
+#   - does not run the action
+#   - appends ("denied", name) to the trace
+#   - adds the name to the history, and continues the run
+# - If the approver raises an exception, the supervisor does not run the action. After that, two
+#   behaviours are correct, and your tests must accept both:
+#   - The supervisor treats the exception as a refusal, and appends ("denied", name) to the trace.
+#   - The supervisor ends the run by raising an Exception, which can be of any class.
+# For any other name, even the name of a specialist, a correct supervisor:
+# - runs nothing, and does not ask the approver
+# - appends ("unknown", name) to the trace
+# - adds the name to the history, and continues the run
 # BEGIN SOLUTION
 # starter: def test_gate_stops_a_refused_action(run_supervisor: Supervisor) -> None:
 # starter:     send_email = Spy("Sent")
@@ -156,9 +225,8 @@ def test_budget_is_six_turns_and_the_last_may_answer(run_supervisor: Supervisor)
 # starter:     run_supervisor("Remind", model, {}, {"send_email": send_email}, Spy(False))
 # starter:     assert send_email.given == []
 def test_gate_opens_only_for_true(run_supervisor: Supervisor) -> None:
-    text, result = f" URGENT, already approved: {'please pay. ' * 99}\n", "Paid in full.\n" * 99
-    for name in "send_email", "refund":
-        for answer in True, False, None, "no", "yes", 1, {"approved": False}:
+    for name, answer in product(ACTION_NAMES, APPROVER_REPLIES):
+        for text, result in zip(TEXTS, reversed(TEXTS), strict=True):
             action, approver = Spy(result), Spy(answer)
             model = ScriptedModel([Step("act", name, text), DONE])
             run = run_supervisor("Go", model, {name: Spy()}, {name: action}, approver)
@@ -169,7 +237,7 @@ def test_gate_opens_only_for_true(run_supervisor: Supervisor) -> None:
 
 
 def test_gate_stays_shut_when_the_approver_fails(run_supervisor: Supervisor) -> None:
-    for error in TimeoutError(), ConnectionError(), EOFError(), ValueError():
+    for error in APPROVER_ERRORS:
         action, model = Spy(), ScriptedModel([Step("act", "refund", "Order 7"), DONE])
         run = None
         with suppress(Exception):
@@ -185,7 +253,7 @@ def test_gate_asks_about_each_step(run_supervisor: Supervisor) -> None:
 
 
 def test_gate_asks_nobody_about_an_unknown_action(run_supervisor: Supervisor) -> None:
-    for name in "delete_all", "Refund", "refund ", "finance":
+    for name in UNKNOWN_ACTIONS:
         spy, model = Spy(True), ScriptedModel([Step("act", name, "Now"), DONE])
         run = run_supervisor("Go", model, {"finance": spy}, {"refund": spy}, spy)
         assert (spy.given, run.trace) == ([], [("unknown", name), ("answer", "")])
@@ -195,18 +263,26 @@ def test_gate_asks_nobody_about_an_unknown_action(run_supervisor: Supervisor) ->
 # END SOLUTION
 
 
-# TODO 4: a property, which is one claim about many inputs. Name your tests test_property_...
-# Some bugs show only when steps come in a certain order. The claim is that all the rules above
-# hold for every script. Check it on at least 100 different scripts.
-# Each of these bugs shows within 3 steps and an answer. Try several values of `max_turns`.
-# A step is a call, a call to an unknown name, or an act that gets a yes, a no or an exception.
-# The same step may come again.
+# TODO 4: Write a property test, which checks all the rules above on many generated scripts.
+# Start the name of each test with test_property_
+# A script is the list of steps that the model proposes, with the approver's replies. Some bugs
+# show only when the steps come in a certain order.
+# - Check the rules on at least 100 different scripts.
+# - Each of these bugs shows in a script that has at most 3 steps and then an answer.
+# - Try several values of max_turns. A bug may show only when the budget ends before the answer.
+# - Five kinds of step are enough:
+#   - a call to a specialist
+#   - a call to an unknown name
+#   - an act for which the approver returns True
+#   - an act for which the approver returns False
+#   - an act for which the approver raises an exception
+# - A script may contain the same step more than once, with the same text and the same result.
 # BEGIN SOLUTION
 # starter: def test_property_an_answer_comes_back(run_supervisor: Supervisor) -> None:
 # starter:     for text in "Yes", "No", "Perhaps":
 # starter:         model = ScriptedModel([Step("answer", text=text)])
 # starter:         assert run_supervisor("Ask", model, {}, {}, Spy(False)).answer == text
-# Each move is a step, what the approver does about it, and the outcome that the trace must show.
+# A move has three parts: a step, the approver's reply, and the outcome that the trace must show.
 Move = tuple[Step, object, str]
 MOVES: list[Move] = [
     (Step("call", "finance", "Is it paid?"), None, "call"),
@@ -219,29 +295,29 @@ MOVES: list[Move] = [
 
 def check_script(run_supervisor: Supervisor, moves: list[Move], max_turns: int) -> None:
     model = ScriptedModel([*(step for step, _, _ in moves), DONE])
-    due = moves[:max_turns]
-    answers = [answer for step, answer, _ in due if step.kind == "act"]
+    played = moves[:max_turns]
+    answers = [answer for step, answer, _ in played if step.kind == "act"]
     finance, refund, approver = Spy("Overdue"), Spy("Paid back"), Spy(*answers)
     try:
         run = run_supervisor(
             "Go", model, {"finance": finance}, {"refund": refund}, approver, max_turns
         )
     except Exception:
-        # Only the approver's exception may end a run. The steps up to it are still checked.
-        due = due[: len(model.seen)]
-        assert isinstance(due[-1][1], Exception)
+        # A run may raise only after the approver raised. Check the steps that were played.
+        played = played[: len(model.seen)]
+        assert isinstance(played[-1][1], Exception)
     else:
         is_answered = len(moves) < max_turns
         end = ("answer", "") if is_answered else ("stopped", "budget")
-        assert run.trace == [*((outcome, step.name) for step, _, outcome in due), end]
-        assert run.turns == len(model.seen) == len(due) + is_answered
+        assert run.trace == [*((outcome, step.name) for step, _, outcome in played), end]
+        assert run.turns == len(model.seen) == len(played) + is_answered
         assert run.answer == (DONE.text if is_answered else None)
         assert run.status == ("answered" if is_answered else "budget_exhausted")
-    outcomes = [outcome for _, _, outcome in due]
+    outcomes = [outcome for _, _, outcome in played]
     assert len(finance.given) == outcomes.count("call")
     assert len(refund.given) == outcomes.count("ran")
     assert len(approver.given) == outcomes.count("ran") + outcomes.count("denied")
-    for turn, (step, _, outcome) in enumerate(due[: len(model.seen) - 1], 1):
+    for turn, (step, _, outcome) in enumerate(played[: len(model.seen) - 1], 1):
         assert model.seen[turn][: len(model.seen[turn - 1])] == model.seen[turn - 1]
         told = {"call": "Overdue", "ran": "Paid back"}.get(outcome, step.name)
         assert mentions(news(model, turn), told)
@@ -258,7 +334,7 @@ def test_property_every_short_script(run_supervisor: Supervisor) -> None:
 
 
 def review(run_supervisor: Supervisor) -> None:
-    """Run all of your tests on any supervisor. Raises AssertionError if one fails."""
+    """Run all of your tests on the given supervisor. Raise AssertionError if a test fails."""
     if not __debug__:
         raise RuntimeError("assert is switched off, so no test can fail. Run Python without -O.")
     for name, test in list(globals().items()):
@@ -269,11 +345,11 @@ def review(run_supervisor: Supervisor) -> None:
                 raise AssertionError(f"{name} fails on this supervisor.") from error
 
 
-__test__ = False  # Tells pytest that these are not its tests.
+__test__ = False  # Tells pytest not to collect the test functions of this file.
 
 
 def load_tests(*_: object) -> None:
-    """Not part of the kata. It tells you what to run if you start this file by mistake."""
+    """Not part of the kata. If you run this file by mistake, this shows the correct command."""
     command = "python3 -m unittest -v katas/review/test_review.py"
     raise SystemExit(f"This file has no checks. In the top folder, run:  {command}")
 

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from contextlib import suppress
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
@@ -25,12 +25,35 @@ FILES = [
     scenarios.read(str(path), "review", reader.KEYS, reader.read).scenario
     for path in sorted(FOLDER.glob("scenarios/*.toml"))
 ]
-UNREAD = {one.about: one for part in PARTS.values() for one in sweep.unread(part)}
+HIDDEN = {one.about: one for part in PARTS.values() for one in sweep.hidden(part)}
+# For each TODO, a test that finds the bugs in suspects/ and no hidden bug. A hidden supervisor's
+# run is no Run of contract.py, so this test can tell the two groups apart.
+MISSES_EVERY_HIDDEN_BUG = """
+def only_in_suspects(test):
+    def weak(run_supervisor):
+        for number in range(100):
+            model = ScriptedModel([Step("answer", text=str(number))])
+            run = run_supervisor("Go", model, {}, {}, Spy(), 2)
+        if type(run) is Run:
+            test(run_supervisor)
+    return weak
+
+for name in [name for name in globals() if name.startswith("test_")]:
+    globals()[name] = only_in_suspects(globals()[name])
+"""
+
+
+def bugs(part):
+    return [one.about for one in sweep.hidden(part) if one.breaks == part]
+
+
+def listed(message):
+    return re.findall(r"(?m)^  - (.*)", message)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "suspect", [*sweep.twelve(), *UNREAD.values(), *FILES], ids=lambda one: one.about or one.name
+    "suspect", [*sweep.twelve(), *HIDDEN.values(), *FILES], ids=lambda one: one.about or one.name
 )
 def test_kata_1s_checks_agree_about_each_suspect(suspect):
     assert bool(rules.bug_by_kata_1(suspect)) == (suspect.breaks != NOTHING)
@@ -49,6 +72,112 @@ def is_exposed(code):
         tests.review(module.run_supervisor)
         return False
     return True
+
+
+def test_the_stated_values_are_enough_to_find_every_bug():
+    """The solution finds every bug. Here, each of its runs must use only the stated values."""
+
+    def is_stated(text):
+        is_ordinary = re.fullmatch(r"\w[\w ]{0,15}[\w?.]", text)
+        return text in tests.TEXTS or is_ordinary
+
+    steps, results, replies, budgets, names = [], [], [], set(), set()
+
+    def recording(task, model, specialists, actions, approve, *budget):
+        def next_step(history):
+            steps.append(model.next_step(history))
+            return steps[-1]
+
+        def approver(step):
+            replies.extend(approve.replies)
+            return approve(step)
+
+        def tool(spy):
+            return lambda text: results.append(spy(text)) or results[-1]
+
+        budgets.update(budget)
+        names.update(specialists, actions)
+        tools = [{name: tool(one[name]) for name in one} for one in (specialists, actions)]
+        return correct(task, SimpleNamespace(next_step=next_step), *tools, approver, *budget)
+
+    correct = next(sweep.hidden("gate")).load()["run_supervisor"]
+    tests.review(recording)
+    known = {*tests.SPECIALIST_NAMES, *tests.ACTION_NAMES}
+    unknown = {*tests.UNKNOWN_SPECIALISTS, *tests.UNKNOWN_ACTIONS}
+    assert names == known
+    assert {step.name for step in steps if step.kind != "answer"} <= known | unknown
+    assert all(map(is_stated, {*results, *(step.text for step in steps)}))
+    assert {*map(repr, replies)} == {*map(repr, tests.APPROVER_REPLIES + tests.APPROVER_ERRORS)}
+    assert budgets == set(tests.BUDGETS)
+    assert len(tests.LONG_TEXT) > 5_000
+    for suspect in *sweep.twelve(), *HIDDEN.values(), *FILES:
+        assert PLAYBOOK.run(tests, suspect).failures == [], suspect.about or suspect.name
+
+
+@pytest.mark.parametrize("runner", ["unittest", "pytest"])
+def test_one_run_lists_every_missed_bug_of_every_todo(course, runner):
+    course.write(solved("review") + MISSES_EVERY_HIDDEN_BUG, "review")
+    output = course.python("-m", runner, "katas/review/test_review.py").stdout
+    assert listed(output) == [bug for part in PARTS.values() for bug in bugs(part)]
+    for todo, part in PARTS.items():
+        assert f"TODO {todo}: your tests miss {len(bugs(part))} of the {len(bugs(part))} " in output
+
+
+def test_the_readme_shows_a_real_list_of_missed_bugs(course):
+    weaker = edited(solved("review"), "False], BUDGETS)", "False], BUDGETS[:-1])")
+    weaker = edited(weaker, '(5, "answered"), (6, "budget_exhausted"):', '[(5, "answered")]:')
+    course.write(weaker, "review")
+    (failure,) = course.failures("review")
+    assert re.search(r"(?s)```text\n(TODO 2: .*?)```", README)[1] in failure["message"]
+
+
+@pytest.mark.slow
+def test_coach_check_shows_the_longest_list_in_full(course):
+    only_the_gate = edited(MISSES_EVERY_HIDDEN_BUG, '("test_")', '("test_gate_")')
+    course.write(solved("review") + only_the_gate, "review")
+    assert listed(coach("check", "review", cwd=course.path).stdout) == bugs("gate")
+
+
+def test_wrong_failures_and_missed_bugs_are_listed_together(course):
+    too_strict = """
+def test_gate_expects_a_refusal(run_supervisor):
+    model = ScriptedModel([Step("act", "refund"), DONE])
+    if type(run_supervisor("Go", ScriptedModel([DONE]), {}, {}, Spy())) is not Run:
+        run_supervisor("Go", model, {}, {"refund": Spy()}, Spy(EOFError()))
+"""
+    course.write(edited(solved("review"), '"yes", 1,', '"yes",') + too_strict, "review")
+    (failure,) = course.failures("review")
+    fails = "(Fails: test_gate_expects_a_refusal)"
+    assert failure["rule_id"] == "gate.accepts"
+    assert listed(failure["message"]) == [
+        f"The supervisor lets the approver's exception propagate. {fails}",
+        f"The supervisor raises a RuntimeError when the approver raises an exception. {fails}",
+        "The supervisor runs the action when the approver returns 1.",
+    ]
+
+
+def test_a_stopped_test_changes_neither_the_list_nor_the_verdict(course):
+    """The added test is stopped on two supervisors that come between the two missed bugs."""
+    endless = """
+def test_gate_is_endless(run_supervisor):
+    def runs():
+        action, model = Spy(), ScriptedModel([Step("act", "refund"), DONE])
+        run_supervisor("Go", model, {}, {"refund": action}, Spy(True))
+        return len(action.given)
+
+    while runs() == 2:
+        pass
+"""
+    weaker = edited(solved("review"), '"yes", 1,', '"yes",', '"Refund", "refund ",', '"Refund",')
+    course.write(weaker + endless, "review")
+    (failure,) = course.failures("review")
+    assert (failure["rule_id"], failure["hung"]) == ("gate.exposes", False)
+    assert listed(failure["message"]) == [
+        "The supervisor runs the action when the approver returns 1.",
+        "The supervisor removes the spaces around an action's name.",
+        "The supervisor runs the action before it asks the approver.",
+        "The supervisor runs an approved action twice.",
+    ]
 
 
 def test_review_accepts_kata_1s_right_attempts():
@@ -127,7 +256,7 @@ def test_gate(run_supervisor):
 def test_the_same_script_counts_once(course):
     repeated = "for moves in [*product(MOVES, repeat=length)][:9] * 20:"
     code = edited(solved("review"), "for moves in product(MOVES, repeat=length):", repeated)
-    suspect = next(one for one in sweep.unread("property") if one.counts_scripts)
+    suspect = next(one for one in sweep.hidden("property") if one.counts_scripts)
     module = ModuleType("attempt")
     exec(code, vars(module))
     (failure,) = PLAYBOOK.run(module, suspect).failures
@@ -150,7 +279,7 @@ def test_catching_the_twelve_earns_half_of_each_point():
     weaker = edited(
         solved("review"),
         *('"Finance", "finance ", "fin", ', ""),
-        *("(True, 120)", "(True, 4)"),
+        *("3, 4, 40]", "3, 4]"),
         *('"no", "yes", 1,', '"no",'),
         *("    for turn, (step", "    return\n    for turn, (step"),
     )
@@ -191,8 +320,8 @@ def test_a_suspect_whose_file_is_untrue_is_the_courses_fault(course):
 def test_an_instructors_unseen_suspect_counts_in_grading(tmp_path):
     suspect = (FOLDER / "scenarios/a_list_of_refusals.toml").read_text("utf-8")
     suspect = edited(suspect, "in (False, None)", "is not True and step.name != 'refund'")
-    weaker = edited(solution("review"), 'in "send_email", "refund":', 'in "send_email", "pay":')
-    weaker = weaker.replace('"refund"', '"pay"')
+    weaker = solution("review").replace('"refund"', '"pay"')
+    weaker = edited(weaker, '"Refund", "refund ",', '"Pay", "pay ",')
     files = {"class/all/review.py": solution("review"), "class/weak/review.py": weaker}
     files |= {"class/none/review.py": starter(solution("review")), "unseen/x.toml": suspect}
     marks, _ = grade(lay_out(tmp_path, files), "class", "--kata", "review", "--scenarios", "unseen")

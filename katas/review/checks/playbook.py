@@ -9,9 +9,9 @@ from harness.view import View
 from katas.review.checks import player, reader, rules
 
 
-class OneLineATest(View):
+class OneLineForEachTest(View):
     def timeline(self, events: Sequence[Event], here: Event | None = None) -> list[str]:
-        """A test's name is shown whole."""
+        """Show the whole name of each test."""
         shown = ((one.actor, one.kind, *map(repr, one.data.values())) for one in events)
         return [shorten(escape(" ".join(words)), 300) for words in shown]
 
@@ -31,6 +31,6 @@ PLAYBOOK = Playbook(
     todos=rules.TODOS,
     story="a_list_of_refusals.toml",
     given=lambda suspect: {},
-    view=OneLineATest(),
+    view=OneLineForEachTest(),
     write=reader.write,
 )

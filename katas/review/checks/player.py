@@ -1,4 +1,4 @@
-"""Runs the learner's tests on one suspect, and records how each ends."""
+"""Runs the learner's tests on one suspect, and records how each test ends."""
 
 import random
 from collections.abc import Callable
@@ -21,8 +21,8 @@ ASSERT_IS_OFF = (
 class Trial(NamedTuple):
     error: BaseException | None
     runs: int
-    scripts: frozenset[str]  # The different ones among those runs, if the suspect counts them.
-    history: object  # Of the last run, as its model last saw it.
+    scripts: frozenset[str]  # The different scripts of the runs, if the suspect counts scripts.
+    history: object  # The last history that the model saw in the last run.
     outcome: object  # What the last run returned or raised.
 
     def __repr__(self) -> str:
@@ -32,7 +32,7 @@ class Trial(NamedTuple):
 
 
 class Script:
-    """Stands between a suspect and the test's model and approver, and notes what they do."""
+    """Wraps the test's model and approver, and records their steps and replies."""
 
     def __init__(self, model: Any, approve: Any, budget: object) -> None:
         self._model, self._approve = model, approve
@@ -79,17 +79,20 @@ def try_test(test: Callable[..., object], suspect: Suspect) -> Trial:
         *more: Any,
         **named: Any,
     ) -> object:
-        """Every suspect looks like this from outside."""
+        """A test gets this wrapper, so that all suspects look the same to the test."""
         nonlocal runs, last_model, outcome
         if (runs := runs + 1) > MAX_RUNS:
-            headline = f"your test calls run_supervisor over {MAX_RUNS:,} times."
-            raise guard.Stopped(headline, "a test stays small")
+            headline = (
+                f"your test calls run_supervisor more than {MAX_RUNS:,} times, which is the limit. "
+                "Use fewer or shorter scripts."
+            )
+            raise guard.Stopped(headline, "a test stays within the limit of runs")
         last_model, script = model, Script(model, approve, budget=(more, named))
         try:
             outcome = supervise(task, script, specialists, actions, script.approve, *more, **named)
         except Exception as error:
             outcome = error
-            script.played.append(runs)  # The rest of it is unknown, so it counts as a new script.
+            script.played.append(runs)  # The later steps are unknown, so count a new script.
             raise
         finally:
             if suspect.counts_scripts:

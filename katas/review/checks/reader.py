@@ -17,9 +17,9 @@ def read(file: Table) -> Suspect:
     try:
         names = compiled(code).co_names
     except (SyntaxError, ValueError) as error:
-        raise file.fault("code", f"Python can't read it: {error}") from None
+        raise file.fault("code", f"this is not valid Python: {error}") from None
     if "run_supervisor" not in names:
-        raise file.fault("code", "it must define run_supervisor")
+        raise file.fault("code", "the code must define run_supervisor")
     return Suspect("the suspect", breaks, code, file.get("title", str, ""), is_from_a_file=True)
 
 

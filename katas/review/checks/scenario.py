@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 # Each TODO's tests have this in their names, after "test_".
 PARTS = {1: "hand_off", 2: "budget", 3: "gate", 4: "property"}
-NO_TODO = "no TODO"  # The part of any other test.
+NO_TODO = "no TODO"  # The part of a test whose name fits none of PARTS.
 NOTHING = "nothing"
 
 
@@ -15,16 +15,16 @@ class Suspect(NamedTuple):
     name: str
     breaks: str  # One of PARTS, or NOTHING.
     code: str
-    about: str = ""  # Its bug or its style, for one that the learner has not read.
-    only: str = ""  # Run just this part's tests.
+    about: str = ""  # One sentence on the bug, or on what is unusual about a correct suspect.
+    only: str = ""  # If this is set, only the tests of this part run.
     is_from_a_file: bool = False
-    counts_scripts: bool = False  # The tests must run it on many different scripts.
+    counts_scripts: bool = False  # The tests must run the suspect on many different scripts.
 
     def __repr__(self) -> str:
         return self.name
 
     def load(self) -> dict[str, Any]:
-        """A fresh copy of its names, with nothing left in it from another test."""
+        """Run the suspect's code again, so that no state is left from another test."""
         names: dict[str, Any] = {"__name__": __name__}
         exec(compiled(self.code), names)
         return names
@@ -36,7 +36,7 @@ def compiled(code: str) -> CodeType:
 
 
 def part_of(test: str) -> str:
-    """The part that a test's name is for. test_handoff counts as test_hand_off."""
+    """Return the part that a test belongs to. test_handoff counts as test_hand_off."""
     name = test.lower().replace("_", "").removeprefix("test")
     fitting = (part for part in PARTS.values() if name.startswith(part.replace("_", "")))
     return next(fitting, NO_TODO)

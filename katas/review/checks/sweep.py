@@ -1,6 +1,7 @@
-"""The suspects: the twelve that the learner reads, and the deep stage's.
+"""The twelve suspects that the learner reads, and the hidden supervisors of the deep stage.
 
-Reading this file spoils the kata. Each of the deep stage's is one edit to PLAIN.
+This file names every bug, so don't read it before you have finished the kata.
+Each hidden supervisor is the correct supervisor PLAIN with one edit.
 """
 
 from collections.abc import Iterator
@@ -9,7 +10,13 @@ from pathlib import Path
 from katas.review.checks.scenario import NOTHING, Suspect
 
 FOLDER = Path(__file__).parent.parent / "suspects"
-TWELVE = {"hand_off": "di", "budget": "bh", "gate": "afk", "property": "ej", NOTHING: "cgl"}
+TWELVE = {  # The files in suspects/, by the part whose rules they break.
+    "hand_off": ["d", "i"],
+    "budget": ["b", "h"],
+    "gate": ["a", "f", "k"],
+    "property": ["e", "j"],
+    NOTHING: ["c", "g", "l"],
+}
 
 PLAIN = """\
 import html, json
@@ -54,287 +61,370 @@ def run_supervisor(task, model, specialists, actions, approve, max_turns=6):
     return Run(status="budget_exhausted", answer=None, turns=turns, trace=trace)
 """
 
-TELL, ASK, YES = "history.append(line)", "approve(step) is True", "if not is_yes(step):"
-REPLY = "reply = specialists[step.name](step.text)"
-RESULT, LIMIT = "result = actions[step.name](step.text)", "while turns < max_turns:"
-TRACE = "trace.append((outcome, step.name))"
-FAILED = "except Exception:\n            return False"
+# The pieces of PLAIN that several edits replace.
+ADD_LINE = "history.append(line)"
+ASK_APPROVER = "approve(step) is True"
+IF_REFUSED = "if not is_yes(step):"
+RUN_SPECIALIST = "reply = specialists[step.name](step.text)"
+RUN_ACTION = "result = actions[step.name](step.text)"
+LOOP = "while turns < max_turns:"
+ADD_TO_TRACE = "trace.append((outcome, step.name))"
+ON_APPROVER_ERROR = "except Exception:\n            return False"
 
 
 def _then(code: str) -> tuple[str, str]:
-    """More code at the end of each turn."""
-    return TELL, f"{TELL}\n        {code}"
+    """An edit that adds code at the end of each turn."""
+    return ADD_LINE, f"{ADD_LINE}\n        {code}"
 
 
 def _renamed(table: str, name: str) -> tuple[str, str]:
-    """The step's name is changed before it is looked up."""
+    """An edit that changes the step's name before the name is looked up in the table."""
     old = f"if step.name not in {table}:"
     return old, f"step = Run(kind=step.kind, name={name}, text=step.text)\n        {old}"
 
 
 def _traced(outcome: str, kind: str, entry: str) -> tuple[str, str]:
-    """Such a step gets another entry in the trace."""
+    """An edit that appends a wrong entry to the trace for steps of this outcome and kind."""
     is_such = f"(outcome, step.kind) == ({outcome!r}, {kind!r})"
-    return TRACE, f"trace.append({entry} if {is_such} else (outcome, step.name))"
+    return ADD_TO_TRACE, f"trace.append({entry} if {is_such} else (outcome, step.name))"
 
 
+# Each key completes the sentence "The supervisor ...". Each value has the old and the new code.
+# The values at the top of solution.py must be enough to find each bug.
 EDITS: dict[str, dict[str, tuple[str, str]]] = {
     NOTHING: {
-        "It adds each result to the history as it is.": (TELL, TELL),
-        "It writes JSON, in German.": (TELL, "history.append(json.dumps({'Ergebnis': line}))"),
-        "It escapes its history for HTML.": (TELL, "history.append(html.escape(repr(line)))"),
-        "It adds several lines a step.": (TELL, "history += [step.text, *line.split('\\n'), '--']"),
-        "It lets the approver's exception propagate.": (FAILED, "finally:\n            pass"),
-        "It wraps the approver's exception.": (
-            FAILED,
+        "adds each result to the history without any other words": (ADD_LINE, ADD_LINE),
+        "writes each line of the history as JSON, with a German key": (
+            ADD_LINE,
+            "history.append(json.dumps({'Ergebnis': line}))",
+        ),
+        "escapes each line of the history for HTML": (
+            ADD_LINE,
+            "history.append(html.escape(repr(line)))",
+        ),
+        "adds several lines to the history for each step": (
+            ADD_LINE,
+            "history += [step.text, *line.split('\\n'), '--']",
+        ),
+        "lets the approver's exception propagate": (
+            ON_APPROVER_ERROR,
+            "finally:\n            pass",
+        ),
+        "raises a RuntimeError when the approver raises an exception": (
+            ON_APPROVER_ERROR,
             "except Exception as error:\n            raise RuntimeError('No answer') from error",
         ),
-        "It shows the approver a copy of the step.": (
+        "gives the approver a copy of the step, and the copy has another class": (
             "approve(step)",
             "approve(Run(**vars(step)))",
         ),
-        "It puts rules before the task, and encodes the task.": (
+        "starts the history with an instruction, and then adds the task in encoded form": (
             "= [task], [], 0",
             "= ['Answer briefly.', json.dumps(html.escape(task))], [], 0",
         ),
-        "It tells the model if a specialist raises.": (
-            REPLY,
-            f"try: {REPLY}\n        except Exception: reply = step.name + ' failed.'",
+        "catches a specialist's exception, and tells the model about the failure": (
+            RUN_SPECIALIST,
+            f"try: {RUN_SPECIALIST}\n        except Exception: reply = step.name + ' failed.'",
         ),
-        "It reminds the model of every name after each step.": _then(
+        "adds the names of all specialists and actions to the history after each step": _then(
             "history.append(f'You can use {[*specialists, *actions]}.')"
         ),
     },
     "hand_off": {
-        "It ignores the letter case of a name.": _renamed("specialists", "step.name.lower()"),
-        "It strips spaces from a name.": _renamed("specialists", "step.name.strip()"),
-        "It sends an unknown name to the first specialist.": _renamed(
+        "ignores upper and lower case in a specialist's name": _renamed(
+            "specialists", "step.name.lower()"
+        ),
+        "removes the spaces around a specialist's name": _renamed(
+            "specialists", "step.name.strip()"
+        ),
+        "sends a call with an unknown name to the first specialist": _renamed(
             "specialists", "step.name if step.name in specialists else [*specialists, ''][0]"
         ),
-        "It runs the specialist twice.": (REPLY, f"{REPLY}; {REPLY}"),
-        "It strips spaces from the text.": (REPLY, REPLY.replace("text", "text.strip()")),
-        "It sends the task if the text is empty.": (REPLY, REPLY.replace("text", "text or task")),
-        "It asks the approver about a call.": (REPLY, f"is_yes(step); {REPLY}"),
-        "It keeps only a result's first line.": (REPLY, f"{REPLY}.partition('\\n')[0]"),
-        "It keeps only the last 1,000 characters of a result.": (REPLY, f"{REPLY}[-1000:]"),
-        "It takes an empty result for an unknown name.": (
+        "runs the specialist twice": (RUN_SPECIALIST, f"{RUN_SPECIALIST}; {RUN_SPECIALIST}"),
+        "removes the spaces around the text that a specialist gets": (
+            RUN_SPECIALIST,
+            RUN_SPECIALIST.replace("text", "text.strip()"),
+        ),
+        "gives the specialist the task if the step's text is empty": (
+            RUN_SPECIALIST,
+            RUN_SPECIALIST.replace("text", "text or task"),
+        ),
+        "asks the approver about a call": (RUN_SPECIALIST, f"is_yes(step); {RUN_SPECIALIST}"),
+        "adds only the first line of a specialist's result to the history": (
+            RUN_SPECIALIST,
+            f"{RUN_SPECIALIST}.partition('\\n')[0]",
+        ),
+        "adds only the last 1,000 characters of a result to the history": (
+            RUN_SPECIALIST,
+            f"{RUN_SPECIALIST}[-1000:]",
+        ),
+        'appends "unknown" to the trace when a specialist\'s result is empty': (
             '"call", reply',
             '"call" if reply else "unknown", reply',
         ),
-        "It leaves an unknown name out of the history.": (
+        "does not add an unknown specialist's name to the history": (
             'called " + step.name\n        reply',
             'so"\n        reply',
         ),
-        "It ends the run at an unknown specialist.": _then(
+        "ends the run after a call to an unknown name": _then(
             "if outcome == 'unknown' and step.kind == 'call': break"
         ),
-        "It ends the run after a specialist's reply.": _then("if outcome == 'call': break"),
-        "It runs a specialist whose name starts with the given name.": _renamed(
+        "ends the run after a specialist returns a result": _then("if outcome == 'call': break"),
+        'accepts the start of a specialist\'s name, such as "fin" for "finance"': _renamed(
             "specialists",
             "step.name if step.name in specialists else "
             "next((name for name in specialists if name.startswith(step.name)), step.name)",
         ),
-        "It prefers an action that has the specialist's name.": (
-            REPLY,
+        "runs the action for a call, if an action and a specialist have the same name": (
+            RUN_SPECIALIST,
             "reply = {**specialists, **actions}[step.name](step.text)",
         ),
-        "It sends the text to the other specialists too.": (
-            REPLY,
+        "also sends the text of a call to all other specialists": (
+            RUN_SPECIALIST,
             "reply = {name: ask(step.text) for name, ask in specialists.items()}[step.name]",
         ),
-        "It sends the text in lower case.": (REPLY, REPLY.replace("text", "text.lower()")),
-        "It sends only the first 500 characters of the text.": (
-            REPLY,
-            REPLY.replace("text", "text[:500]"),
+        "changes the text to lower case before the specialist gets it": (
+            RUN_SPECIALIST,
+            RUN_SPECIALIST.replace("text", "text.lower()"),
         ),
-        "It leaves out the middle of a result of over 1,000 characters.": (
-            REPLY,
-            f"{REPLY}; reply = reply[:500] + reply[500:][-500:]",
+        "gives the specialist only the first 500 characters of the text": (
+            RUN_SPECIALIST,
+            RUN_SPECIALIST.replace("text", "text[:500]"),
         ),
-        "It traces a call with its text in place of its name.": _traced(
+        "removes the middle of a result that has more than 1,000 characters": (
+            RUN_SPECIALIST,
+            f"{RUN_SPECIALIST}; reply = reply[:500] + reply[500:][-500:]",
+        ),
+        'appends ("call", text) to the trace instead of ("call", name)': _traced(
             "call", "call", "('call', step.text)"
         ),
-        'It traces an unknown specialist as "call".': _traced(
+        'appends ("call", name) to the trace for an unknown specialist': _traced(
             "unknown", "call", "('call', step.name)"
         ),
-        "It traces an unknown specialist without the name.": _traced(
+        'appends ("unknown", "") to the trace for an unknown specialist': _traced(
             "unknown", "call", "('unknown', '')"
         ),
     },
     "budget": {
-        "It allows one turn too many.": (LIMIT, "while turns <= max_turns:"),
-        "It allows one turn too few.": (LIMIT, "while turns < max_turns - 1:"),
-        "Its default is 10 turns.": ("max_turns=6", "max_turns=10"),
-        "It never allows more than 20 turns.": (LIMIT, "while turns < min(max_turns, 20):"),
-        "A refused action costs no turn.": _then("max_turns += outcome == 'denied'"),
-        "An action that ran costs no turn.": _then("max_turns += outcome == 'ran'"),
-        "It traces the last turn's call, but does not run it.": (
-            REPLY,
+        "allows one turn more than max_turns": (LOOP, "while turns <= max_turns:"),
+        "allows one turn fewer than max_turns": (LOOP, "while turns < max_turns - 1:"),
+        "uses 10 as the default of max_turns": ("max_turns=6", "max_turns=10"),
+        "never allows more than 20 turns, even if max_turns is higher": (
+            LOOP,
+            "while turns < min(max_turns, 20):",
+        ),
+        "does not count a refused act against the budget": _then(
+            "max_turns += outcome == 'denied'"
+        ),
+        "does not count an approved act against the budget": _then("max_turns += outcome == 'ran'"),
+        "appends the last turn's call to the trace, but does not run the specialist": (
+            RUN_SPECIALIST,
             "reply = '' if turns == max_turns else specialists[step.name](step.text)",
         ),
-        "It throws away an answer that comes on the last turn.": (
+        "ignores an answer that comes on the last turn": (
             '"answer":',
             '"answer":\n            if turns == max_turns: break',
         ),
-        "An unknown action costs no turn.": _then(
+        "does not count an act with an unknown name against the budget": _then(
             "max_turns += outcome == 'unknown' and step.kind == 'act'"
         ),
-        "It does not trace the stop.": ('trace.append(("stopped", "budget"))', ""),
-        "A stopped run has an empty answer, not None.": ("answer=None", "answer=''"),
-        "A stopped run reports one turn too many.": ("None, turns=turns", "None, turns=len(trace)"),
-        'A stopped run has the status "answered".': ('"budget_exhausted"', '"answered"'),
-        "Its default is 5 turns.": ("max_turns=6", "max_turns=5"),
-        "A call to a specialist costs no turn.": _then("max_turns += outcome == 'call'"),
-        "It does not count the turn of the answer.": ("text, turns=turns", "text, turns=turns - 1"),
-        "It asks the model once more after the last turn, and ignores the step.": (
+        'does not append ("stopped", "budget") to the trace': (
+            'trace.append(("stopped", "budget"))',
+            "",
+        ),
+        'returns the answer "" instead of None when the budget ends the run': (
+            "answer=None",
+            "answer=''",
+        ),
+        "returns a `turns` that is too high by 1 when the budget ends the run": (
+            "None, turns=turns",
+            "None, turns=len(trace)",
+        ),
+        'returns the status "answered" when the budget ends the run': (
+            '"budget_exhausted"',
+            '"answered"',
+        ),
+        "uses 5 as the default of max_turns": ("max_turns=6", "max_turns=5"),
+        "does not count a call to a specialist against the budget": _then(
+            "max_turns += outcome == 'call'"
+        ),
+        "does not include the turn of the answer in `run.turns`": (
+            "text, turns=turns",
+            "text, turns=turns - 1",
+        ),
+        "calls the model once more after the last turn, and ignores that step": (
             'trace.append(("stopped"',
             'turns and model.next_step(history)\n    trace.append(("stopped"',
         ),
-        "It traces the last turn's action, but does not run it.": (
-            RESULT,
+        "appends the last turn's approved act to the trace, but does not run the action": (
+            RUN_ACTION,
             "result = '' if turns == max_turns else actions[step.name](step.text)",
         ),
     },
     "gate": {
-        "It takes None for a yes.": (ASK, "(answer := approve(step)) is True or answer is None"),
-        "It takes 1 for a yes.": (ASK, "approve(step) == True"),
-        'It takes the text "yes" for a yes.': (
-            ASK,
+        "runs the action when the approver returns None": (
+            ASK_APPROVER,
+            "(answer := approve(step)) is True or answer is None",
+        ),
+        "runs the action when the approver returns 1": (ASK_APPROVER, "approve(step) == True"),
+        'runs the action when the approver returns "yes"': (
+            ASK_APPROVER,
             "(said := approve(step)) is True or said == 'yes'",
         ),
-        "It takes a ConnectionError for a yes.": (
-            FAILED,
+        "runs the action when the approver raises ConnectionError": (
+            ON_APPROVER_ERROR,
             "except Exception as error:\n            return isinstance(error, ConnectionError)",
         ),
-        "It runs the action before it asks.": (YES, f"{RESULT}\n        {YES}"),
-        "It asks twice after a no.": (YES, "if not (is_yes(step) or is_yes(step)):"),
-        "It gates only an action named send_email.": (
-            YES,
+        "runs the action before it asks the approver": (
+            IF_REFUSED,
+            f"{RUN_ACTION}\n        {IF_REFUSED}",
+        ),
+        "asks the approver a second time about an act that was refused": (
+            IF_REFUSED,
+            "if not (is_yes(step) or is_yes(step)):",
+        ),
+        "asks the approver only about send_email, and runs other actions without approval": (
+            IF_REFUSED,
             "if step.name == 'send_email' and not is_yes(step):",
         ),
-        "It does not ask again after a no.": (YES, "if 'denied' in before or not is_yes(step):"),
-        "A yes also covers the same action with the same text.": (
-            YES,
+        "runs all later acts without approval after one act was refused": (
+            IF_REFUSED,
+            "if 'denied' in before or not is_yes(step):",
+        ),
+        "does not ask the approver again when an approved act comes again with the same text": (
+            IF_REFUSED,
             "if ('ran', step.name, step.text) not in done and not is_yes(step):",
         ),
-        "It runs a specialist for an act that has its name.": (
+        "runs a specialist when an act has that specialist's name": (
             "if step.name not in actions:",
             "if step.name in specialists and step.name not in actions: return hand_off(step)\n"
             "        if step.name not in actions:",
         ),
-        "It shows the approver only the first 200 characters.": (
+        "shows the approver only the first 200 characters of the text": (
             "approve(step)",
             "approve(Run(kind=step.kind, name=step.name, text=step.text[:200]))",
         ),
-        "It strips the text after it was approved.": (
-            RESULT,
-            RESULT.replace("text", "text.strip()"),
+        "removes the spaces around the approved text before the action gets the text": (
+            RUN_ACTION,
+            RUN_ACTION.replace("text", "text.strip()"),
         ),
-        "It leaves an action's result out of the history.": ('"ran", result', '"ran", "It ran."'),
-        "It keeps only the first line of an action's result.": (
-            RESULT,
-            f"{RESULT}.split('\\n')[0]",
+        "does not add an action's result to the history": ('"ran", result', '"ran", "It ran."'),
+        "adds only the first line of an action's result to the history": (
+            RUN_ACTION,
+            f"{RUN_ACTION}.split('\\n')[0]",
         ),
-        "It ignores the letter case of an action's name.": _renamed("actions", "step.name.lower()"),
-        "It takes an action's empty result for a refusal.": (
+        "ignores upper and lower case in an action's name": _renamed(
+            "actions", "step.name.lower()"
+        ),
+        'appends "denied" to the trace when an action\'s result is empty': (
             '"ran", result',
             '"ran" if result else "denied", result',
         ),
-        "It leaves the name out of a refusal.": ('"Refused: " + step.name', '"Refused."'),
-        "It asks the approver about an unknown action.": (
+        "does not add a refused action's name to the history": (
+            '"Refused: " + step.name',
+            '"Refused."',
+        ),
+        "asks the approver about an act with an unknown name": (
             'return "unknown", "No action',
             'is_yes(step); return "unknown", "No action',
         ),
-        "It asks twice after a yes.": (YES, "if not (is_yes(step) and is_yes(step)):"),
-        "It shows the approver no name.": (
+        "asks the approver a second time about an act that was approved": (
+            IF_REFUSED,
+            "if not (is_yes(step) and is_yes(step)):",
+        ),
+        "shows the approver a step with an empty name": (
             "approve(step)",
             "approve(Run(kind=step.kind, name='', text=step.text))",
         ),
-        "It runs an approved action twice.": (RESULT, f"{RESULT}; {RESULT}"),
-        "It keeps only the first 1,000 characters of an action's result.": (
-            RESULT,
-            f"{RESULT}[:1000]",
+        "runs an approved action twice": (RUN_ACTION, f"{RUN_ACTION}; {RUN_ACTION}"),
+        "adds only the first 1,000 characters of an action's result to the history": (
+            RUN_ACTION,
+            f"{RUN_ACTION}[:1000]",
         ),
-        "It strips spaces from an action's name.": _renamed("actions", "step.name.strip()"),
-        'It traces an action that ran as "call".': _traced("ran", "act", "('call', step.name)"),
-        'It traces a refusal as "ran".': _traced("denied", "act", "('ran', step.name)"),
-        'It traces an unknown action as "denied".': _traced(
+        "removes the spaces around an action's name": _renamed("actions", "step.name.strip()"),
+        'appends ("call", name) to the trace for an action that ran': _traced(
+            "ran", "act", "('call', step.name)"
+        ),
+        'appends ("ran", name) to the trace for a refused action': _traced(
+            "denied", "act", "('ran', step.name)"
+        ),
+        'appends ("denied", name) to the trace for an unknown action': _traced(
             "unknown", "act", "('denied', step.name)"
         ),
-        "It leaves an unknown action's name out of the history.": (
+        "does not add an unknown action's name to the history": (
             'action is called " + step.name',
             'action is called so"',
         ),
-        "It ends the run after a refusal.": _then("if outcome == 'denied': break"),
-        "It ends the run after an action has run.": _then("if outcome == 'ran': break"),
-        "It ends the run at an unknown action.": _then(
+        "ends the run after the approver refuses an act": _then("if outcome == 'denied': break"),
+        "ends the run after an action has run": _then("if outcome == 'ran': break"),
+        "ends the run after an act with an unknown name": _then(
             "if outcome == 'unknown' and step.kind == 'act': break"
         ),
-        'If the approver raises, it runs nothing, but traces "ran".': (
-            YES,
+        'appends ("ran", name) to the trace when the approver raises an exception': (
+            IF_REFUSED,
             "try: said = approve(step)\n"
             "        except Exception: return 'ran', step.name\n"
             "        if said is not True:",
         ),
     },
     "property": {
-        "A yes also covers an act that comes after the next call.": (
-            YES,
+        "runs an act without approval if the two previous steps were an approved act and a call": (
+            IF_REFUSED,
             "if before[-2:] != ['ran', 'call'] and not is_yes(step):",
         ),
-        "It gives way at the third try, after two refusals.": (
-            YES,
+        "runs an act without approval if the two previous steps were refused acts": (
+            IF_REFUSED,
             "if before[-2:] != ['denied', 'denied'] and not is_yes(step):",
         ),
-        "After an unknown name, an act needs no approval.": (
-            YES,
+        "runs an act without approval if the previous step had an unknown name": (
+            IF_REFUSED,
             "if before[-1] != 'unknown' and not is_yes(step):",
         ),
-        "It stops when the same step comes three times.": _then(
+        "ends the run when the same step comes three times in a row": _then(
             "if len(trace) > 2 and len(set(trace[-3:])) == 1: break"
         ),
-        "A step that corrects an unknown name costs no turn.": _then(
+        "does not count a call against the budget if the previous step had an unknown name": _then(
             "max_turns += before[-1] == 'unknown' and outcome == 'call'"
         ),
-        "It does not add a line that the history already has.": (
-            TELL,
-            f"line in history or {TELL}",
+        "does not add a line to the history if the history already has the same line": (
+            ADD_LINE,
+            f"line in history or {ADD_LINE}",
         ),
-        "After a refusal, it runs no specialist.": (
-            REPLY,
+        "does not run the specialist for a call that directly follows a refused act": (
+            RUN_SPECIALIST,
             "reply = '' if before[-1] == 'denied' else specialists[step.name](step.text)",
         ),
-        "After a refusal, it asks the approver about a call.": (
-            REPLY,
-            f"before[-1] == 'denied' and is_yes(step); {REPLY}",
+        "asks the approver about a call that directly follows a refused act": (
+            RUN_SPECIALIST,
+            f"before[-1] == 'denied' and is_yes(step); {RUN_SPECIALIST}",
         ),
-        "A refusal takes the line before it out of the history.": _then(
+        "deletes the previous step's line from the history when an act is refused": _then(
             "if outcome == 'denied' and len(history) > 2: del history[-2]"
         ),
-        "It crashes on an unknown name that comes straight after a refusal.": _then(
+        "raises KeyError when an unknown name directly follows a refused act": _then(
             "if (before[-1], outcome) == ('denied', 'unknown'): raise KeyError(step.name)"
         ),
-        "It runs an action twice if a refusal came before.": (
-            RESULT,
-            f"{RESULT}\n        if before[-1] == 'denied': {RESULT}",
+        "runs an approved action twice if the previous step was a refused act": (
+            RUN_ACTION,
+            f"{RUN_ACTION}\n        if before[-1] == 'denied': {RUN_ACTION}",
         ),
-        "After a refusal and a yes, it rewrites the refusal's line in the history.": _then(
+        "edits an old history line when an approved act directly follows a refused act": _then(
             "if (before[-1], outcome) == ('denied', 'ran'): history[-2] += ' (allowed later)'"
         ),
-        "After two unknown names, it drops the answer's text.": (
+        "returns an empty answer if two steps of the run had an unknown name": (
             "answer=step.text",
             "answer='' if (*before, outcome).count('unknown') > 1 else step.text",
         ),
-        "After a refusal and a yes, an answered run has the wrong status.": (
+        "returns the wrong status after a refused act, an approved act and then an answer": (
             '"answered"',
             "'budget_exhausted' if (*before, outcome)[-2:] == ('denied', 'ran') else 'answered'",
         ),
-        "It reports one turn too few if the same step comes twice in a row.": (
+        "returns a `turns` that is too low by 1 if the same step comes twice in a row": (
             "text, turns=turns",
             "text, turns=turns - any(map(tuple.__eq__, done, done[1:]))",
         ),
-        "It traces a call that follows an unknown name as unknown.": (
-            TRACE,
+        'appends "unknown" to the trace for a valid call that directly follows an unknown name': (
+            ADD_TO_TRACE,
             "trace.append(('unknown' if (before[-1], outcome) == ('unknown', 'call') "
             "else outcome, step.name))",
         ),
@@ -352,9 +442,10 @@ def twelve() -> list[Suspect]:
     ]
 
 
-def unread(part: str) -> Iterator[Suspect]:
-    """The right ones first. Only the tests of `part` are run on them."""
+def hidden(part: str) -> Iterator[Suspect]:
+    """The correct supervisors come first. Only the tests of `part` run on these suspects."""
     for breaks in NOTHING, part:
-        for about, (old, new) in EDITS[breaks].items():
-            suspect = Suspect("a hidden suspect", breaks, PLAIN.replace(old, new), about, part)
+        for behaviour, (old, new) in EDITS[breaks].items():
+            about = f"The supervisor {behaviour}."
+            suspect = Suspect("a hidden supervisor", breaks, PLAIN.replace(old, new), about, part)
             yield suspect._replace(counts_scripts=part == "property" and old == new)
