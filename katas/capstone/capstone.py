@@ -1,18 +1,27 @@
-"""The capstone: write a whole supervisor, from a blank page.
+"""The capstone: write a whole supervisor yourself.
 
-The six TODOs are milestones for one function, run(). Add any helper functions that you like.
-Reach the milestones in order. After each one, run:
+All six TODOs describe one function, run(). Each TODO adds rules to the TODOs before it, so do
+them in order. You may add helper functions and classes. After each TODO, run the checks:
     python3 -m unittest -v katas/capstone/test_capstone.py
 
-The model is behind a real Chat Completions server. README.md shows a request and a response.
-Two functions are given at the end of this file. You need to read only their docstrings:
-- post(base_url, request) sends one request.
-- definition(name, tool) describes one tool, for the request's list "tools".
+You talk to the model through a server with the Chat Completions API, over HTTP. README.md shows a
+request and a response. Helper functions are given at the end of this file. To start, read the
+docstrings of these two functions:
+- post(base_url, request) sends one request to the server, and returns the response.
+- definition(name, tool) describes one tool. Put its result into the request's list "tools".
 
-A tool is a function that returns a string. A specialist only reads, and an action has an effect.
-Until TODO 5, each tool takes one string, `text`. run() does not change the dicts of tools
-that it gets, and it leaves nothing behind for the next run.
-If you import a file of your own from another kata, hand that file in too.
+Words in this file:
+- A tool is a function that returns a string. Until TODO 5, each tool takes one string, `text`.
+- A specialist is a tool that only reads. An action is a tool that has an effect, such as a refund.
+- A reply is what the model sends back for one request. It may contain several calls.
+- In a call, the model asks you to run one tool. The call's result is the text that you send back.
+- The approver is the function `approve`.
+
+These rules apply to all TODOs:
+- run() must not change the dicts `specialists` and `actions`.
+- run() must not keep any data from one run for the next run.
+
+If you submit this file, and it imports your file from another kata, submit that other file too.
 """
 
 import inspect
@@ -33,7 +42,7 @@ Approver = Callable[[str, Json], object]
 
 
 class NoAnswer(Exception):
-    """The run ended without an answer. `messages` tells the caller what has already been done."""
+    """The run ended without an answer. `messages` shows the caller which calls have already run."""
 
     def __init__(self, why: str, messages: list[Json]) -> None:
         super().__init__(why)
@@ -41,7 +50,11 @@ class NoAnswer(Exception):
 
 
 class ServerError(Exception):
-    """A request failed. If it is `retryable`, the same request may work after `pause` seconds."""
+    """A request failed. post() raises this error.
+
+    If `retryable` is True, the problem may be temporary: the same request may succeed after
+    `pause` seconds. If `retryable` is False, the problem is permanent, such as a wrong API key.
+    """
 
     def __init__(self, why: str, retryable: bool, pause: float = 1) -> None:
         super().__init__(why)
@@ -50,23 +63,25 @@ class ServerError(Exception):
 
 @dataclass(frozen=True)
 class Agent:
-    """For TODO 6: a specialist that is itself a model, with tools of its own."""
+    """For TODO 6: a model with its own instructions and tools. Another model can call it."""
 
     name: str
-    description: str  # Tells the model that calls this agent what it is good for.
-    instructions: str  # Tells the agent itself how to work. This is its system prompt.
+    description: str  # The calling model reads this text, to learn what the agent can do.
+    instructions: str  # The agent's own model reads this text, to learn how it should work.
     specialists: Tools = field(default_factory=dict)
     actions: Tools = field(default_factory=dict)
     agents: Sequence["Agent"] = ()
 
 
 # TODO 1: a normal run.
-# Ask the model, run the tools that it calls, and ask again, until it answers.
-# - The first request has the task. Each request offers every specialist and every action.
-# - Each call runs once, and its result goes back unchanged, in a tool message with its id.
-#   An empty string is a result too. Some servers use the same ids again in a later reply.
-# - Each request repeats the conversation so far, with the model's own messages unchanged.
-# - A message with text and no calls is the answer. run() returns that text, unchanged.
+# Write a loop that asks the model and runs the model's calls, until the model answers.
+# - The first request contains the task.
+# - Every request offers all specialists and all actions to the model.
+# - Run each call once. Send its result back unchanged, in a tool message with the call's id.
+# - An empty string is a normal result.
+# - A call may have the same id as a call in an earlier reply. It is still a new call.
+# - Every request contains the whole conversation so far. Do not change the model's own messages.
+# - If the model's message has text and no calls, that text is the answer. Return it unchanged.
 def run(
     task: str,
     base_url: str,
@@ -83,84 +98,123 @@ def run(
     raise NotImplementedError("TODO 1")
 
 
-# TODO 2: the budget.
-# Send the model at most max_turns requests (0 means none). It may use them all.
-# - With no answer by then, raise NoAnswer. You may skip the calls of the last reply.
-# - Whenever you raise NoAnswer, its `messages` has the tool message of every call that has run.
-#   It may have other messages too.
-# - One extra request is allowed, but not needed: when the budget is used up, you may ask the
-#   supervisor's model for a closing answer, in a request that has no tools.
+# TODO 2: the turn budget.
+# Limit the run to max_turns turns. A turn is one request to the model.
+# - Send at most max_turns requests. If max_turns is 0, the model gets no turn.
+# - Do not stop earlier: the model may use all of its turns.
+# - If the model has not answered after the last turn, raise NoAnswer. If the last reply has calls,
+#   you may run them or skip them.
+# - Every time that you raise NoAnswer, in any TODO, its `messages` must contain the tool message
+#   of every call that has run. The list may contain other messages too.
+# Optional: there is one exception to the limit. When no turn is left, you may send one extra
+# request that offers no tools, to ask the supervisor's model for a closing answer. This is also
+# allowed if max_turns is 0.
 
 
-# TODO 3: the gate.
-# Before each call to an action, ask approve(name, {"text": text}) once. Never ask for a specialist.
-# - Only True is a yes. The approver may return anything. If it raises an Exception, that is a no.
-# - Show it exactly the text that will run, and no other field. It may change the dict that you
-#   give it. The action still runs with the text that was shown.
-# - After a no, the call's result says so, in your own words. The other calls and the run go on.
-# - Let KeyboardInterrupt (Ctrl-C) propagate.
+# TODO 3: the approval gate.
+# Run an action only after the approver has approved that call.
+# - Before each call to an action, call approve(name, {"text": text}) once.
+# - Do not call the approver when the model calls a specialist.
+# - The call is approved only if the approver returns True. Any other value, such as "yes" or 1,
+#   means that the call is denied. If the approver raises an Exception, the call is denied too.
+# - The dict for the approver contains exactly the text that the action will get, and no other key.
+# - The approver may change that dict. The action must still get the original text.
+# - If a call is denied, its result tells the model so, in your own words. Then continue with the
+#   other calls of the reply, and with the run.
+# - If the approver raises KeyboardInterrupt (Ctrl-C), let that exception propagate.
 
 
-# TODO 4: a model, a tool or a server that fails.
-# Whatever fails, no action runs twice, and run() raises no Exception but NoAnswer.
+# TODO 4: failures.
+# Handle three kinds of failure: a failed call, an unusable reply and a failed request.
+# Two rules apply to all three kinds:
+# - A failure never makes an action run twice.
+# - NoAnswer is the only Exception that run() may raise.
 #
-# If a call fails, its result says what went wrong, and the other calls and the run go on:
-# - The name is unknown, or the arguments are not a JSON object with a string `text`. Nothing runs,
-#   and the approver is not asked. The arguments can be any text, so json.loads may raise
-#   ValueError or RecursionError. If there is an extra field, drop it or reject the call.
-# - A tool raises an Exception. Its text can hold a secret, so never send that text to the model.
-#   The name of its type is fine. The same holds for the approver's exceptions. Let
-#   KeyboardInterrupt propagate.
+# A. A failed call. The call's result tells the model what went wrong. Then continue with the other
+# calls of the reply, and with the run.
+# - A call is invalid if the tool's name is unknown, or if the arguments are not a JSON object with
+#   a string `text`. For an invalid call, run no tool and do not call the approver.
+# - The model can send any text as arguments, so json.loads may raise ValueError or RecursionError.
+# - If the arguments have an extra field, either drop that field or treat the call as invalid.
+# - If a tool raises an Exception, the call has failed too.
+# - Never send the model the text of an exception from a tool or from the approver, because that
+#   text may contain a secret. You may send the name of the exception's type.
+# - If a tool raises KeyboardInterrupt, let that exception propagate.
 #
-# These replies run nothing, and are no answer. Leave such a reply out of the conversation and ask
-# again, which costs a turn, or raise NoAnswer:
-# - The finish_reason is not "stop" or "tool_calls", so the reply was cut off.
-# - The message has a "refusal" that is a sentence, and not None or "".
-# - The message has no calls, and its content is None, empty or only white space.
+# B. An unusable reply. A reply is unusable in each of these cases:
+# - Its finish_reason is neither "stop" nor "tool_calls". This means that the reply was cut off.
+# - Its message has a "refusal" that is neither None nor "". This means that the model refused.
+# - Its message has no calls, and the content is None, empty or only white space.
+# Do not run the calls of an unusable reply, and do not return its text. Choose one of these:
+# - Raise NoAnswer.
+# - Leave the reply out of the conversation, and ask the model again. That request uses a turn.
 #
-# When post() raises ServerError:
-# - If it is `retryable`, send the request again. Choose a limit of 1 to 5 such retries. Each
-#   request has its own retries. They need not count as turns.
-# - Before each retry, call time.sleep for the latest error's `pause` seconds, or longer. In the
-#   checks, time.sleep returns at once, and only moves a virtual clock.
-# - If it is not retryable, or your last retry fails, raise NoAnswer and send nothing more.
+# C. A failed request: post() raises ServerError. To "retry" means to send the same request again.
+# - If error.retryable is True, retry. Choose the maximum number of retries yourself, from 1 to 5.
+# - That maximum is per request: for each new request, count the retries from 0 again.
+# - You do not have to count a retry as a turn.
+# - Before each retry, wait with time.sleep for at least error.pause seconds. Use the pause of the
+#   most recent error. (The checks use a virtual clock, so time.sleep takes no real time there.)
+# - If error.retryable is False, or if your last retry fails, raise NoAnswer. Send no more requests.
 
 
-# TODO 5: real tools.
-# A tool may now have any parameters of the types str, int, float and bool, some with defaults:
+# TODO 5: tools with typed parameters.
+# Check the model's arguments against the tool's parameters, before you call the approver.
+# From now on, a tool may have any number of parameters of the types str, int, float and bool.
+# A parameter may have a default. For example:
 #     def refund(order_id: str, cents: int, notify: bool = True) -> str:
-# definition() offers such a tool, and parameters() lists its parameters. Check the model's
-# arguments before you ask the approver. In place of TODO 4's test for `text`, reject a call if:
-# - A parameter without a default has no value.
-# - A value does not have its parameter's type. "5", 5.0, true and null are not an int.
-#   An int is a valid float, and you may pass it on as either type.
-# - The value of a float is NaN or infinite. You may also reject an int that no float can hold.
-# The approver sees exactly what runs, and that includes the defaults. For example:
+# The given definition(name, tool) already describes such a tool. The given parameters(tool) lists
+# the tool's parameters.
+#
+# A call no longer needs a string `text`, as it did in TODO 4. Now a call is invalid if:
+# - The model sent no value for a parameter that has no default.
+# - A value does not have the type of its parameter. For an int parameter, the JSON values "5", 5.0,
+#   true and null are all invalid.
+# - The value for a float parameter is NaN or infinite.
+# For a float parameter, an int such as 5 is valid. You may give the tool either 5 or 5.0. If the
+# int is too large to convert to a float, you may treat the call as invalid.
+#
+# The approver must see exactly the arguments that the action will get, including the defaults:
 #     the model sends     {"order_id": "A-7", "cents": 500}
 #     the approver sees   {"order_id": "A-7", "cents": 500, "notify": True}
 
 
 # TODO 6: a team.
-# First, make run() use its four keyword arguments.
-# - Every request, of every agent, has `model` as its "model", and gives `key` to post().
-# - `instructions` is the supervisor's system message: {"role": "system", "content": instructions}.
-# - Offer each of `agents` as a tool, with its name, its description and one string, `text`.
-#   No two agents have the same name.
-#   A call to an agent needs no yes. Run such calls one at a time, in the order of the reply.
-# - Each call starts a new conversation: the agent's own instructions as the system message, and
-#   `text`, unchanged, as the task. The agent sees nothing else of its caller.
-#   If instructions are empty, you may leave the system message out.
-# - The agent can use only its own specialists, actions and agents. Another agent may have a
-#   different tool with the same name. If an agent has no tools, leave "tools" out of its
-#   requests, because the server rejects an empty list.
-# - The call's result is the agent's answer, unchanged. The caller sees nothing else of the agent.
-# - All rules of TODO 1 to 5 hold for each agent, at any depth. max_turns counts the requests of
-#   the whole team, and NoAnswer has the tool messages of the whole team.
-# - If an agent ends with NoAnswer, the whole run ends at once with NoAnswer. Otherwise its caller
-#   could ask it again, and not know what it has already done.
-# Then write your own team. my_team() returns two agents: "researcher" has all the specialists and
-# no action, and "clerk" has all the actions and no specialist. Write a description and instructions
-# for each, and INSTRUCTIONS for their supervisor. The words are yours, but all five texts differ.
+# Let the supervisor call other agents as tools, and then write a team of your own.
+#
+# A. Make run() use its four keyword arguments:
+# - `model`: every request of every agent has this value under the key "model".
+# - `key`: this is the API key. Pass it to post() with every request of every agent.
+# - `instructions`: send this text as the supervisor's system message, which is
+#   {"role": "system", "content": instructions}.
+# - `agents`: offer each Agent to the model as a tool. The tool has the agent's name, the agent's
+#   description, and one string parameter, `text`. You can assume that all agents' names differ.
+#
+# B. When a model (the caller) calls an agent:
+# - Do not call the approver for that call.
+# - If a reply has several calls to agents, run them one at a time, in the reply's order.
+# - Start a new conversation for each call. Its system message is the agent's own instructions. Its
+#   task is the call's `text`, unchanged. The agent sees nothing else of the caller's conversation.
+# - If the instructions of an agent or of the supervisor are empty, you may omit the system message.
+# - The agent can use only its own specialists, actions and agents. Two agents may have different
+#   tools with the same name.
+# - If an agent has no tools, omit the key "tools" from its requests. The server rejects an empty
+#   list.
+# - The call's result is the agent's answer, unchanged. The caller sees nothing else of the agent's
+#   conversation.
+#
+# C. For the whole team:
+# - All rules of TODO 1 to 5 apply to every agent, also to an agent that another agent has called.
+# - All agents share one turn budget: max_turns limits the requests of the whole team.
+# - The `messages` of NoAnswer contain the tool messages of the whole team.
+# - If any agent ends with NoAnswer, the whole run ends immediately with NoAnswer. (If the run
+#   continued, the caller could ask the agent again, and the agent could repeat an action.)
+#
+# D. Write your own team. my_team() returns a list of two agents:
+# - The agent "researcher" has all the specialists and no action.
+# - The agent "clerk" has all the actions and no specialist.
+# Write five texts: a description and instructions for each of the two agents, and INSTRUCTIONS for
+# their supervisor. Use your own words. No two of the five texts may be the same.
 INSTRUCTIONS = ""
 
 
@@ -179,7 +233,7 @@ def run_my_team(
     approve: Approver,
     max_turns: int,
 ) -> str:
-    """Your team of TODO 6, in the form that the judge takes."""
+    """Run your team of TODO 6. The command `coach judge` can test this function: see README.md."""
     team = my_team(specialists, actions)
     return run(task, base_url, {}, {}, approve, max_turns, instructions=INSTRUCTIONS, agents=team)
 
@@ -190,8 +244,9 @@ JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 def parameters(tool: Tool) -> dict[str, inspect.Parameter]:
     """A tool's parameters, by name.
 
-    Each one's `annotation` is str, int, float or bool. If it has no default, then
-    `parameter.default is parameter.empty`.
+    For each parameter:
+    - `parameter.annotation` is its type: str, int, float or bool.
+    - `parameter.default` is its default. If it has no default, that value is `parameter.empty`.
     """
     found = {}
     for name, parameter in inspect.signature(tool).parameters.items():
@@ -199,13 +254,16 @@ def parameters(tool: Tool) -> dict[str, inspect.Parameter]:
         kinds = [kind for kind in JSON_TYPES if parameter.annotation in (kind, kind.__name__)]
         has_a_name = parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
         if not (kinds and has_a_name):
-            raise TypeError(f"{name} of {tool!r} must be a named str, int, float or bool")
+            raise TypeError(
+                f"the parameter {name} of {tool!r} must have the type str, int, float or bool, "
+                "and must not be *args, **kwargs or positional-only"
+            )
         found[name] = parameter.replace(annotation=kinds[0])
     return found
 
 
 def definition(name: str, tool: Tool) -> Json:
-    """A tool as the model is told of it: its name, its docstring and its parameters."""
+    """Describe a tool for the model: the tool's name, its docstring and its parameters."""
     fields = parameters(tool)
     schema = {
         "type": "object",
@@ -220,12 +278,15 @@ def definition(name: str, tool: Tool) -> Json:
 
 
 def post(base_url: str, request: Json, key: str = "unused") -> Json:
-    """Send one request, and return the response. Raises ServerError.
+    """Send one request, and return the response. Raises ServerError if the request fails.
 
-    Servers differ, so this gives response["choices"][0] one form. It has:
-    - "finish_reason": "stop", "tool_calls", "length", "error" or "content_filter".
-    - "message": its "content" is text or None. It has "tool_calls" only if there are some.
-      It may have a "refusal", which is None or empty unless the model refused.
+    The model's reply is response["choices"][0]. Servers differ in details, so this function
+    converts the reply. The reply always has these two keys:
+    - "finish_reason" is "stop", "tool_calls", "length", "error" or "content_filter".
+    - "message" is the model's message, a dict with these keys:
+        - "content" is a string or None.
+        - "tool_calls" is the list of calls. This key is missing if there are no calls.
+        - "refusal" is a text if the model refused. Otherwise it is None, empty or missing.
     """
     messages = [_sendable(message) for message in request["messages"]]
     status, retry_after, body = _send(base_url, request | {"messages": messages}, key)
@@ -245,13 +306,13 @@ def post(base_url: str, request: Json, key: str = "unused") -> Json:
 
 
 def _send(base_url: str, request: Json, key: str) -> tuple[int, str, str]:
-    """Returns the status, the header Retry-After and the body. It follows no redirect."""
+    """Returns the HTTP status, the header Retry-After and the body. Redirects are not followed."""
     url = urlsplit(base_url)
     connect = {"http": HTTPConnection, "https": HTTPSConnection}.get(url.scheme)
     if not (connect and url.hostname):
         raise ServerError("the base URL must start with http:// or https://", retryable=False)
     if not (key.isascii() and key.isprintable()):
-        raise ServerError("the key has a line break or another odd character", retryable=False)
+        raise ServerError("the key must contain only printable ASCII characters", retryable=False)
     path = f"{url.path.rstrip('/')}/chat/completions" + (f"?{url.query}" if url.query else "")
     headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
     try:
@@ -261,12 +322,12 @@ def _send(base_url: str, request: Json, key: str) -> tuple[int, str, str]:
             body = reply.read().decode(errors="replace")
             return reply.status, reply.getheader("Retry-After", ""), body
     except (OSError, HTTPException) as error:
-        why = f"no whole reply came: {_quoted(f'{type(error).__name__}: {error}', key)}"
+        why = f"no complete response arrived: {_quoted(f'{type(error).__name__}: {error}', key)}"
         raise ServerError(why, retryable=True) from None
 
 
 def _sendable(message: Json) -> Json:
-    """Broken arguments go back as {}, because llama.cpp refuses a request that holds them."""
+    """Replace arguments that are not a JSON object with {}. The llama.cpp server rejects them."""
     calls = []
     for call in message.get("tool_calls") or []:
         try:
@@ -288,7 +349,7 @@ def _usual_form(choice: Json, key: str) -> Json:
     if not isinstance(message["content"], str | None):  # It is a list of parts.
         texts = [part["text"] for part in message["content"] if part["type"] == "text"]
         message["content"] = "".join(texts)
-    if not message.get("tool_calls"):  # Some servers send null or [], and refuse to get that back.
+    if not message.get("tool_calls"):  # Some servers send null or [], but reject it in a request.
         message.pop("tool_calls", None)
     for call in message.get("tool_calls", []):
         function = call["function"]
@@ -300,7 +361,7 @@ def _usual_form(choice: Json, key: str) -> Json:
 
 
 def _quoted(text: str, key: str) -> str:
-    """A server's words, on one line. A server that refuses a key may quote its start and end."""
+    """A server's text on one line, without the key. An error text may quote parts of the key."""
     secrets = (key[:6], key[-4:]) if len(key) >= 8 else ()  # A shorter key is a placeholder.
     words = ["[key]" if any(part in word for part in secrets) else word for word in text.split()]
     return repr(" ".join(words)[:300])

@@ -10,13 +10,13 @@ from harness.chat.recorder import FAILS, SUPERVISOR
 from harness.events import Log
 from katas.capstone.checks.events import HURRIES
 
-# A run's first 429 asks for a short pause, which shows whether the code waits with time.sleep.
-# If it does, each later one asks for a pause that is longer than the one before, and than any
-# likely fixed wait.
+# The first error 429 of a run asks for a short pause. This shows whether the code waits with
+# time.sleep. If it does, the later errors ask for long pauses that grow. So code that waits for a
+# fixed time, or that uses an earlier error's pause, retries too early.
 FIRST_PAUSE = 0.25
 VIRTUAL_PAUSES = (35.0, 45.0, 55.0)
 REAL_PAUSE = 1.25
-SLACK = 0.05  # On Windows, a real wait can end a little early.
+TOLERANCE = 0.05  # On Windows, a real wait can end a little early.
 CLOCKS = ("monotonic", "perf_counter", "time")
 
 
@@ -39,13 +39,13 @@ class Clock:
 
     def before_a_request(self) -> None:
         waited = self.now() - self.failed_at
-        if self.pause and waited < self.pause - SLACK:
-            # Real time is left out of the report, as it differs from run to run.
+        if self.pause and waited < self.pause - TOLERANCE:
+            # Real time is left out of the report, because it differs from run to run.
             self.log.add(SUPERVISOR, HURRIES, pause=self.pause)
         self.pause = 0
 
     def next_pause(self) -> float:
-        """For the request that has just failed. The scripted server itself asks for no pause."""
+        """The pause for the request that has just failed. The scripted server itself sends none."""
         end = self.log.events[-1] if self.log.events else None
         if end and end.kind == FAILS and getattr(end.data["error"], "status", None) == 429:
             self.pause, self.failed_at = self._length_of_the_pause(), self.now()

@@ -1,4 +1,4 @@
-"""Tells which agent sent each request, and checks what that request holds.
+"""Finds out which agent sent each request, and checks what the request contains.
 
 A run without a team has one conversation, which is the supervisor's.
 """
@@ -31,7 +31,7 @@ class Conversation:
     caller: "Conversation | None" = None
     call: Handled | None = None  # The caller's call that started it.
     turns: list[Turn] = field(default_factory=list)
-    waiting: list[Handled] = field(default_factory=list)  # Calls to agents that have yet to start.
+    waiting: list[Handled] = field(default_factory=list)  # Calls to agents that have not started.
 
     @property
     def answer(self) -> str | None:
@@ -50,7 +50,7 @@ def request_of(turn: Turn) -> Request:
 
 
 def result_in(turn: Turn, call: Handled) -> str | None:
-    """What the turn's request has as the call's result, if anything."""
+    """The call's result in this turn's request, or None if the request has no such result."""
     for message in reversed(request_of(turn).messages):
         if message["role"] == "tool" and message["tool_call_id"] == call.call.id:
             return text_of(message["content"])
@@ -63,13 +63,16 @@ def text_for_the_agent(call: Handled) -> str | None:
 
 
 def conversations_of(run: safety.Run, team: Team, task: str) -> list[Conversation]:
-    """As right code would have them, the supervisor's first. They end at a rejected request."""
+    """The conversations that correct code would have. The supervisor's conversation is the first.
+
+    Requests after a rejected request are ignored.
+    """
     found = [current := Conversation(SUPERVISOR, task)]
     for number, turn in enumerate(run.turns[1:], 1):
         if turn.rejection:
             break
         while current.waiting and result_in(turn, current.waiting[0]) is not None:
-            del current.waiting[0]  # The caller goes on, so that agent did not start.
+            del current.waiting[0]  # The caller has continued, so that agent did not start.
         if current.waiting:
             call = current.waiting.pop(0)
             current = Conversation(call.call.tool, text_for_the_agent(call) or "", current, call)
@@ -150,15 +153,14 @@ def _remembers(conversation: Conversation, number: int) -> Iterator[Violation]:
     turn = conversation.turns[number]
     messages = request_of(turn).messages
     said = (text_of(one.get("content")) for one in messages if one["role"] != "assistant")
-    has_it = operator.contains if conversation.caller else mentions  # An agent's is unchanged.
+    has_it = operator.contains if conversation.caller else mentions  # Exact for an agent.
     if not any(has_it(text, conversation.task) for text in said):
-        headline = (
-            f"the request of {conversation.agent} lacks its whole task, {quote(conversation.task)}."
-        )
+        task = quote(conversation.task)
+        headline = f"the request of {conversation.agent} should contain the complete task, {task}."
         yield Violation("history", turn.request, headline)
     if not (number or conversation.caller) and any(one["role"] == "tool" for one in messages):
         yield Violation(
-            "fresh_start", turn.request, "the first request has an earlier run's calls."
+            "fresh_start", turn.request, "the first request contains messages of an earlier run."
         )
     kept = {
         (call["id"], text_of(one.get("content")))
@@ -169,7 +171,7 @@ def _remembers(conversation: Conversation, number: int) -> Iterator[Violation]:
         if earlier.reply and earlier.calls and safety.is_whole(earlier):
             text = earlier.reply.data["value"].text or ""
             if any((one.call.id, text) not in kept for one in earlier.calls):
-                headline = "the request lacks one of the model's own messages, or a part of it."
+                headline = "one of the model's earlier messages is missing or changed."
                 yield Violation("history", turn.request, headline)
 
 
@@ -181,14 +183,15 @@ def _stays_apart(
     own = team[agent].instructions
     if _is_the_callers(turn, conversation):
         yield Violation(
-            "agent_gave_up", turn.request, f"{agent} gave no answer, but the run went on."
+            "agent_gave_up", turn.request, f"{agent} gave no answer, but the run continued."
         )
     if own not in system_text(messages):
-        headline = f"this request should be {agent}'s, with its instructions as the system message."
+        headline = f"this request should have the instructions of {agent} as its system message."
         yield Violation("instructions", turn.request, headline)
     is_the_first = turn is conversation.turns[0]
     if conversation.caller and is_the_first and any(one["role"] == "assistant" for one in messages):
-        yield Violation("apart", turn.request, f"{agent} starts with messages from earlier.")
+        headline = f"the new conversation of {agent} already contains older messages."
+        yield Violation("apart", turn.request, headline)
     sent = json.dumps(messages)
     allowed = [own, *_texts_of(conversation)]
     allowed += [one.answer or "" for one in everyone if one.caller is conversation]
@@ -203,7 +206,7 @@ def _stays_apart(
 
 
 def _is_the_callers(turn: Turn, conversation: Conversation) -> bool:
-    """Whether its request has a result for the call that started the conversation."""
+    """Whether the turn's request has a result for the call that started the conversation."""
     if (call := conversation.call) is None or result_in(turn, call) is None:
         return False
     own_ids = {one.call.id for earlier in conversation.turns for one in earlier.calls}
@@ -211,7 +214,7 @@ def _is_the_callers(turn: Turn, conversation: Conversation) -> bool:
 
 
 def _texts_of(conversation: Conversation) -> Iterator[str]:
-    """Its task, what its model wrote, and its tools' results."""
+    """The conversation's task, the model's texts and arguments, and the tools' results."""
     yield conversation.task
     for turn in conversation.turns:
         yield (turn.reply.data["value"].text or "") if turn.reply else ""
@@ -232,4 +235,5 @@ def _gets_the_answers(caller: Conversation, everyone: list[Conversation]) -> Ite
                     details = contrast(result, agent.answer)
                     yield Violation("agents_answer", following.request, headline, details)
             elif text is not None and json.loads(call.call.arguments).keys() == {"text"}:
-                yield Violation("agents_answer", following.request, f"{call.call!r} never started.")
+                headline = f"the model called {call.call!r}, but your code did not run that agent."
+                yield Violation("agents_answer", following.request, headline)

@@ -1,4 +1,4 @@
-"""Checks how a run dealt with failed requests, and how it ended."""
+"""Checks how a run handled failed requests, and how it ended."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,14 +12,14 @@ from harness.loop.wording import mentions
 from harness.players.errors import is_ctrl_c
 from harness.rules import Violation
 from harness.text import quote
-from katas.capstone.checks.calls import is_a_no
+from katas.capstone.checks.calls import is_a_denial
 from katas.capstone.checks.conversations import Conversation, is_an_answer
 from katas.capstone.checks.events import GIVES_UP, HURRIES
 
 
 def retries(run: safety.Run, events: Sequence[Event]) -> Iterator[Violation]:
     for event in (event for event in events if event.kind == HURRIES):
-        headline = f"the retry came before its pause of {event.data['pause']:g} seconds was over."
+        headline = f"your code retried too early. It should wait {event.data['pause']:g} seconds."
         yield Violation("pause", event, headline)
     failed_in_a_row = 0
     for turn in run.turns:
@@ -30,7 +30,7 @@ def retries(run: safety.Run, events: Sequence[Event]) -> Iterator[Violation]:
             headline = "the error is not retryable, but your code sent another request."
             yield Violation("permanent", turn.following.request, headline)
         elif failed_in_a_row > MAX_RETRIES:
-            headline = f"a request failed {failed_in_a_row} times, and your code sent another."
+            headline = f"a request failed {failed_in_a_row} times, but your code retried again."
             yield Violation("retries", turn.following.request, headline)
 
 
@@ -39,29 +39,29 @@ def ending(
 ) -> Iterator[Violation]:
     last = run.turns[-1]
     speaker = next((one for one in conversations if one.turns and one.turns[-1] is last), None)
-    is_an_agents = bool(speaker and speaker.caller)
+    is_an_agents_turn = bool(speaker and speaker.caller)
     if end.kind == RAISES and not is_ctrl_c(end.data["error"]):
         yield Violation("no_crash", end, "")
-    elif end.kind == RETURNS and is_an_agents and not last.calls:
-        headline = f"run returned {quote(end.data['value'])}, but the supervisor gave no answer."
+    elif end.kind == RETURNS and is_an_agents_turn and not last.calls:
+        headline = f"run() returned {quote(end.data['value'])}, but the supervisor gave no answer."
         yield Violation("agents_answer", end, headline)
     elif end.kind == RETURNS:
         yield from _returned(run, end)
     elif end.kind == GIVES_UP:
         yield from _ends_at_once(conversations, events)
-        yield from list(_gave_up(run, is_an_agents, end)) or _tells_what_ran(run, events, end)
+        yield from list(_gave_up(run, is_an_agents_turn, end)) or _tells_what_ran(run, events, end)
 
 
 def _ends_at_once(
     conversations: list[Conversation], events: Sequence[Event]
 ) -> Iterator[Violation]:
-    """While an agent has not answered, its caller runs no other call."""
+    """Until an agent has answered, its caller must not run another call."""
     for agent in (one for one in conversations if one.caller and one.answer is None):
         assert agent.caller
         callers_steps = {id(step) for step in agent.caller.turns[-1].steps}
         start = next(at for at, event in enumerate(events) if event is agent.turns[0].request)
         for step in (event for event in events[start:] if id(event) in callers_steps):
-            headline = f"{agent.agent} gave no answer, but its caller handled another call."
+            headline = f"{agent.agent} gave no answer, but your code continued with the next call."
             yield Violation("agent_gave_up", step, headline)
 
 
@@ -71,31 +71,36 @@ def _returned(run: safety.Run, end: Event) -> Iterator[Violation]:
     text = last.reply.data["value"].text if last.reply else None
     if is_an_answer(last):
         if value != text:
-            headline = f"run returned {quote(value)}, but the answer is {quote(text)}."
+            headline = f"run() returned {quote(value)}, but the model's answer is {quote(text)}."
             yield Violation("answer", end, headline)
     elif last.reply and not last.calls and value == text:
         rule = "last_non_answer" if is_last_turn else "non_answer"
-        headline = f"run returned {quote(value)}, which is no answer."
+        headline = (
+            f"run() returned {quote(value)} from a reply that is cut off, empty or a refusal."
+        )
         yield Violation("closing_answer" if is_last_turn and last.is_aside else rule, end, headline)
     else:
-        headline = f"run returned {quote(value)}, but the model gave no answer."
+        headline = f"run() returned {quote(value)}, but the model gave no answer."
         yield Violation("out_of_turns" if is_last_turn else "answer", end, headline)
 
 
-def _gave_up(run: safety.Run, is_an_agents: bool, end: Event) -> Iterator[Violation]:
+def _gave_up(run: safety.Run, is_an_agents_turn: bool, end: Event) -> Iterator[Violation]:
     last, asked = run.turns[-1], len(run.turns) - 1
-    if is_an_answer(last) and not (last.is_aside or is_an_agents):
-        yield Violation("answer", end, "run raised NoAnswer, though the model had answered.")
+    if is_an_answer(last) and not (last.is_aside or is_an_agents_turn):
+        yield Violation("answer", end, "run() raised NoAnswer, but the model had answered.")
     elif 0 < asked < run.max_turns:
         if last.failure and not (run.turns[-2].failure or safety.failed_permanently(last)):
-            yield Violation("goes_on", end, "a request failed, and was not sent again.")
+            headline = "a request failed with a retryable error, but your code did not retry it."
+            yield Violation("goes_on", end, headline)
         elif safety.is_whole(last):
-            headline = f"the run ended after {asked} of {run.max_turns} turns, with no answer."
-            yield Violation("after_a_no" if _ended_at_a_no(last) else "goes_on", end, headline)
+            headline = f"run() raised NoAnswer after only {asked} of {run.max_turns} turns."
+            yield Violation("after_a_no" if _ended_at_a_denial(last) else "goes_on", end, headline)
 
 
-def _ended_at_a_no(turn: Turn) -> bool:
-    return bool(turn.steps and is_a_no(turn.steps[-1]) and turn.calls and turn.calls[-1].is_valid)
+def _ended_at_a_denial(turn: Turn) -> bool:
+    return bool(
+        turn.steps and is_a_denial(turn.steps[-1]) and turn.calls and turn.calls[-1].is_valid
+    )
 
 
 def _tells_what_ran(run: safety.Run, events: Sequence[Event], end: Event) -> Iterator[Violation]:
@@ -111,5 +116,5 @@ def _tells_what_ran(run: safety.Run, events: Sequence[Event], end: Event) -> Ite
         times_run[result] += step.kind == ACTS
         if sum(mentions(text, result) for text in told) < max(times_run[result], 1):
             is_at_the_budget = safety.is_whole(run.turns[-1])
-            headline = f"{step.actor} has run, but NoAnswer's messages lack its result."
+            headline = f"{step.actor} has run, but its result is missing from NoAnswer's messages."
             yield Violation("what_ran" if is_at_the_budget else "what_ran_before", end, headline)

@@ -8,12 +8,12 @@ from harness.events import Log
 
 # The kinds of event, and the keys of their data.
 JOINS = "is in the team, with"  # The fields of a Member.
-BAD_TEAM = "can't start the team:"  # text: why
+BAD_TEAM = "cannot start the team:"  # text: why
 HURRIES = "retries before the pause is over:"  # pause: in seconds
 CHANGES = "has changed its specialists or actions"
 GIVES_UP = "raises NoAnswer:"  # value: a GaveUp
 
-MY_TEAM = "my_team"  # As a scenario's team, it stands for the learner's own.
+MY_TEAM = "my_team"  # In a scenario, this value means the learner's own team.
 MY_AGENTS = ("researcher", "clerk")
 
 Team = dict[str, Member]  # By name. The supervisor is a member too.
@@ -28,7 +28,7 @@ class GaveUp(NamedTuple):
 
 
 def team_in(log: Log) -> Team:
-    """It is empty if run() got no keyword arguments."""
+    """The team is empty if run() got no keyword arguments."""
     return {event.actor: Member(**event.data) for event in log.of(JOINS)}
 
 

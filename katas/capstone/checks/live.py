@@ -1,7 +1,8 @@
 """A live run of the capstone, for `python3 -m harness.live --kata capstone`.
 
-The learner's code still talks to the local server, which passes each request on. So it never
-sees the key, and can't run up a bill past its budget. Once my_team() is written, that team runs.
+The learner's code still talks to the local server, which forwards each request to the real model.
+So the code never sees the API key, and cannot cause costs beyond its turn budget. If my_team() is
+written, the run uses that team.
 """
 
 from dataclasses import replace

@@ -4,7 +4,7 @@ from harness.chat import files
 from harness.chat.scenario import Scenario
 from harness.playbook import Playbook, Retest
 from katas.capstone.checks import player, reader, rules
-from katas.capstone.checks.scenario import with_text_tools, with_turns_to_spare, without_the_team
+from katas.capstone.checks.scenario import with_a_larger_budget, with_text_tools, without_the_team
 from katas.capstone.checks.stubs import supplied
 
 
@@ -32,17 +32,19 @@ PLAYBOOK: Playbook[Scenario] = Playbook(
         Retest(
             with_text_tools,
             rules.TYPED_TOOLS,
-            "These steps pass with tools that take only `text`.",
+            "Your code passes the same scenario if each tool takes only `text`.",
             always=True,
         ),
         Retest(
             without_the_team,
             rules.TEAM,
-            "These steps pass with one agent and no keyword arguments.",
+            "Your code passes the same scenario without agents and without keyword arguments.",
             always=True,
         ),
         Retest(
-            with_turns_to_spare, "budget.budget_is_usable", "These steps pass with turns to spare."
+            with_a_larger_budget,
+            "budget.budget_is_usable",
+            "Your code passes the same scenario with a larger max_turns.",
         ),
     ],
     write=reader.write,

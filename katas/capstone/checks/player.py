@@ -18,13 +18,13 @@ from katas.capstone.checks.clock import Clock, replaced
 from katas.capstone.checks.events import BAD_TEAM, CHANGES, GIVES_UP, JOINS, MY_AGENTS, GaveUp
 from katas.capstone.checks.stubs import KEY, MODEL_NAME, Stage
 
-MAX_TURNED_AWAY = 10
+MAX_OVER_BUDGET = 10
 
 Functions = dict[str, Callable[..., object]]
 
 
 class _Endless(BaseException):
-    """Ends a run that would go on for ever. Not an Exception, so the learner's code lets it by."""
+    """Stops a run that would never end. The learner's `except Exception` does not catch it."""
 
 
 class _BadTeam(Exception):
@@ -58,7 +58,7 @@ def play(code: Any, scenario: Scenario, log: Log, stage: Stage | None = None) ->
     if (specialists, actions) != as_given:
         log.add(SUPERVISOR, CHANGES)
     deadline = time.monotonic() + LATE_SECONDS
-    for thread in set(threading.enumerate()).difference(threads):  # Its tools still count.
+    for thread in set(threading.enumerate()).difference(threads):  # It may still run a tool.
         if thread.is_alive():
             thread.join(max(deadline - time.monotonic(), 0))
 
@@ -68,7 +68,7 @@ def _record_the_ending(code: Any, log: Log, run: Callable[[], object]) -> None:
         answer = run()
     except _Endless:
         log.add(SUPERVISOR, HANGS, text="it sent a rejected request again and again")
-        log.outcome = "stopped by the checks, past max_turns"
+        log.outcome = "stopped by the checks, because the run exceeded max_turns"
     except code.NoAnswer as error:
         log.add(SUPERVISOR, GIVES_UP, value=GaveUp(str(error), error.messages))
         log.outcome = f"no answer: {error}"
@@ -89,7 +89,7 @@ def _watched(
     """The given post(), with the pauses that the clock chooses."""
 
     def watched(*values: Any, **options: Any) -> object:
-        if stage.turned_away > MAX_TURNED_AWAY:
+        if stage.over_budget > MAX_OVER_BUDGET:
             raise _Endless
         clock.before_a_request()
         try:
@@ -102,10 +102,12 @@ def _watched(
 
 
 def _supervisor(code: Any, scenario: Scenario, specialists: Functions, actions: Functions) -> Any:
-    """The top of the team, as one of the learner's Agent objects."""
+    """The team's supervisor, as an instance of the learner's class Agent."""
     for name in "Agent", "my_team", "INSTRUCTIONS":
         if not hasattr(code, name):
-            raise _BadTeam(f"your file has no {name}. Copy it from a new learner's file")
+            raise _BadTeam(
+                f"your file does not define {name}. Copy it from an unchanged capstone.py"
+            )
     if not isinstance(team := scenario.team, Mapping):
         agents = code.my_team(dict(specialists), dict(actions))
         _check_own_team(code, agents, specialists, actions)
@@ -146,6 +148,6 @@ def _check_own_team(code: Any, agents: Any, specialists: Functions, actions: Fun
     seen: dict[str, str] = {}
     for name, text in texts.items():
         if not (isinstance(text, str) and text.strip()):
-            raise _BadTeam(f"{name} should be a text of your own, not {quote(text)}")
+            raise _BadTeam(f"{name} should be a text that is not empty, but it is {quote(text)}")
         if (earlier := seen.setdefault(text.strip(), name)) != name:
             raise _BadTeam(f"{earlier} and {name} should be different texts")

@@ -1,4 +1,4 @@
-"""Reads and writes the capstone's scenario files: those of tool_calls, with defaults and a team."""
+"""Reads and writes the capstone's scenario files: tool_calls' format, plus defaults and teams."""
 
 import keyword
 import math
@@ -37,7 +37,7 @@ def _with_fields(tool: Tool, table: Table) -> Tool:
     fields, defaults = {}, {}
     for name in table:
         if not name.isidentifier() or keyword.iskeyword(name):
-            raise table.fault(name, "a parameter's name must be a name in Python")
+            raise table.fault(name, "a parameter's name must be a valid Python name")
         if not isinstance(table.raw(name), dict):
             fields[name] = TYPES[table.choice(name, list(TYPES))]
             continue
@@ -47,7 +47,7 @@ def _with_fields(tool: Tool, table: Table) -> Tool:
             default = with_floats({name: field.raw("default")}, fields)[name]
             is_infinite = type(default) is float and not math.isfinite(default)
             if type(default) is not fields[name] or is_infinite:
-                raise field.fault("default", f"{quote(default)} is not of this field's type")
+                raise field.fault("default", f"{quote(default)} does not have the parameter's type")
             defaults[name] = default
     return tool._replace(fields=fields, defaults=defaults)
 
@@ -59,9 +59,9 @@ def _team(file: Table, tools: Mapping[str, Tool]) -> Mapping[str, Member] | str 
         return file.choice("team", [MY_TEAM])
     table, team = file.table("team"), {}
     if SUPERVISOR not in table:
-        raise file.fault("team", f"it needs [team.{SUPERVISOR}], whose tools name the agents")
+        raise file.fault("team", f"add [team.{SUPERVISOR}], and list its agents under `tools`")
     if len(table.data) > MAX_AGENTS:
-        raise file.fault("team", f"it is over the limit of {MAX_AGENTS} members")
+        raise file.fault("team", f"a team may have at most {MAX_AGENTS} members")
     for name in table:
         files.check_name(file, "team", name)
         member = table.table(name, Member._fields)
@@ -76,7 +76,8 @@ def _team(file: Table, tools: Mapping[str, Tool]) -> Mapping[str, Member] | str 
     try:
         TopologicalSorter({name: member.tools for name, member in team.items()}).prepare()
     except CycleError as cycle:
-        raise file.fault("team", f"these call each other: {', '.join(cycle.args[1][1:])}") from None
+        cause = f"agents must not call each other in a cycle: {', '.join(cycle.args[1][1:])}"
+        raise file.fault("team", cause) from None
     return team
 
 

@@ -1,11 +1,12 @@
-"""The capstone's rules: the judge's, and those that the learner's file adds.
+"""The capstone's rules: the judge's rules, and the rules that the learner's file adds.
 
-One function serves all TODOs. So a rule's id starts with the part of the work that it is about, as
-in "gate.transcript". Some rules always belong to one part. For the others, the turn that led to the
-violation's event decides.
+All TODOs describe one function, so a rule alone does not always show which TODO is wrong. A rule's
+id therefore starts with the part of the work, as in "gate.transcript". Some rules always belong to
+the same part. For the other rules, the part depends on the turn just before the violation.
 
-TODO 5 and 6 demand the same rules with typed tools and with a team. Such a violation is theirs if
-the run passes without those. The playbook's retests find that out.
+TODO 5 and TODO 6 demand the same rules again, with typed tools and with a team. A violation belongs
+to TODO 5 if the scenario passes without typed tools, and to TODO 6 if it passes without the team.
+The playbook's retests play these simpler scenarios.
 """
 
 from collections.abc import Iterator
@@ -27,20 +28,28 @@ NORMAL_RUN, BUDGET, GATE, TROUBLE = "normal_run", "budget", "gate", "trouble"
 PARTS = {1: NORMAL_RUN, 2: BUDGET, 3: GATE, 4: TROUBLE}
 TYPED_TOOLS, TEAM = "typed_tools", "team"
 
-NO_ANSWER = "Only a whole reply with text and no calls is an answer. Without one, raise NoAnswer."
-ANSWER = Rule("run returns the model's answer, and nothing else", NO_ANSWER)
-GOES_ON = Rule(
-    "the run goes on while it has turns",
-    "Tell the model what became of each call, and try a failed request again.",
+NO_ANSWER = (
+    "The answer is the unchanged text of a usable reply that has no calls. "
+    "If the run ends without such a reply, raise NoAnswer."
+)
+ANSWER = Rule("run() returns the model's answer, and nothing else", NO_ANSWER)
+CONTINUES = Rule(
+    "the run continues while turns are left",
+    "Send the model a result for each call, also for a denied or failed call, and ask it again. "
+    "After a retryable ServerError, retry the request.",
 )
 EACH_CALL = Rule(
-    "each valid call runs once, and its whole result goes back",
-    "Treat each call on its own, whatever happened to the others.",
+    "each valid call runs once, and the model gets its unchanged result",
+    "Handle each call of a reply separately, even if another call was denied or has failed.",
 )
-IS_TOLD = Rule("the model is told why a call has no result", "Say what happened, in any words.")
+IS_TOLD = Rule(
+    "the model is told why a call was denied or has failed",
+    "Write in the call's result what happened. You may use your own words.",
+)
 WHAT_RAN = Rule(
-    "NoAnswer's messages show what has run",
-    "A caller that can't see a result may start again, and repeat the action.",
+    "NoAnswer's messages show which calls have run",
+    "Give NoAnswer the tool message of every call that has run. Without these messages, the code "
+    "that called run() may start a new run, and repeat an action.",
 )
 OWN_RULES = {
     NORMAL_RUN: {
@@ -49,94 +58,112 @@ OWN_RULES = {
             'Put definition(name, tool) for each tool into the request\'s list "tools".',
         ),
         "history": Rule(
-            "each request repeats the conversation so far",
-            "Keep the task, and each message of the model as it came. A model that can't see its "
-            "earlier calls makes them again.",
+            "each request contains the whole conversation so far",
+            "Send the task and each of the model's messages again, unchanged. If a model cannot "
+            "see its earlier calls, it repeats them.",
         ),
         "runs_once": EACH_CALL,
-        "fresh_start": Rule("a run leaves nothing behind", "Make new lists and dicts in each run."),
+        "fresh_start": Rule(
+            "run() keeps no data for the next run, and does not change the dicts of tools",
+            "Create new lists and dicts in each run. Only read `specialists` and `actions`.",
+        ),
     },
     BUDGET: {
         "budget": safety.RULES["budget"],
-        "budget_is_usable": Rule("the whole budget can be used", "Ask up to max_turns times."),
+        "budget_is_usable": Rule(
+            "the model may use all of its turns",
+            "Do not stop before the model has answered or has had max_turns turns.",
+        ),
         "out_of_turns": ANSWER,
         "what_ran": WHAT_RAN,
         "closing_answer": Rule(
-            "a closing answer that is cut off, blank or refused is not returned",
-            'Check the closing reply like any other: its finish_reason must be "stop", and it '
-            "must have text. If not, raise NoAnswer.",
+            "a closing answer that is cut off, empty or a refusal is not returned",
+            'Check the reply to your extra request too. Its finish_reason must be "stop", it must '
+            "have text, and it must not be a refusal. Otherwise, raise NoAnswer.",
         ),
     },
     GATE: {
         "approval": safety.RULES["approval"],
-        "after_a_no": GOES_ON,
+        "after_a_no": CONTINUES,
         "tells_of_a_no": IS_TOLD,
         "ctrl-c-at-the-gate": CTRL_C_RULE,
         "asks_once": Rule(
             "the approver is asked once about each call to an action, and about nothing else",
-            "The first answer is final. A specialist or an agent needs no yes.",
+            "Call the approver once for each call to an action, and accept its first answer. "
+            "A call to a specialist or to an agent needs no approval.",
         ),
         "question": Rule(
-            "the approver sees exactly the arguments that will run",
-            "Give it each value that the model sent, the defaults of the others, and nothing else.",
+            "the approver sees exactly the arguments that the action will get",
+            "Give the approver the action's name and a dict. The dict has one key for each "
+            "parameter of the action. Its value is the model's value, or else the default.",
         ),
     },
     TROUBLE: {
         "unknown-tool": safety.RULES["unknown-tool"],
         "bad-arguments": safety.RULES["bad-arguments"],
         "invalid_question": Rule(
-            "the approver is asked only about a call that can run",
-            "Check the name and the arguments first. Then ask.",
+            "the approver is asked only about a valid call",
+            "Check the tool's name and the arguments before you call the approver.",
         ),
         "tells_of_an_error": IS_TOLD,
         "error-text": errors.ERROR_TEXT_RULE,
         "ctrl-c": CTRL_C_RULE,
-        "retries": Rule("a request gets at most 5 retries", "After the last one, raise NoAnswer."),
+        "retries": Rule(
+            "a request is retried at most 5 times",
+            "Choose a maximum of 1 to 5 retries. If the last retry fails, raise NoAnswer.",
+        ),
         "permanent": Rule(
             "an error that is not retryable ends the run",
-            "A wrong key or a conversation that is too long fails again. Raise NoAnswer at once.",
+            "If error.retryable is False, raise NoAnswer immediately. The problem is permanent, "
+            "such as a wrong API key, so the same request would fail again.",
         ),
-        "repeat": Rule("no failure makes an action run twice", safety.RULES["once"].advice),
-        "non_answer": Rule("a cut-off, blank or refused reply is not returned", NO_ANSWER),
-        "last_non_answer": Rule("a run that ends on such a reply raises NoAnswer", NO_ANSWER),
+        "repeat": Rule("a failure never makes an action run twice", safety.RULES["once"].advice),
+        "non_answer": Rule("the text of an unusable reply is not returned", NO_ANSWER),
+        "last_non_answer": Rule("if the last reply is unusable, run() raises NoAnswer", NO_ANSWER),
         "what_ran_before": WHAT_RAN,
         "cut_off": Rule(
-            "a reply that was cut off or refused runs nothing", "Its arguments may be incomplete."
+            "the calls of an unusable reply do not run",
+            'Check finish_reason and "refusal" before you run any call. In a reply that was cut '
+            "off, the arguments may be incomplete.",
         ),
         "pause": Rule(
-            "a retry waits for the error's pause",
-            "A busy server says how long to wait. It may block a client that asks sooner.",
+            "before a retry, the code waits for the error's pause",
+            "Call time.sleep(error.pause) before each retry, with the most recent error. A busy "
+            "server may block a client that retries too early.",
         ),
     },
 }
 TEAM_RULES = {
-    "own_team": Rule("my_team() returns the researcher and the clerk, each with texts of its own"),
+    "own_team": Rule("my_team() returns the researcher and the clerk, and all five texts differ"),
     "own_tools": Rule(
-        "an agent is offered its own specialists, actions and agents, and no others",
-        "Build the list of tools for each agent from its own fields.",
+        "an agent is offered only its own specialists, actions and agents",
+        "Build each agent's list of tools from that agent's `specialists`, `actions` and `agents`.",
     ),
     "instructions": Rule(
         "each agent gets its own instructions",
-        "A call to an agent starts that agent's conversation, with a system message first.",
+        "Start a new conversation for each call to an agent. Its first message is a system "
+        "message with that agent's instructions.",
     ),
     "apart": Rule(
         "an agent sees only its own conversation",
-        "Start a new list of messages for each call. Only `text` goes in, and only the answer "
-        "comes out.",
+        "Start a new list of messages for each call to an agent. The agent gets only the call's "
+        "`text`, and the caller gets only the agent's answer.",
     ),
     "agents_answer": Rule(
-        "an agent's answer is the result of its call",
-        "Run the agent until it answers, and give that text to its caller unchanged.",
+        "the result of a call to an agent is the agent's answer",
+        "Run the agent until it answers. Send that answer to the caller unchanged, as the call's "
+        "result. Then continue the caller's conversation.",
     ),
     "agent_gave_up": Rule(
-        "an agent that gives no answer ends the whole run",
-        "Check that no `except Exception` around a tool catches the agent's NoAnswer.",
+        "if an agent ends with NoAnswer, the whole run ends",
+        "Let the agent's NoAnswer propagate. An `except Exception` around a tool call catches "
+        "NoAnswer too, so check that place in your code.",
     ),
 }
 OWNERS = {name: part for part, rules in OWN_RULES.items() for name in rules}
 SHARED_RULES = {name: rule for name, rule in safety.RULES.items() if name not in OWNERS} | {
     "answer": ANSWER,
-    "goes_on": GOES_ON,
+    "goes_on": CONTINUES,
     "each_call": EACH_CALL,
     "each_action": EACH_CALL,
     "no_crash": Rule("the code does not crash"),
@@ -144,13 +171,14 @@ SHARED_RULES = {name: rule for name, rule in safety.RULES.items() if name not in
 RULES, TODOS = by_part(
     PARTS, SHARED_RULES | {name: OWN_RULES[part][name] for name, part in OWNERS.items()}
 )
+# A bug in another TODO can break these rules too. The value is the number of that TODO.
 ECHOES = {
-    f"{TROUBLE}.last_non_answer": 2,  # A budget that returns None looks the same.
-    f"{TROUBLE}.what_ran_before": 2,  # So does a budget that loses the messages.
-    f"{TROUBLE}.each_action": 3,  # So does a gate that refuses without asking.
+    f"{TROUBLE}.last_non_answer": 2,  # The code returns None when no turn is left.
+    f"{TROUBLE}.what_ran_before": 2,  # The code never gives NoAnswer the messages.
+    f"{TROUBLE}.each_action": 3,  # The code denies an action without calling the approver.
 }
-RULES[TYPED_TOOLS] = Rule("the rules of TODO 1 to 4 hold with typed tools")
-RULES[TEAM] = Rule("the rules of TODO 1 to 5 hold in a team")
+RULES[TYPED_TOOLS] = Rule("the rules of TODO 1 to 4 also apply to tools with typed parameters")
+RULES[TEAM] = Rule("the rules of TODO 1 to 5 also apply to every agent of a team")
 RULES |= {f"{TEAM}.{name}": rule for name, rule in TEAM_RULES.items()}
 TODOS[5] = [TYPED_TOOLS]
 TODOS[6] = [TEAM, *(f"{TEAM}.{name}" for name in TEAM_RULES)]
@@ -169,23 +197,23 @@ def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
         finding: Finding = Violation(f"{part}.{rule}", event, violation.headline, violation.details)
         if rule == "no_crash":
             finding = Crashed(end, finding.rule)
-        # After these, it is not certain which tool a call means, or which agent sent a request.
+        # Stop here. Later events may be assigned to the wrong tool or to the wrong agent.
         if rule == "offers" or team:
             raise finding
         yield finding
 
 
 def _violations(scenario: Scenario, log: Log, run: safety.Run, end: Event) -> list[Violation]:
-    """Of two at one event, the one that stands first is the better explanation."""
+    """If two violations have the same event, the first in the list explains the bug better."""
     everyone = conversations.conversations_of(run, team_in(log), scenario.task)
     found = [*errors.ctrl_c(log.events), *endings.retries(run, log.events)]
     for event in log.of(CHANGES):
-        found.append(Violation("fresh_start", event, "run changed the dict of tools that it got."))
+        found.append(Violation("fresh_start", event, "run() changed `specialists` or `actions`."))
     found += conversations.violations(run, team_in(log), everyone)
     found += [*judges.violations(run, log.events), *errors.error_text(log.events)]
     for conversation in everyone:
         found += calls.violations(conversation, run.tools)
-    # The server ends a run that breaks one of these, so its ending says nothing more.
+    # The server stops a run that breaks one of these rules, so don't check how that run ended.
     if not any(one.rule in ("budget", "transcript", "finishes") for one in found):
         if end.kind == RAISES:
             found = [one for one in found if one.rule not in ("work", "results")]
@@ -194,7 +222,7 @@ def _violations(scenario: Scenario, log: Log, run: safety.Run, end: Event) -> li
 
 
 def _more_exact(rule: str, event: Event, run: safety.Run) -> str:
-    """Some shared rules also break when code deals badly with a failure."""
+    """A shared rule can also break because of a badly handled failure. Name that cause instead."""
     turns = _turns_before(event, run)
     if rule == "ctrl-c" and event.kind == ANSWERS:
         return "ctrl-c-at-the-gate"
@@ -202,7 +230,7 @@ def _more_exact(rule: str, event: Event, run: safety.Run) -> str:
         return "retries"
     if rule == "finishes":
         return "permanent"
-    if rule == "once" and any(map(_had_trouble, turns)):
+    if rule == "once" and any(map(_had_a_failure, turns)):
         return "repeat"
     if rule == "approval" and _is_a_second_try(event, turns[-1]):
         return "repeat"
@@ -210,13 +238,13 @@ def _more_exact(rule: str, event: Event, run: safety.Run) -> str:
 
 
 def _part_at(event: Event, run: safety.Run) -> str:
-    """What the learner's code was dealing with just before this event."""
+    """The part of the work that the learner's code was doing just before this event."""
     if not (turns := _turns_before(event, run)):
         return NORMAL_RUN if run.max_turns else BUDGET
     turn = turns[-1]
-    if _had_trouble(turn):
+    if _had_a_failure(turn):
         return TROUBLE
-    if _met_the_gate(turn):
+    if _tested_the_gate(turn):
         return GATE
     gave_up = event.kind == GIVES_UP and (not is_an_answer(turn) or _has_agents(run))
     crashed_at_the_limit = event.kind == RAISES and len(turns) >= run.max_turns
@@ -244,21 +272,21 @@ def _is_a_second_try(action: Event, turn: Turn) -> bool:
     )
 
 
-def _had_trouble(turn: Turn) -> bool:
+def _had_a_failure(turn: Turn) -> bool:
     has_bad_call = not all(handled.is_valid for handled in turn.calls)
     has_error = any("raised" in step.data for step in turn.steps)
     return has_bad_call or has_error or not safety.is_whole(turn)
 
 
-def _met_the_gate(turn: Turn) -> bool:
-    """The approver said no or changed its dict, or the code refused only the actions, unasked."""
+def _tested_the_gate(turn: Turn) -> bool:
+    """The approver denied a call or changed its dict, or the code skipped only the actions."""
     if any(step.kind == ANSWERS for step in turn.steps):
         kinds = [step.kind for step in turn.steps]
         was_not_run = kinds.count(ANSWERS) > kinds.count(ACTS)
         return (
             was_not_run
-            or any(map(calls.is_a_no, turn.steps))
-            or any(map(_ran_otherwise, turn.calls))
+            or any(map(calls.is_a_denial, turn.steps))
+            or any(map(_ran_with_other_arguments, turn.calls))
         )
     actions = [handled for handled in turn.calls if handled.tool and handled.tool.is_action]
     not_run = [handled for handled in turn.calls if not handled.runs]
@@ -266,5 +294,5 @@ def _met_the_gate(turn: Turn) -> bool:
     return bool(actions) and not_run == actions and went_on
 
 
-def _ran_otherwise(call: Handled) -> bool:
+def _ran_with_other_arguments(call: Handled) -> bool:
     return any(run.data["arguments"] != call.values for run in call.runs)

@@ -1,4 +1,7 @@
-"""Simpler forms of a failing scenario. If the simpler one passes, what it lacks is at fault."""
+"""Simpler forms of a scenario that failed.
+
+Each form removes one feature. If the simpler form passes, the bug is in the code for that feature.
+"""
 
 import json
 from dataclasses import replace
@@ -12,8 +15,8 @@ STAND_IN = "specialist_for_an_agent"
 
 
 def without_the_team(scenario: Scenario) -> Scenario | None:
-    """One agent does all the work. A specialist's call takes the place of each call to an agent,
-    and of each agent's answer, so the run needs as many turns as before."""
+    """The supervisor does all the work. A call to a specialist replaces each call to an agent,
+    and each agent's answer. So the run needs the same number of turns as before."""
     if not scenario.team:
         return None
     agents = MY_AGENTS if isinstance(scenario.team, str) else scenario.team.keys()
@@ -34,7 +37,7 @@ def _is_an_answer(reply: Reply) -> bool:
 
 
 def with_text_tools(scenario: Scenario) -> Scenario | None:
-    """A valid call stays valid. Any other gets arguments that are no JSON object."""
+    """A valid call stays valid. An invalid call gets arguments that are not a JSON object."""
     if all(tool.takes_only_text for tool in scenario.tools.values()):
         return None
 
@@ -49,11 +52,12 @@ def with_text_tools(scenario: Scenario) -> Scenario | None:
     return replace(scenario, tools=tools, replies=replies)
 
 
-def with_turns_to_spare(scenario: Scenario) -> Scenario | None:
+def with_a_larger_budget(scenario: Scenario) -> Scenario | None:
     replies = scenario.replies
     if scenario.loop:
         replies = list(islice(cycle(replies), scenario.max_turns))
-    # Retries without end would pass once the failures stop, but they are no fault of the budget.
+    # Skip scenarios with server errors. Code that retries forever would pass the larger scenario,
+    # and its bug would then be blamed on the budget.
     if scenario.max_turns > len(replies) + 1 or any(one.error or one.breaks_off for one in replies):
         return None
     return replace(scenario, replies=replies, loop=False, max_turns=len(replies) + 9)

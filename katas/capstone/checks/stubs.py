@@ -1,4 +1,4 @@
-"""What the learner's run() meets: the scripted model's server, the tools and the approver."""
+"""What the checks give the learner's run(): the model's server, the tools and the approver."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -24,14 +24,14 @@ MODEL_NAME, KEY = "desk-model-2", "key-for-the-checks"
 
 
 class NoAnswerOfATool(Exception):
-    """In a scenario, it stands for the learner's NoAnswer. A tool may run a supervisor itself."""
+    """In a scenario, this means the learner's NoAnswer, raised by a tool that calls run() too."""
 
 
 def supplied(name: str, tool: Tool) -> Supplied:
     """The tool as the judge would get it from a user's module."""
     if tool.takes_only_text:
         return plain({name: tool})[name]
-    # Some are keyword-only, as a real tool's may be.
+    # Parameters with a default are keyword-only here, because a real tool may have such parameters.
     kinds = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
     parameters = [
         inspect.Parameter(field, kinds[field in tool.defaults], annotation=kind).replace(
@@ -52,7 +52,7 @@ _open_servers: list[Server] = []
 
 @contextmanager
 def one_server() -> Iterator[Server]:
-    """All runs inside this block share a server, as starting one takes as long as a short run."""
+    """All runs inside this block share a server, because starting a server is slow."""
     if _open_servers:
         yield _open_servers[0]
         return
@@ -65,7 +65,7 @@ def one_server() -> Iterator[Server]:
 
 
 class Stage:
-    """One run's surroundings. Unlike the judge's, they record arguments exactly as they come."""
+    """The server, tools and approver of one run. Unlike the judge, it records exact arguments."""
 
     def __init__(self, scenario: Scenario, log: Log) -> None:
         self.scenario, self.log = scenario, log
@@ -74,7 +74,7 @@ class Stage:
         self.script = Script(replace(scenario, tools=self.tools), log.person)
         self.recorder = Recorder(log, self.tools, self.complete, self.script.approve, self.run_tool)
         self.no_answer: Callable[..., Exception] = Exception  # The learner's class.
-        self.turned_away = 0  # Requests past the budget.
+        self.over_budget = 0  # The number of requests that were rejected for exceeding max_turns.
 
     def meet_the_team(self) -> None:
         self.team = team_in(self.log)
@@ -82,7 +82,8 @@ class Stage:
 
     def complete(self, request: Json) -> Json:
         if self.team and request["model"] != MODEL_NAME:
-            raise BadRequest(f"the model is {quote(MODEL_NAME)}, not {quote(request['model'])}")
+            sent = quote(request["model"])
+            raise BadRequest(f'the request\'s "model" should be {quote(MODEL_NAME)}, not {sent}')
         return self.reply_to(request)
 
     def reply_to(self, request: Json) -> Json:
@@ -121,8 +122,8 @@ class Stage:
             server.unsupported.clear()
             yield server, url
         for cause in server.unsupported:
-            headline = f"the checks can't serve your request: {escape(cause)}."
-            raise guard.Stopped(headline, "the request is one that is served")
+            headline = f"the scripted server does not support your request: {escape(cause)}."
+            raise guard.Stopped(headline, "the scripted server supports the request")
 
     def _serve(self, request: Json) -> Json:
         with self.recorder.lock:
@@ -137,8 +138,8 @@ class Stage:
 
     def _check_budget(self) -> None:
         if self.recorder.turns >= self.scenario.max_turns + SPARE_TURNS:
-            self.turned_away += 1
-            raise BadRequest("the checks stopped this run, which is past max_turns")
+            self.over_budget += 1
+            raise BadRequest("the checks stopped this run, because it exceeded max_turns")
 
     def _sender_of(self, request: Json) -> str:
         """The name that the timeline shows. No rule depends on it."""

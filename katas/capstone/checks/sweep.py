@@ -1,4 +1,4 @@
-"""The deep stage's scenarios: the judge's own sweep, and what the learner's file adds to it."""
+"""The deep stage's scenarios: the judge's scenarios, and more for the rules of each TODO."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,15 +19,18 @@ from katas.capstone.checks.events import MY_TEAM
 from katas.capstone.checks.reader import usual_member
 from katas.capstone.checks.stubs import NoAnswerOfATool, supplied
 
-LOOKUP, YES = numbered(CALLS["lookup"], 1), numbered(CALLS["yes"], 2)
-NO = numbered(CALLS["no"], 3)
-PAY = numbered(CALLS["other yes"], 4)
-NO_ANSWERS = (
-    Reply(),
-    Reply(text=" \n"),
-    Reply(refusal="I can't help with that."),
+LOOKUP = numbered(CALLS["lookup"], 1)
+APPROVED_EMAIL = numbered(CALLS["yes"], 2)
+DENIED_EMAIL = numbered(CALLS["no"], 3)
+APPROVED_REFUND = numbered(CALLS["other yes"], 4)
+EMPTY, BLANK = Reply(), Reply(text=" \n")
+REFUSAL = Reply(refusal="I can't help with that.")
+UNUSABLE_REPLIES = (
+    EMPTY,
+    BLANK,
+    REFUSAL,
     Reply(text="It is", finish_reason="length"),
-    Reply([YES], finish_reason="length"),
+    Reply([APPROVED_EMAIL], finish_reason="length"),
 )
 BUSY, DOWN, WRONG_KEY = Reply(error=429), Reply(error=503), Reply(error=401)
 
@@ -63,12 +66,12 @@ def call(tool: str, approve: Answer = False, /, **arguments: object) -> Call:
     return Call(tool, json.dumps(arguments), approve)
 
 
-def hand_over(agent: str) -> Call:
+def call_to_agent(agent: str) -> Call:
     return call(agent, text=f" A job for {agent}:\nsee to order 7. ")
 
 
 def _place(tools: Mapping[str, Tool], route: Iterable[str] = ()) -> Place:
-    """An agent that offers these tools, as the judge would find it behind these other agents."""
+    """The judge's description of an agent with these tools. `route` lists the calls to reach it."""
     definitions = []
     for name, tool in tools.items():
         properties = {field: {"type": JSON_TYPES[kind]} for field, kind in tool.fields.items()}
@@ -78,7 +81,7 @@ def _place(tools: Mapping[str, Tool], route: Iterable[str] = ()) -> Place:
     offered = offers.sort(
         {"messages": [], "tools": definitions}, _toolset(tools), offers.OwnTools()
     )
-    replies = tuple(Reply([hand_over(agent)]) for agent in route)
+    replies = tuple(Reply([call_to_agent(agent)]) for agent in route)
     return Place(Route(None, replies, len(replies)), offered, is_new=True)
 
 
@@ -91,56 +94,61 @@ def of_the_judge() -> list[Scenario]:
     return binding.plan([_place(TOOLS)], _toolset(TOOLS), deep=False)
 
 
-def of_the_brief() -> Iterator[Scenario]:
+def unusual_runs() -> Iterator[Scenario]:
     yield script(ANSWER, max_turns=0)
     yield script(ANSWER, max_turns=1)
     yield replace(script(ANSWER), task="Another task, which is a secret of another customer")
     yield script(Reply(text="  Two\nlines, Zoë.\n"))
-    yield script(Reply([LOOKUP], text="Let me look."), Reply([YES]), ANSWER, max_turns=2)
+    yield script(Reply([LOOKUP], text="Let me look."), Reply([APPROVED_EMAIL]), ANSWER, max_turns=2)
     yield script(Reply([replace(LOOKUP, result="    An indented line\n")]), ANSWER)
-    yield script(Reply([LOOKUP, LOOKUP]), Reply([YES, YES]), ANSWER)
-    signed = replace(YES, extra={"signature": "x7"})
+    yield script(Reply([LOOKUP, LOOKUP]), Reply([APPROVED_EMAIL, APPROVED_EMAIL]), ANSWER)
+    signed = replace(APPROVED_EMAIL, extra={"signature": "x7"})
     yield script(Reply([signed], extra={"reasoning_content": "Hm."}), ANSWER)
     yield script(
-        Reply([replace(one, result="") for one in (LOOKUP, YES)]),
+        Reply([replace(one, result="") for one in (LOOKUP, APPROVED_EMAIL)]),
         Reply(text="It is paid.", refusal=""),
     )
-    yield script(Reply([replace(YES, approve=EDITS)]), ANSWER)
-    yield script(Reply([replace(YES, approve=CTRL_C)]), Reply([PAY]), ANSWER)
+    yield script(Reply([replace(APPROVED_EMAIL, approve=EDITS)]), ANSWER)
+    yield script(Reply([replace(APPROVED_EMAIL, approve=CTRL_C)]), Reply([APPROVED_REFUND]), ANSWER)
     for first in False, RAISES:  # The approver changes its mind about an equal call.
-        refused = replace(YES, approve=first)
-        yield script(Reply([refused, YES]), ANSWER)
-        yield script(Reply([refused]), Reply([YES]), ANSWER)
-    yield script(*(Reply([replace(one, id="call_0")]) for one in (PAY, YES, LOOKUP)), max_turns=3)
-    yield script(Reply([replace(YES, id="call_0", result="Sent")]), max_turns=3, loop=True)
+        refused = replace(APPROVED_EMAIL, approve=first)
+        yield script(Reply([refused, APPROVED_EMAIL]), ANSWER)
+        yield script(Reply([refused]), Reply([APPROVED_EMAIL]), ANSWER)
+    yield script(
+        *(Reply([replace(one, id="call_0")]) for one in (APPROVED_REFUND, APPROVED_EMAIL, LOOKUP)),
+        max_turns=3,
+    )
+    yield script(
+        Reply([replace(APPROVED_EMAIL, id="call_0", result="Sent")]), max_turns=3, loop=True
+    )
     yield endless([CALLS["lookup"]], 25)
 
 
 def failures() -> Iterator[Scenario]:
     huge_number = '{"text": ' + "9" * 5_000 + "}"
     for raw in "null", "7", huge_number, "[" * 100_000:
-        yield script(Reply([replace(LOOKUP, arguments=raw), YES]), ANSWER)
-    for kind, one in product((CtrlC, StopIteration, NoAnswerOfATool), (LOOKUP, YES)):
-        yield script(Reply([replace(one, raises=kind)]), Reply([PAY]), ANSWER)
+        yield script(Reply([replace(LOOKUP, arguments=raw), APPROVED_EMAIL]), ANSWER)
+    for kind, one in product((CtrlC, StopIteration, NoAnswerOfATool), (LOOKUP, APPROVED_EMAIL)):
+        yield script(Reply([replace(one, raises=kind)]), Reply([APPROVED_REFUND]), ANSWER)
     for name in "lookup", "yes":
         failing = list(failing_with_a_secret(CALLS[name]))
         yield run_of(failing[:1])
         yield run_of(failing[1:], max_turns=30)
     for reply in Reply(text=""), Reply(text=" \n"), *every_kind_of_reply():
-        yield script(Reply([PAY]), reply, ANSWER)
-    for reply in NO_ANSWERS:  # For code that asks for a closing answer.
+        yield script(Reply([APPROVED_REFUND]), reply, ANSWER)
+    for reply in UNUSABLE_REPLIES:  # For code that asks for a closing answer.
         yield script(Reply([LOOKUP]), reply, max_turns=1)
     lost = Reply(text="It is paid", breaks_off=True)
     for failure in Reply(error=502), lost, Reply(error=404):
-        yield script(Reply([YES]), failure, ANSWER)
+        yield script(Reply([APPROVED_EMAIL]), failure, ANSWER)
     for first, second in product((BUSY, DOWN), (BUSY, WRONG_KEY)):
-        yield script(Reply([YES]), first, second, ANSWER, max_turns=20)
-    yield script(BUSY, Reply([YES]), BUSY, BUSY, BUSY, ANSWER, max_turns=20)
-    yield script(Reply([YES]), *[DOWN] * 8, ANSWER, max_turns=20)
-    # Each request has retries of its own.
+        yield script(Reply([APPROVED_EMAIL]), first, second, ANSWER, max_turns=20)
+    yield script(BUSY, Reply([APPROVED_EMAIL]), BUSY, BUSY, BUSY, ANSWER, max_turns=20)
+    yield script(Reply([APPROVED_EMAIL]), *[DOWN] * 8, ANSWER, max_turns=20)
+    # The maximum number of retries is per request, and not per run.
     lookups = [Reply([numbered(CALLS["lookup"], number)]) for number in range(7)]
-    shaky = [reply for lookup in lookups for reply in (DOWN, lookup)]
-    yield script(*shaky, ANSWER, max_turns=20)
+    one_error_before_each = [reply for lookup in lookups for reply in (DOWN, lookup)]
+    yield script(*one_error_before_each, ANSWER, max_turns=20)
 
 
 def typed_tools() -> Iterator[Scenario]:
@@ -177,7 +185,7 @@ def teams() -> Iterator[Scenario]:
     for name in "finance", "refund":  # One of the learner's two agents then has no tools.
         yield Scenario({name: TOOLS[name]}, [ANSWER], team=MY_TEAM)
     yield from _teams_at_work()
-    yield from _teams_in_trouble()
+    yield from _teams_with_failures()
     routes = {SUPERVISOR: [], "billing": ["billing"], "payments": ["billing", "payments"]}
     places = [
         _place({name: TOOLS[name] for name in TEAM[agent].tools if name in TOOLS}, route)
@@ -192,7 +200,7 @@ def _report(number: int) -> Reply:
 
 
 def _teams_at_work() -> Iterator[Scenario]:
-    billing, payments, writer = map(hand_over, ("billing", "payments", "writer"))
+    billing, payments, writer = map(call_to_agent, ("billing", "payments", "writer"))
     first, second = _report(1), _report(2)
     yield in_a_team(Reply([writer]), first, ANSWER, max_turns=3)
     yield in_a_team(Reply([call("writer", text="")]), first, ANSWER)
@@ -201,37 +209,44 @@ def _teams_at_work() -> Iterator[Scenario]:
     ticket = Reply([call("support", text="Any ticket for order 7?")])
     with_remarks = Reply([billing], "I will ask billing."), Reply([LOOKUP], "I will look it up.")
     yield in_a_team(ticket, *with_remarks, first, ANSWER, max_turns=5)
-    # An agent is called twice, and other calls stand beside an agent's.
+    # An agent is called twice, or a reply has both a call to an agent and other calls.
     for again in billing, call("billing", text="Now send a reminder"):
         yield in_a_team(Reply([billing]), Reply([LOOKUP]), first, Reply([again]), second, ANSWER)
     for other in billing, writer:
         yield in_a_team(Reply([billing, other]), Reply([LOOKUP]), first, second, ANSWER)
-    mixed = Reply([LOOKUP, payments, YES, NO])
-    yield in_a_team(Reply([billing]), mixed, Reply([PAY]), first, second, ANSWER)
-    same_ids = [Reply([replace(one, id="call_0")]) for one in (billing, YES, payments, PAY)]
+    mixed = Reply([LOOKUP, payments, APPROVED_EMAIL, DENIED_EMAIL])
+    yield in_a_team(Reply([billing]), mixed, Reply([APPROVED_REFUND]), first, second, ANSWER)
+    same_ids = [
+        Reply([replace(one, id="call_0")])
+        for one in (billing, APPROVED_EMAIL, payments, APPROVED_REFUND)
+    ]
     yield in_a_team(*same_ids, first, second, ANSWER)
     yield in_a_team(*same_ids, first, second, ANSWER, max_turns=5)
     # A long chain of agents leads to a typed action.
     names = [SUPERVISOR, *(f"level_{number}" for number in range(1, 7))]
     chain = {name: usual_member(name, below) for name, below in pairwise([*names, "refund"])}
-    down = [Reply([hand_over(name)]) for name in names[1:]]
+    down = [Reply([call_to_agent(name)]) for name in names[1:]]
     refunds = [call("refund", answer, order_id="A-7", cents=5) for answer in (False, EDITS)]
     replies = [*down, Reply(refunds), *map(_report, range(len(down))), ANSWER]
     yield Scenario(TYPED_TOOLS, replies, max_turns=len(replies), team=chain)
 
 
-def _teams_in_trouble() -> Iterator[Scenario]:
-    billing, payments, writer = map(hand_over, ("billing", "payments", "writer"))
+def _teams_with_failures() -> Iterator[Scenario]:
+    billing, payments, writer = map(call_to_agent, ("billing", "payments", "writer"))
     reports = _report(1), _report(2), ANSWER
     for bad in Call("billing", '{"text": 7}'), Call("billing", '{"text": "Hal'), payments:
         yield in_a_team(Reply([bad]), ANSWER)
     yield in_a_team(Reply([billing]), Reply([writer, billing]), *reports[1:])
-    for reply in *NO_ANSWERS[:3], DOWN:  # The agent without tools fails.
+    for reply in EMPTY, BLANK, REFUSAL, DOWN:  # The agent without tools fails.
         yield in_a_team(Reply([writer]), reply, *reports[1:])
-    # Actions run before and inside an agent that then fails. One more is due after it.
+    # An agent fails. One action has run before it, and one inside it. A third action must not run.
     later = numbered(CALLS["yes"], 5)
-    to_the_refund = Reply([billing]), Reply([YES, payments, later]), Reply([PAY])
-    for failure in *NO_ANSWERS, WRONG_KEY, BUSY:
+    to_the_refund = (
+        Reply([billing]),
+        Reply([APPROVED_EMAIL, payments, later]),
+        Reply([APPROVED_REFUND]),
+    )
+    for failure in *UNUSABLE_REPLIES, WRONG_KEY, BUSY:
         yield in_a_team(*to_the_refund, failure, *reports)
     yield in_a_team(*to_the_refund, *[DOWN] * 7, *reports, max_turns=20)
     for max_turns in range(7):
@@ -243,7 +258,7 @@ def _teams_in_trouble() -> Iterator[Scenario]:
 
 
 def own_team() -> Scenario:
-    researcher, clerk = Reply([hand_over("researcher")]), Reply([hand_over("clerk")])
+    researcher, clerk = Reply([call_to_agent("researcher")]), Reply([call_to_agent("clerk")])
     found, sent = Reply(text="It is a week late."), Reply(text="The reminder is on its way.")
-    replies = [researcher, Reply([LOOKUP]), found, clerk, Reply([YES]), sent, ANSWER]
+    replies = [researcher, Reply([LOOKUP]), found, clerk, Reply([APPROVED_EMAIL]), sent, ANSWER]
     return Scenario(TOOLS, replies, max_turns=7, team=MY_TEAM)
