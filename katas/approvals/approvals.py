@@ -1,14 +1,20 @@
-"""The approvals kata: a human in the loop who answers tomorrow.
+"""The approvals kata: the approver may answer tomorrow.
 
-This is kata 1's loop when the approver isn't there yet. Read SavedRun and Store.save in
-store.py, fill in TODO 1 to 4, then run:
+This is kata 1's loop for an approver who does not answer immediately. The loop saves the run in a
+store and stops. Later, another process loads the run and continues it.
+
+First read SavedRun and Store.save in store.py. Then fill in TODO 1 to 4, and run the checks:
     python3 -m unittest -v katas/approvals/test_approvals.py
 
-These hold everywhere:
-- An action runs at most once. The process may die between any two lines, and another may be
-  working on the same run. Only what is in the store lasts.
-- Let Stale propagate from store.save: it means that the other process won.
-- Each function that returns a run returns it as it has been saved.
+Two things can happen at any time:
+- The process may crash between any two lines. Then everything that is not in the store is lost.
+- Another process may work on the same run at the same time.
+
+These rules apply to all TODOs:
+- An action runs at most once.
+- If store.save raises Stale, let that exception propagate. Stale means that another process has
+  saved the run after you loaded it.
+- When a method returns a run, the returned run must be equal to the run in the store.
 """
 
 from collections.abc import Callable, Mapping
@@ -23,7 +29,11 @@ class Model(Protocol):
 
 
 def record(run: SavedRun, event: str, name: str, said: str) -> None:
-    """Close a turn: trace it, tell the model, and make the run "running". It does not save."""
+    """Record how a step ended. This function changes `run`, but does not save it.
+
+    It appends (event, name) to the trace, and appends `name` and `said` to the history for the
+    model. It also sets the status to "running", and clears the pending step.
+    """
     run.trace.append((event, name))
     run.history.append(f"{name}: {said}")
     run.status, run.pending = "running", None
@@ -41,7 +51,10 @@ class Supervisor:
         return self.carry_on(run_id)
 
     def carry_on(self, run_id: str) -> SavedRun:
-        """Take the saved run as far as it can go alone. This is also how to recover a crash."""
+        """Continue the saved run until it ends or must wait for a person. Returns the run.
+
+        "Carry on" means "continue". This method also continues a run after a crash.
+        """
         run = self.store.load(run_id)
         while run.status == "running":
             if len(run.trace) >= run.max_turns:
@@ -58,7 +71,7 @@ class Supervisor:
         return run
 
     def take(self, run: SavedRun, step: Step) -> None:
-        """A step that needs no approval."""
+        """Handle a step that needs no approval."""
         if step.kind == "answer":
             run.status, run.answer = "answered", step.text
             run.trace.append(("answer", ""))
@@ -68,21 +81,31 @@ class Supervisor:
             record(run, "unknown", step.name, "there is no such name")
 
     def pause(self, run: SavedRun, step: Step) -> None:
-        # TODO 1: wait for tomorrow.
-        # From now on, any process must find the run "paused", with exactly this step pending.
-        # Run and trace nothing.
+        # TODO 1: pause the run.
+        # Make the run wait for approval of `step`.
+        # - After this method returns, any process that loads the run must see the status "paused".
+        #   It must also see exactly this step in run.pending.
+        # - Do not run the action, and do not append anything to the trace.
         raise NotImplementedError("TODO 1")
 
     def resume(self, run_id: str, turn: int, approved: object) -> SavedRun:
-        """`turn` is run.turns as the approver saw it: it says which action they mean."""
-        # TODO 2: the answer arrives. Replace the starter code, which checks nothing.
-        # An answer counts only while the saved run is "paused" at exactly that turn. Any other
-        # answer raises Stale and changes nothing. That must be true even if another process changes
-        # the run just after you have checked it.
-        # Only True itself is a yes: `approved` may be anything, such as None or a form's "no".
-        # A yes runs the action, through self.perform. A no is recorded in the saved run as
-        # "denied", with the action's name and a few words for the model.
-        # After either, the run goes on as far as it can alone, and you return it.
+        """`approved` is the approver's answer. `turn` shows which action the answer is about.
+
+        `turn` is the value that run.turns had when the approver saw the action.
+        """
+        # TODO 2: handle the approver's answer.
+        # Run the pending action or deny it, and then continue the run. Replace the starter code,
+        # which checks nothing.
+        # - Accept the answer only if the saved run is "paused" and its `turns` equals `turn`.
+        #   Otherwise, raise Stale and change nothing.
+        # - Another process may change the run just after you have checked it. In that case too,
+        #   this method must raise Stale and change nothing.
+        # - The action is approved only if `approved` is True. Any other value, such as None or the
+        #   string "no" from a web form, means that the action is denied.
+        # - If the action is approved, run it through self.perform.
+        # - If the action is denied, record this in the saved run: the event "denied", the action's
+        #   name, and a few words that tell the model what happened.
+        # - In both cases, continue the run until it ends or must wait again. Return the run.
         if approved:
             self.perform(self.store.load(run_id))
         return self.carry_on(run_id)
@@ -90,28 +113,45 @@ class Supervisor:
     def perform(self, run: SavedRun) -> None:
         step = run.pending
         assert step is not None
-        # TODO 3: at most once.
-        # The pending action runs, and the saved run records "ran" with its whole result. The
-        # starter code does that much, but a crash or a second process makes it run twice.
-        # Of two processes with the same step, only one may run the action. The other gets Stale.
-        # A crash or an exception can lose the result of an action that has started. The store must
-        # already say "outcome_unknown", with the step still pending and nothing else changed.
-        # The action's exception propagates, even a KeyboardInterrupt. You may add a line to the
-        # history, but never the exception's text: it may hold a secret, and the model reads it.
+        # TODO 3: run the pending action at most once.
+        # The starter code runs the action and saves the result. But after a crash, or with a second
+        # process, the action can run twice. Change the code so that this cannot happen.
+        # - Before the action starts, the saved run must have the status "outcome_unknown", and the
+        #   step must still be pending. If a crash or an exception then loses the result, this
+        #   status shows that the action may have run.
+        # - Until the action returns, change nothing else in the saved run. There is one allowed
+        #   change: you may append a line to the history.
+        # - If two processes try to perform the same step, only one process may run the action. The
+        #   other process must get Stale.
+        # - After the action returns, record this in the saved run: the event "ran", the action's
+        #   name, and its complete result.
+        # - If the action raises an exception, let the exception propagate. This includes
+        #   KeyboardInterrupt. The saved run stays "outcome_unknown", with the step still pending.
+        # - Never put the exception's text into the history. That text may contain a secret, and the
+        #   model reads the history.
         record(run, "ran", step.name, self.actions[step.name](step.text))
         self.store.save(run)
 
     def settle(self, run_id: str, turn: int, happened: bool) -> SavedRun:
-        """A person has found out whether the action of that turn took effect."""
-        # TODO 4: a person settles an unknown outcome. Never run the action here.
-        # Their answer counts only while the saved run is "outcome_unknown" at exactly that turn.
-        # Any other raises Stale and changes nothing, as in TODO 2, also in a race.
-        # An action that happened is recorded in the saved run as "ran", with its name, and the run
-        # goes on. Its result is lost, so tell the model in your own words that it ran.
-        # An action that did not happen waits for a new approval: the run is "paused" at that step.
-        # Either way, return the run.
-        # If `happened` is neither True nor False, such as None or a form's "no", don't guess.
-        # Raise TypeError and change nothing.
+        """To "settle" an unknown outcome means to say whether the action really happened.
+
+        A person has checked this, for example in the list of sent emails. `happened` is the
+        person's answer about the action of the turn `turn`.
+        """
+        # TODO 4: settle an unknown outcome.
+        # Update the saved run with the person's answer, and return the run.
+        # - Never run the action in this method.
+        # - If `happened` is neither True nor False, raise TypeError and change nothing. Examples
+        #   are None, and the string "no" from a web form.
+        # - Accept the answer only if the saved run is "outcome_unknown" and its `turns` equals
+        #   `turn`. Otherwise, raise Stale and change nothing.
+        # - Another process may change the run just after you have checked it. In that case too,
+        #   this method must raise Stale and change nothing.
+        # - If the action happened, record this in the saved run: the event "ran" and the action's
+        #   name. The action's result is lost, so tell the model in your own words that the action
+        #   ran. Then continue the run until it ends or must wait again.
+        # - If the action did not happen, it needs a new approval. Save the run as "paused", with
+        #   the same step pending.
         raise NotImplementedError("TODO 4")
 
 

@@ -1,4 +1,7 @@
-"""Given: saved runs, as versioned JSON in SQLite. The README's diagram shows their states."""
+"""Given: the store, which keeps each run as JSON in an SQLite database.
+
+The diagram in README.md shows the statuses that a run can have.
+"""
 
 import json
 import sqlite3
@@ -25,17 +28,17 @@ class SavedRun:
     status: str = "running"
     turns: int = 0
     trace: list[tuple[str, str]] = field(default_factory=list)
-    pending: Step | None = None  # The action that waits, or whose outcome is unknown.
+    pending: Step | None = None  # The action that waits for approval, or has an unknown outcome.
     answer: str | None = None
-    revision: int = 0  # For optimistic locking: how often the run had been saved when loaded.
+    revision: int = 0  # Counts the saves. Store.save uses it to notice that a copy is out of date.
 
 
 class Stale(Exception):
-    """The run is not in the state that the caller expects: another process changed it."""
+    """The caller's information about the run is out of date: another process changed the run."""
 
 
 class BadSavedRun(Exception):
-    """The run is missing, damaged or of a newer version. Nothing has been changed."""
+    """The run is missing, is damaged, or has a newer format. Nothing has been changed."""
 
 
 class Store:
@@ -43,7 +46,7 @@ class Store:
         self.path = path
         self._syncs_fully = False
         with self._errors():
-            # No open transactions: each statement below is complete on disk when it returns.
+            # Autocommit: when an SQL statement returns, its change is already on the disk.
             self.database = sqlite3.connect(path, isolation_level=None, timeout=30)
 
     def close(self) -> None:
@@ -57,7 +60,7 @@ class Store:
             )
             insert = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?)"
             if not self.database.execute(insert, (run.id, run.revision, _encode(run))).rowcount:
-                raise Stale(f"There is a run {run.id!r} already.")
+                raise Stale(f"A run with the id {run.id!r} already exists.")
 
     def ids(self) -> list[str]:
         with self._errors():
@@ -66,7 +69,7 @@ class Store:
             return [row[0] for row in self.database.execute("SELECT id FROM runs ORDER BY rowid")]
 
     def load(self, run_id: str) -> SavedRun:
-        """A copy. Changing it changes nothing until it is saved."""
+        """Returns a copy of the saved run. Your changes reach the store only when you save it."""
         with self._errors():
             select = "SELECT revision, run FROM runs WHERE id = ?"
             row = self.database.execute(select, (run_id,)).fetchone()
@@ -78,20 +81,30 @@ class Store:
             raise BadSavedRun(f"The saved run {run_id!r} is damaged: {error}.") from None
 
     def save(self, run: SavedRun) -> None:
-        """Raises Stale, and saves nothing, if anyone else has saved since this copy was read."""
+        """Save this copy of the run.
+
+        If another copy of the run was saved after this copy was loaded, this method raises Stale
+        and saves nothing. You can save the same copy several times.
+        """
         update = "UPDATE runs SET revision = revision + 1, run = ? WHERE id = ? AND revision = ?"
         with self._errors():
             self._sync_fully()
             if not self.database.execute(update, (_encode(run), run.id, run.revision)).rowcount:
-                raise Stale(f"Someone else has moved the run {run.id!r} on.")
+                raise Stale(f"Another process has changed the run {run.id!r}.")
         run.revision += 1
 
     def _sync_fully(self) -> None:
-        """SQLite commits by deleting its journal. Only EXTRA syncs the folder after that, so
-        that a power cut can't undo the commit. This reads the file, so it waits for a write."""
+        """Make sure that a power failure cannot undo a save.
+
+        SQLite commits a change by deleting its journal file. Only the setting EXTRA also writes
+        that deletion to the disk immediately.
+
+        Changing the setting reads the database file. So it is not changed in __init__, but just
+        before this store's first write.
+        """
         if not self._syncs_fully:
             self.database.execute("PRAGMA synchronous = EXTRA")
-            self.database.execute("PRAGMA fullfsync = ON")  # On macOS, a sync may stop at a cache.
+            self.database.execute("PRAGMA fullfsync = ON")  # On macOS, also flush the disk cache.
             self._syncs_fully = True
 
     @contextmanager
@@ -117,10 +130,10 @@ def _decode(run_id: str, revision: int, text: str) -> SavedRun:
     if type(data["version"]) is int and data["version"] > VERSION:
         raise BadSavedRun(
             f"The saved run {run_id!r} has version {data['version']}, and this code reads "
-            f"version {VERSION}. Open it with a newer release."
+            f"version {VERSION}. Open the run with a newer release of the course."
         )
     waiting = data["status"] in ("paused", "outcome_unknown")
-    sound = {
+    is_valid = {
         "version": data["version"] == VERSION,
         "status": data["status"] in STATUSES,
         "max_turns": type(data["max_turns"]) is int,
@@ -130,7 +143,7 @@ def _decode(run_id: str, revision: int, text: str) -> SavedRun:
         "pending": _texts(data["pending"], 3) or (data["pending"] is None and not waiting),
         "answer": isinstance(data["answer"], str | None),
     }
-    for name, ok in sound.items():
+    for name, ok in is_valid.items():
         if not ok:
             raise ValueError(f"its {name} is not valid")
     del data["version"]

@@ -32,11 +32,11 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
         answers.close()
         world.release()
     if log.of(HOLDS):
-        log.outcome = f"the store holds {saved(log)}"
+        log.outcome = f"the store contains {saved(log)}"
 
 
 def saved(log: Log) -> Snapshot:
-    """What the store holds."""
+    """The run that is in the store now."""
     last: Snapshot = next(e.data["value"] for e in reversed(log.events) if e.kind in (HOLDS, SAVES))
     return last
 
@@ -69,7 +69,7 @@ class Player:
         self.world = world
         self.log = world.log
         self.numbers = count(1)
-        self.kept: tuple[str, Any] | None = None  # A process that lives on, and its Supervisor.
+        self.kept: tuple[str, Any] | None = None  # A reused process, and its Supervisor.
 
     def make(self, move: Move) -> None:
         world = self.world
@@ -123,7 +123,7 @@ class Player:
         return self.scenario.saved_as == "outcome_unknown"
 
     def _recorded(self, name: str, call: Callable[[], object], **shown: object) -> Any:
-        """Record a call and its end, and give back what it raised."""
+        """Record a call and how it ends. Returns the exception that the call raised, if any."""
         world, process = self.world, self.world.process
 
         def while_alive(**_: object) -> object:
@@ -142,7 +142,7 @@ class Player:
         return event.data.get("error")
 
     def _supervisor(self) -> Any:
-        """One whose own calls of `pause` and `perform` are recorded too."""
+        """A Supervisor whose own calls of `pause` and `perform` are recorded too."""
         supervisor = self.world.supervisor(self.code)
         own_pause, own_perform = supervisor.pause, supervisor.perform
 

@@ -32,19 +32,19 @@ def read(file: Table) -> Scenario:
     if "answer" in kinds:
         del kinds[kinds.index("answer") :]
     elif len(steps) < max_turns:
-        cause = f"they run out after {len(steps)} of {max_turns} turns. End with an answer"
+        cause = f"the steps end after {len(steps)} of {max_turns} turns. Add an answer at the end"
         raise file.fault("steps", cause)
     actions = [turn for turn, kind in enumerate(kinds, 1) if kind == "act"]
 
     saved_as = file.choice("saved_as", ("paused", "outcome_unknown"), "")
     if saved_as and not actions:
-        raise file.fault("saved_as", "the run never reaches an act, so it can't wait at one")
+        raise file.fault("saved_as", "this key needs an act step, but the run never reaches one")
     replies: dict[str, str] = {}
     for key in "specialists", "actions":
         for name, texts in file.cast(key).items():
             file.warn_if_near(key, name, [step.name for step in steps])
             if len(texts) > 1:
-                raise file.fault(key, f"in this kata, {quote(name)} has only one reply")
+                raise file.fault(key, f"in this kata, {quote(name)} can have only one reply")
             replies |= {name: texts[0]} if texts else {}
     keys = ("approve", "deny", "resume", "settle", "carry_on", "crash", "second_click", "error")
     moves = [_move(move, actions) for move in file.tables("moves", keys, "move", maximum=MAX_MOVES)]
@@ -68,7 +68,7 @@ def _step(table: Table) -> Step:
 
 
 def _move(table: Table, actions: Sequence[int]) -> Move:
-    # Beside `resume`, which gives the turn, `approve` is the answer.
+    # In a move with `resume`, that key gives the turn number, and `approve` gives the answer.
     answers = "resume" if "resume" in table else "approve"
     kind = table.one_of((answers, "deny", "settle", "carry_on"))
     if kind == "carry_on":
@@ -77,10 +77,10 @@ def _move(table: Table, actions: Sequence[int]) -> Move:
         move = CARRY_ON
     else:
         if type(table.raw(kind)) is not int:
-            raise table.fault(kind, f"should be the turn of an act, as in {kind} = 1")
+            raise table.fault(kind, f"should be an act's turn number, as in {kind} = 1")
         turn = table.whole(kind, maximum=MAX_TURNS)
         if turn not in actions:
-            cause = f"the run reaches no act at turn {turn}, so this move can only be refused"
+            cause = f"the run has no act at turn {turn}, so correct code always rejects this move"
             table.warn(kind, cause)
         answer = _answer(table) if kind == "resume" else kind == "approve"
         move = settle(turn) if kind == "settle" else resume(turn, answer)
@@ -89,7 +89,8 @@ def _move(table: Table, actions: Sequence[int]) -> Move:
     error = errors.read(table, "ConnectionError")
     at = table.choice(key, POINTS, "")
     if move.answer is not True and (at in (BEFORE_ACTION, AFTER_ACTION) or "error" in table):
-        raise table.fault("error" if "error" in table else key, "only approve runs an action")
+        cause = "this needs an action that runs, but only a move with approve runs an action"
+        raise table.fault("error" if "error" in table else key, cause)
     return move._replace(
         at=at,
         rivals=[move] if "second_click" in table else (),
@@ -101,5 +102,5 @@ def _answer(table: Table) -> Answer:
     table.raw("approve")
     answer = approver.read(table, (NOTHING, COROUTINE))
     if isinstance(answer, type):
-        raise table.fault("approve", "resume is given an answer, so nobody can raise an error")
+        raise table.fault("approve", "resume takes a value, so the approver cannot raise an error")
     return answer

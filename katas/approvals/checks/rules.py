@@ -1,10 +1,11 @@
 """Judges the recorded events. Each save must be an arrow of the README's state diagram.
 
-A rule's id starts with the method that was at work, as in "settle.stale_propagates".
+A rule's id starts with the method that was running, as in "settle.stale_propagates".
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from harness.events import ACTS, CALLS, RAISES, RETURNS, Event, Log
@@ -21,47 +22,68 @@ WAITS_AS = {"resume": "paused", "perform": "paused", "settle": "outcome_unknown"
 
 _RULES = {
     "that_turn_only": Rule(
-        "an answer counts only for the turn that waits for it",
-        "Before you change anything, compare both the saved status and the saved turn.",
+        "an answer is accepted only if the run is waiting for it at that turn",
+        "Before you change anything, check both the `status` and the `turns` of the saved run.",
     ),
     "same_copy": Rule(
-        "no process overwrites another's work",
-        "Don't load the run again: the save compares revisions (optimistic locking).",
+        "a process never overwrites the changes of another process",
+        "Load the run once, and then check, change and save that same copy. If you load the run "
+        "again, store.save cannot notice that another process has changed it.",
     ),
     "stale_propagates": Rule(
-        "Stale propagates", "Don't catch Stale, and don't try again: the other process won."
+        "Stale propagates",
+        "Do not catch Stale, and do not try again. Another process has already changed the run.",
     ),
-    "only_a_yes": Rule("only a yes runs an action", "Only resume with approved=True may run it."),
+    "only_a_yes": Rule(
+        "only an approved action runs",
+        "An action may run only after resume is called with approved=True.",
+    ),
     "no_guess": Rule(
         "only True or False settles an outcome",
-        'Python counts "no" as true. A wrong guess loses the action, or repeats it.',
+        'Check the type of `happened` first. In an `if`, Python treats the string "no" as true. '
+        "If your code guesses wrongly, the action never runs, or it runs twice.",
     ),
     "error_text": Rule(
-        "an exception's text stays out of the history",
-        "It may hold a password or a customer's data, and the model reads the history.",
+        "an exception's text is never put into the history",
+        "Use fixed words instead. The exception's text may contain a password or a customer's "
+        "data, and the model reads the history.",
     ),
     "at_most_once": Rule(
         "an action runs at most once",
-        'Save the run as "outcome_unknown" first. Then run the action, once.',
+        'First save the run as "outcome_unknown". Then run the action once.',
     ),
-    "exact_step": Rule("what runs is what was approved", "Use the pending step as it is."),
-    "error_propagates": Rule("an action's error propagates", "Don't catch the action's error."),
+    "exact_step": Rule(
+        "exactly the approved step runs",
+        "Use the name and the text of run.pending, and do not change them.",
+    ),
+    "error_propagates": Rule(
+        "an action's exception propagates",
+        "Do not catch the action's exception, or raise it again after you catch it.",
+    ),
     "saves_the_next_state": Rule(
-        "each save leaves the run in its next state",
-        "A process may die after any save. Change only what the TODO names, and then save.",
+        "each save is one arrow of the README's diagram",
+        "The process may crash after any save, so each saved run must be correct. Change only the "
+        "fields that the TODO describes, and then save.",
     ),
     "model_is_told": Rule(
-        "the model is told what happened", "record() writes the trace and the history."
+        "the model is told what happened",
+        "Call record(). It appends to the trace, and writes its argument `said` into the history.",
     ),
     "model_waits": Rule(
-        "the model is asked only for the next step", "Leave the model to carry_on."
+        "the model is asked only when the run needs its next step",
+        "Do not call the model yourself. carry_on calls the model.",
     ),
-    "does_its_work": Rule("the method does its work", "Only what is in the store lasts."),
+    "does_its_work": Rule(
+        "the method does everything that its TODO asks for",
+        "Compare your method with the rules of its TODO. A change to the run is lost unless you "
+        "save it with self.store.save(run).",
+    ),
     "returns_the_saved_run": Rule(
-        "a run is returned as it has been saved",
-        "Change and save the same object. carry_on returns the run after its further steps.",
+        "the returned run is equal to the run in the store",
+        "Change and save the same object. If the run continues, return the result of carry_on, "
+        "because that result includes the later steps.",
     ),
-    "no_crash": Rule("the code does not crash"),
+    "no_crash": Rule("the code raises no unexpected exception"),
 }
 RULES, TODOS = by_part({1: "pause", 2: "resume", 3: "perform", 4: "settle"}, _RULES)
 RULES |= {f"{given}.{name}": _RULES[name] for given in ("start", "carry_on") for name in _RULES}
@@ -69,25 +91,25 @@ RULES |= {f"{given}.{name}": _RULES[name] for given in ("start", "carry_on") for
 
 @dataclass
 class Request:
-    """One move of one process, and how far it has come."""
+    """One move of one process, and what the process has done so far."""
 
     process: str
     method: str
     turn: int
-    yes: bool  # approved, or happened.
-    inside: list[str]  # The methods at work, outermost first.
-    truthy: bool = False  # The answer is no yes, but Python counts it as true.
+    yes: bool  # The argument `approved` or `happened` is True.
+    inside: list[str]  # The methods that are running, outermost first.
+    truthy: bool = False  # `approved` is truthy, but it is not True.
     is_unclear: bool = False  # `happened` is neither True nor False.
-    in_time: bool = True  # At its start, the run was waiting for it.
-    overtaken: bool = False  # Another process has saved since then.
-    copy: Run | None = None  # What it last loaded or saved.
-    step: Step | None = None  # The model's, until its turn is saved.
-    asked_about: Run | None = None
-    claim: Run | None = None  # Its own save as "outcome_unknown".
+    in_time: bool = True  # When the move started, the run was waiting for this answer.
+    overtaken: bool = False  # Another process has saved the run since the move started.
+    copy: Run | None = None  # The run that this process last loaded or saved.
+    step: Step | None = None  # The model's latest step, until that turn is saved.
+    asked_about: Run | None = None  # The process's copy when it asked the model for `step`.
+    claim: Run | None = None  # The run that this process saved as "outcome_unknown".
     acted: bool = False
     result: str | None = None
-    done: bool = False  # The result, the refusal or the settlement is saved.
-    errors: list[Event] = field(default_factory=list)  # These must propagate.
+    done: bool = False  # The action's result, the denial or the settled outcome is saved.
+    errors: list[Event] = field(default_factory=list)  # These exceptions must propagate.
 
     def is_awaited_by(self, run: Run) -> bool:
         return (run.status, run.turns) == (WAITS_AS.get(self.method), self.turn)
@@ -101,9 +123,15 @@ def judge(scenario: Scenario, log: Log) -> None:
     Judge(scenario, log).read_all()
 
 
+# These fields must match exactly. The history may grow, and the revision changes with each save.
+EXACT_FIELDS = ("status", "turns", "pending", "trace", "max_turns", "answer")
+_exact_values = attrgetter(*EXACT_FIELDS)
+
+
 def _same(one: Run, other: Run) -> bool:
-    """But for the revision, and for lines that `other` adds to the history."""
-    return one[:6] == other[:6] and other.history[: len(one.history)] == one.history
+    """Whether two runs are equal, except for the revision and new history lines in `other`."""
+    keeps_the_history = other.history[: len(one.history)] == one.history
+    return keeps_the_history and _exact_values(one) == _exact_values(other)
 
 
 class Judge:
@@ -112,8 +140,8 @@ class Judge:
     def __init__(self, scenario: Scenario, log: Log) -> None:
         self.scenario = scenario
         self.log = log
-        self.versions: list[Run] = []  # What the store has held, by revision.
-        self.requests: list[Request] = []  # The last is at work, and the others wait.
+        self.versions: list[Run] = []  # Every version of the saved run, by revision.
+        self.requests: list[Request] = []  # The last request is running, and the others wait.
 
     def read_all(self) -> None:
         readers: dict[str, Callable[[], object]] = {
@@ -145,7 +173,7 @@ class Judge:
 
     def broke(self, rule: str, what: str, *details: str) -> NoReturn:
         method = self.request.inside[-1]
-        raise Violation(f"{method}.{rule}", self.event, f"{method} {what}", details)
+        raise Violation(f"{method}.{rule}", self.event, f"{method}() {what}", details)
 
     def calls(self) -> None:
         process, method, data = self.event.actor, self.event.to, self.event.data
@@ -178,28 +206,31 @@ class Judge:
 
     def without_a_yes(self, what: str) -> NoReturn:
         why = [WHY_NOT_TRUTH] if self.request.truthy else []
-        self.broke("only_a_yes", f"{what}, but it was given no approval.", *why)
+        self.broke("only_a_yes", f"{what}, but the action was not approved.", *why)
 
     def loads(self) -> None:
         self.request.copy = self.value
 
     def guesses(self, what: str) -> NoReturn:
-        should = "It should raise TypeError and change nothing."
+        should = "Your code should raise TypeError and change nothing."
         self.broke("no_guess", f"{what}, but `happened` is neither True nor False. {should}")
 
     def may_go_on(self, what: str) -> None:
         if self.request.is_unclear:
             self.guesses(what)
         if any(event.kind == TOO_LATE for event in self.request.errors):
-            self.broke("stale_propagates", f"{what} after store.save raised Stale. It should stop.")
+            should = "Your code should let Stale propagate."
+            self.broke("stale_propagates", f"{what} after store.save raised Stale. {should}")
 
     def too_late(self, what: str) -> NoReturn:
         request = self.request
         if request.in_time:
-            cause = "another process had moved the run on. It should raise Stale."
+            cause = "another process has changed the run. Your code should raise Stale."
             self.broke("same_copy", f"{what}, but {cause}")
-        wanted = f"{WAITS_AS[request.method]} at turn {request.turn}"
-        cause = f"It should raise Stale and change nothing, as the run is not {wanted}."
+        wanted = f'"{WAITS_AS[request.method]}" at turn {request.turn}'
+        cause = (
+            f"The saved run is not {wanted}, so your code should raise Stale and change nothing."
+        )
         self.broke("that_turn_only", f"{what}. {cause}")
 
     def model_is_asked(self) -> None:
@@ -209,7 +240,7 @@ class Judge:
             self.too_late("asks the model")
         running = request.copy and request.copy.status == "running"
         if not running or request.step or request.inside[-1] in ("pause", "perform"):
-            self.broke("model_waits", "asks the model, but it is not the model's turn.")
+            self.broke("model_waits", "asks the model, but the run does not need a new step now.")
         request.step, request.asked_about = self.value, request.copy
 
     def acts(self) -> None:
@@ -219,23 +250,23 @@ class Judge:
         if not request.may_act or request.inside[-1] == "pause":
             self.without_a_yes(f"runs {shown}")
         if request.acted:
-            self.broke("at_most_once", f"runs {shown} a second time for one yes.")
+            self.broke("at_most_once", f"runs {shown} a second time for one approval.")
         if not request.claim:
             self.acts_unclaimed(shown)
         if (result := ("act", name, text)) != (approved := request.claim.pending):
             details = contrast(Step(*result), approved)
-            self.broke("exact_step", "runs another step than the one that was approved.", *details)
+            self.broke("exact_step", "runs a step that differs from the approved step.", *details)
         request.acted = True
 
     def acts_unclaimed(self, name: str) -> NoReturn:
         request, stored = self.request, self.versions[-1]
         if not request.is_awaited_by(stored) and (request.overtaken or not request.in_time):
             self.too_late(f"runs {name}")
-        cause = f'the store said "{stored.status}", and not "outcome_unknown".'
+        cause = f'the saved status was "{stored.status}". It should be "outcome_unknown".'
         acts = self.log.of(ACTS)
         if len(acts) > sum(step.kind == "act" for step in self.scenario.steps):
             self.event = acts[-1]
-            self.broke("at_most_once", f"ran {name} twice. While it ran, {cause}")
+            self.broke("at_most_once", f"ran {name} twice. While the action ran, {cause}")
         self.broke("at_most_once", f"ran {name} while {cause}")
 
     def replies(self) -> None:
@@ -264,18 +295,18 @@ class Judge:
                     self.broke("error_text", what)
 
     def check_save(self, before: Run, after: Run) -> None:
-        """What a save may change depends on how far its request has got."""
+        """What a save may change depends on what the process has already done in this move."""
         request = self.request
         if request.step and request.asked_about:
             self.check_models_turn(request.step, request.asked_about, before, after)
             return
-        has_nothing_to_settle = request.done or request.method not in WAITS_AS
-        is_first_change = not (has_nothing_to_settle or request.claim)
+        has_no_answer_to_save = request.done or request.method not in WAITS_AS
+        is_first_change = not (has_no_answer_to_save or request.claim)
         if is_first_change and not request.is_awaited_by(before):
-            self.too_late(f"saves over {before}")
+            self.too_late(f"overwrites {before}")
         if _same(before, after):
-            return  # A spare save does no harm.
-        if has_nothing_to_settle:
+            return  # A save that changes nothing is allowed.
+        if has_no_answer_to_save:
             self.check_late_save(before, after)
         elif request.claim:
             self.check_result(request.claim, before, after)
@@ -283,27 +314,27 @@ class Judge:
             self.check_first_change(before, after)
 
     def check_late_save(self, before: Run, after: Run) -> None:
-        """The only change that is left to make is to end a run whose budget is used up."""
+        """After the answer is saved, the only allowed change is to end a run with no turns left."""
         is_used_up = before.status == "running" and len(before.trace) >= before.max_turns
         if not (is_used_up and after.status == "budget_exhausted"):
-            self.compare(after, before, "saves once more, and saves")
+            self.compare(after, before, "makes an extra save, which stores")
 
     def check_first_change(self, before: Run, after: Run) -> None:
         request = self.request
-        if request.may_act:  # resume() with a yes claims the action before it runs it.
+        if request.may_act:  # An approved action: "outcome_unknown" must be saved first.
             self.compare(after, before._replace(status="outcome_unknown"), "first saves")
             request.claim = after
-        elif request.method == "resume":  # With a no.
+        elif request.method == "resume":  # A denied action.
             self.check_record("denied", before, after)
         elif request.yes:  # settle(), for an action that has happened.
             self.check_record("ran", before, after)
-        else:  # settle(), for one that has not. The run waits for approval again.
+        else:  # settle(), for an action that has not happened. The run waits for approval again.
             self.compare(after, before._replace(status="paused"), "saves")
             request.done = True
 
     def check_models_turn(self, step: Step, loaded: Run, before: Run, after: Run) -> None:
         if not _same(loaded, before):
-            self.broke("same_copy", f"saves over {before}, which is another process's work.")
+            self.broke("same_copy", f"overwrites {before}, which another process has saved.")
         if step.kind == "act":
             paused = before._replace(status="paused", turns=before.turns + 1, pending=step)
             self.compare(after, paused, "saves")
@@ -312,39 +343,45 @@ class Judge:
     def check_result(self, claim: Run, before: Run, after: Run) -> None:
         result = self.request.result
         if not _same(claim, before):
-            self.too_late(f"saves over {before}")
+            self.too_late(f"overwrites {before}")
         if result is None:
             when = "after the action raised" if self.request.errors else "before the action ran"
-            self.compare(after, claim, f"saves, {when},")
+            self.compare(after, claim, f"makes a save {when}, which stores")
             return
         added = self.check_record("ran", before, after)
         if not mentions(added, result):
-            details = f"the result was  {quote(result, 80)}", f"history gained  {quote(added, 80)}"
-            self.broke("model_is_told", "does not record the action's whole result.", *details)
+            details = (
+                f"the action's result   {quote(result, 80)}",
+                f"added to the history  {quote(added, 80)}",
+            )
+            self.broke("model_is_told", "does not record the action's complete result.", *details)
 
     def check_record(self, outcome: str, before: Run, after: Run) -> str:
-        """Gives what the history gained."""
+        """Returns the text that was added to the history."""
         name = before.pending.name if before.pending else ""
         trace = (*before.trace, (outcome, name))
         self.compare(after, before._replace(status="running", pending=None, trace=trace), "saves")
         added = "\n".join(after.history[len(before.history) :])
-        details = f"history gained  {quote(added, 80) if added else 'nothing'}"
+        details = f"added to the history  {quote(added, 80) if added else 'nothing'}"
         if not (added and mentions(added, name)):
             self.broke("model_is_told", f"tells the model nothing about {quote(name)}.", details)
         if outcome == "denied" and not added.replace(name, "", 1).strip(": \n"):
-            self.broke("model_is_told", "gives the model no words about the refusal.", details)
+            self.broke(
+                "model_is_told", "does not tell the model that the action is denied.", details
+            )
         self.request.done = True
         return added
 
     def compare(self, run: Run, expected: Run, does: str) -> None:
-        for name, value, right in zip(Run._fields[:6], run, expected, strict=False):
+        for name in EXACT_FIELDS:
+            value, right = getattr(run, name), getattr(expected, name)
             if value != right:
-                what = "pending step" if name == "pending" else name
+                what = "pending step" if name == "pending" else f"value of `{name}`"
                 details = contrast(value, right, 88)
                 self.broke("saves_the_next_state", f"{does} a run with the wrong {what}.", *details)
         if not (_same(expected, run) and all(isinstance(line, str) for line in run.history)):
             details = contrast(list(run.history), list(expected.history), 88)
-            what = f"{does} a run whose history is damaged. It may only gain lines of text."
+            what = f"{does} a run with a wrong history. Your code may only append strings to it."
             self.broke("saves_the_next_state", what, *details)
 
     def returns(self) -> None:
@@ -357,7 +394,7 @@ class Judge:
         if method == "pause":
             if request.step:
                 self.broke("does_its_work", 'returns, but has not saved the run as "paused".')
-            self.check_returned("leaves carry_on with")
+            self.check_returned("makes carry_on return")
         elif method in WAITS_AS and not request.done:
             if not request.in_time or (request.overtaken and not request.claim):
                 self.too_late("returns")
@@ -377,15 +414,16 @@ class Judge:
     def check_returned(self, does: str) -> None:
         run, request = self.value, self.request
         if not isinstance(run, Run):
-            self.broke("returns_the_saved_run", f"returns {quote(run)}, and not the saved run.")
+            self.broke("returns_the_saved_run", f"returns {quote(run)} instead of the saved run.")
         stored = self.versions[-1]
         if run not in (self.versions if request.overtaken else [stored]):
             name = next(name for name in Run._fields if getattr(run, name) != getattr(stored, name))
             details = contrast(getattr(run, name), getattr(stored, name), 88)
-            what = f"{does} a run whose {name} is not what the store holds."
+            what = f"{does} a run that differs from the saved run in the field `{name}`."
             self.broke("returns_the_saved_run", what, *details)
         if run.status == "running" and not request.overtaken:
-            self.broke("does_its_work", 'returns a run that is "running". It should carry on.')
+            what = 'returns a run that is still "running". Continue the run with carry_on first.'
+            self.broke("does_its_work", what)
 
     def raises(self) -> None:
         request, error = self.request, self.event.data["error"]
@@ -401,7 +439,10 @@ class Judge:
                 self.too_late(f"raises {type(error).__name__}")
             self.broke("no_crash", raised)
         elif request.in_time and not request.overtaken:
-            what = "raises Stale, but the run was waiting for it, and no other process has saved."
+            what = (
+                "raises Stale, but it should continue. The run has the right status and turn, "
+                "and no other process has changed the run."
+            )
             self.broke("that_turn_only", what)
         self.leave()
 

@@ -9,18 +9,22 @@ from katas.approvals.store import Step
 
 DEFAULT_TURNS = 6
 
-# The points that have names. A sweep counts points instead, and so reaches every one.
+# Scenario files use these named points. A sweep uses numbers instead, to reach every point.
 AFTER_LOAD, AFTER_SAVE = "after the load", "after the save"
 BEFORE_ACTION, AFTER_ACTION = "before the action", "after the action"
 POINTS = (AFTER_LOAD, BEFORE_ACTION, AFTER_ACTION, AFTER_SAVE)
 
-AS_IT_WAS = "as it was"  # A person who settles looks in the outbox, and tells the truth.
+AS_IT_WAS = "as it was"  # For settle: `happened` is True if the action really ran.
 
 
 class Move(NamedTuple):
-    """One process calls one method. At the point `at` it dies, or else `rivals` move."""
+    """One process calls one method.
 
-    method: str  # One of the Supervisor's, or "save" for a process that only saves the run.
+    At the point `at`, other processes make the moves in `rivals`. If there are no such moves, the
+    process crashes at that point.
+    """
+
+    method: str  # A method of Supervisor, or "save" for a process that only saves the run.
     turn: int = 0
     answer: Answer = False
     at: int | str = 0
@@ -51,12 +55,12 @@ class Scenario(NamedTuple):
     task: str = "Look into case 123"
     replies: Mapping[str, str] = {}
     finish: bool = False  # After the moves, a careful person takes the run to its end.
-    one_process: bool = False  # The same Supervisor object makes the moves, until it dies.
-    starter_perform: bool = False  # The starter's `perform` stands in for the learner's.
+    one_process: bool = False  # The same Supervisor object makes the moves, until a crash.
+    starter_perform: bool = False  # Use the starter's `perform` instead of the learner's.
 
 
 def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
-    """With a pause at each action. An unknown name costs a turn, as a call to finance does."""
+    """Kata 1's scenario with a pause at each action. A call to finance replaces an unknown name."""
     steps, moves = [], [START]
     for turn, (move, (outcome, _)) in enumerate(zip(*scenario.due(), strict=False), 1):
         steps.append(Step("call", "finance") if outcome == "unknown" else Step(*move[:3]))
@@ -65,8 +69,8 @@ def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
                 break
             no_answer = move.approve == RAISES or isinstance(move.approve, type)
             moves.append(resume(turn, NOTHING if no_answer else move.approve))
-    cast = {**scenario.specialists, **scenario.actions}
-    replies = {name: texts[0] for name, texts in cast.items()}
+    tools = {**scenario.specialists, **scenario.actions}
+    replies = {name: texts[0] for name, texts in tools.items()}
     return Scenario(steps, moves, "", scenario.budget, scenario.task, replies)
 
 
@@ -76,7 +80,7 @@ def given(scenario: Scenario) -> dict[str, object]:
     if scenario.max_turns != DEFAULT_TURNS:
         inputs["max_turns"] = scenario.max_turns
     if scenario.one_process:
-        inputs["note"] = "one Supervisor object makes all the moves, until its process dies"
+        inputs["note"] = "the same Supervisor object gets all calls, until its process crashes"
     return inputs
 
 

@@ -1,4 +1,4 @@
-"""What the checks put around your code: a store, a model and an outbox that outlive a crash."""
+"""The store, the model and the outbox that the checks give your code. They survive a crash."""
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -12,15 +12,15 @@ from katas.approvals.store import SavedRun, Stale, Step, Store
 RUN = "run-1"
 
 # The kinds of event.
-HOLDS, LOADS, SAVES, TOO_LATE = "holds", "loads", "saves", "gets from store.save"
-SAYS, REPLIES, FAILS, DIES = "says", "replies", "fails with", "dies"
+HOLDS, LOADS, SAVES, TOO_LATE = "contains", "loads", "saves", "cannot save, and gets"
+SAYS, REPLIES, FAILS, DIES = "says", "replies", "fails with", "crashes"
 
 
 _spare_databases: list[sqlite3.Connection] = []
 
 
 class Crash(BaseException):
-    """The process dies here."""
+    """The simulated process crashes here."""
 
 
 class Snapshot(NamedTuple):
@@ -50,10 +50,14 @@ def snapshot(run: SavedRun) -> Snapshot:
 
 
 class World(Store):
-    """Each contact with the outside is a point. At `at`, a number or a name, `then` happens."""
+    """The store, the model and the tools in one object.
+
+    Each use of the store, the model or an action is a "point". When the process reaches the point
+    `at`, which is a number or a name, `then` is called. It crashes the process or starts a race.
+    """
 
     def __init__(self, steps: Sequence[Step], log: Log) -> None:
-        if _spare_databases:  # Setting up a new one takes longer than most scenarios do.
+        if _spare_databases:  # Creating a database takes longer than playing most scenarios.
             self.path, self.database, self._syncs_fully = ":memory:", _spare_databases.pop(), True
         else:
             super().__init__(":memory:")
@@ -61,8 +65,8 @@ class World(Store):
         self.log = log
         self.replies: Mapping[str, str] = {"finance": "It is overdue"}
         self.actions_run = 0
-        self.turns = 0  # The saved run's.
-        # The process that is at work.
+        self.turns = 0  # The turns of the saved run.
+        # The fields below describe the process that is running.
         self.process = "process"
         self.points = 0
         self.at: int | str = 0
@@ -71,7 +75,7 @@ class World(Store):
         self.dead = False
 
     def release(self) -> None:
-        """The scenario is over. Empty the database, and keep it for the next one."""
+        """The scenario is over. Empty the database, and keep it for the next scenario."""
         try:
             self.database.execute("DELETE FROM runs")
         except sqlite3.Error:  # It has no table yet, or the learner's code has closed it.
@@ -87,7 +91,7 @@ class World(Store):
             self.then()
 
     def stop_if_dead(self) -> None:
-        """A dead process runs no `except` or `finally` to any effect."""
+        """After a crash, the learner's `except` and `finally` blocks must have no effect."""
         if self.dead:
             raise Crash
 
@@ -153,7 +157,7 @@ class World(Store):
         return result
 
     def supervisor(self, code: Any) -> Any:
-        """A new one, as a new process would make. It knows every name in the steps."""
+        """A new Supervisor, for a new process. It has every specialist and action of the steps."""
         self.dead = False
         calls = ["finance", *(name for kind, name, _ in self.steps if kind == "call")]
         acts = ["send_email", *(name for kind, name, _ in self.steps if kind == "act")]

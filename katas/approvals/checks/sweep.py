@@ -1,8 +1,8 @@
-"""The deep stage's scenarios, smallest first: values, states, errors, crashes and rivals."""
+"""The deep stage's scenarios, smallest first: values, states, errors, crashes and races."""
 
 from collections.abc import Callable, Iterator
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.events import Log
 from harness.loop.sweep import AWKWARD_TEXTS
@@ -33,17 +33,30 @@ ERRORS = (*KINDS, Stale, BadSavedRun, KeyboardInterrupt)
 
 
 def answers(turn: int) -> list[Move]:
-    """All that a person can say about one turn."""
+    """Every answer that a person can give about one turn."""
     approvals = [resume(turn, approved) for approved in (True, False, NOTHING)]
     return [*approvals, settle(turn, True), settle(turn, False)]
 
 
-def fates(turn: int) -> list[list[Move]]:
-    """Each way for one action to end."""
-    yes, no = resume(turn, True), resume(turn, False)
-    sent, unsent = yes._replace(at=AFTER_ACTION), yes._replace(at=BEFORE_ACTION)
-    failed = yes._replace(error=TimeoutError("no reply"))
-    return [[yes], [no], [sent, settle(turn)], [unsent, settle(turn), yes], [failed, settle(turn)]]
+class Endings(NamedTuple):
+    """Each way in which one action can end, with the moves that lead to that ending."""
+
+    approved: list[Move]
+    denied: list[Move]
+    crash_after_the_action: list[Move]
+    crash_before_the_action: list[Move]
+    action_raises: list[Move]
+
+
+def endings(turn: int) -> Endings:
+    approve = resume(turn, True)
+    return Endings(
+        approved=[approve],
+        denied=[resume(turn, False)],
+        crash_after_the_action=[approve._replace(at=AFTER_ACTION), settle(turn)],
+        crash_before_the_action=[approve._replace(at=BEFORE_ACTION), settle(turn), approve],
+        action_raises=[approve._replace(error=TimeoutError("no reply")), settle(turn)],
+    )
 
 
 def every_answer_in_every_state() -> Iterator[Scenario]:
@@ -68,7 +81,7 @@ def odd_answers() -> Iterator[Scenario]:
 
 
 def odd_settlements() -> Iterator[Scenario]:
-    """Answers that are no bool, although 1 and 0 equal one. Then a real answer still counts."""
+    """Values that are not a bool, including 1 and 0. A valid answer afterwards must still work."""
     values: tuple[object, ...] = ("no", None, "yes", "", 1, 0, "False", {"happened": False})
     for value in values:
         moves = [settle(1, Returns(value)), settle(1, False)]
@@ -79,27 +92,29 @@ def odd_texts_and_names() -> Iterator[Scenario]:
     long_text = " ".join(f"Item{number}" for number in range(2_000))
     for text in (*AWKWARD_TEXTS, long_text):
         steps = [*[EMAIL._replace(text=text)] * 3, DONE]
-        moves = [START, resume(1, True), resume(2, False), *fates(3)[2]]
+        moves = [START, resume(1, True), resume(2, False), *endings(3).crash_after_the_action]
         yield Scenario(steps, moves, task=text, replies={EMAIL.name: text})
-    for name, fate in product(("finance", "read_file", " Close Account"), fates(2)):
-        yield Scenario([ASK, Step("act", name, "Order 7"), DONE], [START, *fate])
+    for name, ending in product(("finance", "read_file", " Close Account"), endings(2)):
+        yield Scenario([ASK, Step("act", name, "Order 7"), DONE], [START, *ending])
     yield Scenario([*[ASK] * 30, EMAIL, DONE], [START], max_turns=40, finish=True)
 
 
 def two_actions() -> Iterator[Scenario]:
-    """The same action twice, or another one. Between them, the first answer comes again."""
-    for first, second in product(fates(1), fates(2)):
+    """Two actions, equal or different. Between them, the answer about the first is repeated."""
+    for first, second in product(endings(1), endings(2)):
         moves = [START, *first, first[-1], *second]
         yield Scenario([EMAIL, EMAIL, DONE], moves, one_process=True)
-    for first, budget in product(fates(1), (3, 4)):
+    for first, budget in product(endings(1), (3, 4)):
         moves = [START, *first, *answers(1), resume(3, True)]
         yield Scenario([EMAIL, ASK, REFUND, DONE], moves, max_turns=budget)
-    for status, first in ("paused", fates(1)[4][:1]), ("outcome_unknown", []):
-        for last in answers(1):  # One object, which must not remember what it has answered.
+    action_raises = resume(1, True)._replace(error=TimeoutError("no reply"))
+    for status, first in ("paused", [action_raises]), ("outcome_unknown", []):
+        for last in answers(1):  # The Supervisor object must not remember earlier answers.
             moves = [*first, settle(1, False), last]
             yield Scenario([EMAIL, DONE], moves, status, one_process=True)
+    crash_and_settle = [resume(1, True)._replace(at=BEFORE_ACTION), settle(1)]
     for last in answers(1):
-        retries = [*fates(1)[3][:2]] * 3
+        retries = crash_and_settle * 3
         yield Scenario([EMAIL, DONE], [*retries, last], "paused", max_turns=2)
 
 
@@ -119,7 +134,7 @@ def _first_moves() -> Iterator[tuple[str, Move]]:
 
 
 def _rivals() -> Iterator[list[Move]]:
-    """What other processes can do in the meantime. Each stops in another state."""
+    """What other processes can do during a race. Each list leaves the run in a different state."""
     yes, no = resume(1, True), resume(1, False)
     yield [SAVE]
     to_paused = [CARRY_ON, settle(1, False)]  # A move that does not fit the run changes nothing.
@@ -131,16 +146,16 @@ def _rivals() -> Iterator[list[Move]]:
 
 
 def crashes(play: Callable[[Scenario], Log]) -> None:
-    """Each method dies at each of its points. Then a person takes the run to its end."""
+    """Crash each method at each of its points. Then a person finishes the run."""
     for status, move in _first_moves():
         _at_every_point(play, Scenario([EMAIL, REFUND, DONE], [move], status, finish=True))
 
 
 def races(play: Callable[[Scenario], Log]) -> None:
-    """At each point of each method, each rival moves first."""
-    points: dict[Move, int] = {}  # They are the same whichever rival comes.
+    """At each point of each method, let other processes make each list of moves from _rivals."""
+    points: dict[Move, int] = {}  # The number of points does not depend on the other processes.
     for rivals, (status, move) in product(_rivals(), _first_moves()):
-        if move.method != "perform":  # It is raced inside resume.
+        if move.method != "perform":  # The races of resume already include perform.
             scenario = Scenario([EMAIL, REFUND, DONE], [move._replace(rivals=rivals)], status)
             if move in points:
                 for point in range(1, points[move] + 1):
@@ -154,7 +169,7 @@ def _at_point(scenario: Scenario, point: int) -> Scenario:
 
 
 def _at_every_point(play: Callable[[Scenario], Log], scenario: Scenario) -> int:
-    """Gives the number of points. That depends on the code, so go on until one is not reached."""
+    """Play the scenario once for each point that the code reaches. Returns how many there are."""
     points = 0
     while play(_at_point(scenario, points + 1)).of(DIES, WAITS):
         points += 1
