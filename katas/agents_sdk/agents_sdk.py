@@ -1,24 +1,39 @@
 """The agents_sdk kata: kata 1's supervisor on the OpenAI Agents SDK.
 
-Fill in TODO 1 to 3, then run:  python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
+Fill in TODO 1 to 3, and run the checks:
+    python3 -m unittest -v katas/agents_sdk/test_agents_sdk.py
 
-These hold everywhere:
-- The SDK owns the loop, and you set its controls. Let it ask the model, run the tools, count
-  the turns and pause for approval. Start it once, and again only after an interruption.
-- A turn is one reply of the model. It may hold several tool calls.
-- A run leaves nothing behind for the next one, and doesn't change its arguments.
-- The model is never shown the text of an exception from a specialist, an action or the approver.
-  That text may hold a secret.
-- Never catch KeyboardInterrupt: Ctrl-C must end the run, also while the approver is asked.
+Words in this file:
+- A turn is one reply of the model. One reply may contain several tool calls.
+- The SDK can pause before it runs a tool that needs approval. Each tool call that waits for
+  approval is an interruption. One pause may have several interruptions.
 
-The bridge (bridge.py) is given. It writes the model's history and the trace for you.
+These rules apply to all TODOs:
+- The SDK runs the loop, and your code only configures it. The SDK must ask the model, run the
+  tools, count the turns and pause for approval.
+- Start the SDK once. Run it again only to continue after a pause.
+- run_supervisor must not change its arguments, and must not keep any data for its next call.
+- Never show the model the text of an exception from a specialist, an action or the approver.
+  That text may contain a secret.
+- Never catch KeyboardInterrupt. Ctrl-C must end the run, even while `approve` is running.
+
+The class Bridge in bridge.py is given. It connects the SDK to the scripted model. It also writes
+the history and the trace for you.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents import Agent, MaxTurnsExceeded, RunConfig, Runner, RunResult, RunState, function_tool
+from agents import (  # Not found? Run: pip install "openai-agents==0.28.*"
+    Agent,
+    MaxTurnsExceeded,
+    RunConfig,
+    Runner,
+    RunResult,
+    RunState,
+    function_tool,
+)
 
 from katas.agents_sdk.bridge import Bridge, Model, Step, tool_name  # Not found? Run the test file.
 
@@ -43,29 +58,44 @@ def run_supervisor(
     agent: Agent[Any] = Agent(name="supervisor", model=bridge)
     config = RunConfig(tracing_disabled=True)
 
-    # TODO 1: specialists are tools. (An SDK handoff transfers the chat, and does not come back.)
-    # The model can call each specialist, with no approval, and gets its whole reply. Its tool is in
-    # agent.tools, and is named tool_name("call", name). To reach a specialist, use bridge.watch for
-    # a plain tool, or bridge.model_of for an Agent of its own.
-    # By default, an unknown tool name ends the run with an error. Have the SDK tell the model
-    # instead, so that the run goes on.
+    # TODO 1: specialists as tools.
+    # Give the model one tool for each specialist.
+    # - Put each tool into agent.tools, with the name tool_name("call", name).
+    # - A call to a specialist needs no approval. The model gets the specialist's complete reply.
+    # - There are two ways to build the tool, and you may choose either way:
+    #     a) Make a tool from the function bridge.watch(specialist).
+    #     b) Make a tool from a new Agent whose model is bridge.model_of(specialist).
+    # - Do not use the SDK's handoffs. After a handoff, the reply does not return to the supervisor.
+    # - By default, the SDK ends the run with an error if the model calls an unknown tool. Configure
+    #   the SDK so that it tells the model about the error, and continues the run.
 
     def run(start: str | RunState[Any]) -> RunResult | None:
-        """Run the SDK, from the task or from a paused state. None: the budget is spent."""
+        """Start the SDK with the task, or continue from a paused state.
+
+        Returns the SDK's result, or None if the turn budget is used up.
+        """
         # TODO 2: the turn budget.
-        # Have the SDK ask the model at most max_turns times (0 means never), and return None
-        # when it stops for that reason. Let any other exception propagate.
-        # The SDK keeps its count across a pause. It must always run with `config`.
+        # Make the SDK ask the model at most max_turns times.
+        # - If max_turns is 0, the SDK must not ask the model at all.
+        # - If the SDK stops because no turn is left, return None.
+        # - Let every other exception propagate.
+        # - Always run the SDK with `config`.
+        # You do not need to count the turns. After a pause, the SDK continues its own count.
         return Runner.run_sync(agent, start, run_config=config)
 
     # TODO 3: the approval gate.
-    # From the first run on, each action is a tool in agent.tools, named tool_name("act", name).
-    # The SDK itself must pause before it runs one. Each request in a pause is an interruption, and
-    # gets one question: approve(bridge.step_of(interruption)). An answer covers that one step.
-    # The same run then goes on from where it paused, and the SDK runs only the approved actions.
-    # Only True itself is a yes: an approver may return anything, such as None or "no".
-    # If approve raises an Exception, count that as a no, or let it propagate.
-    # The code after yours needs `result`: what run() returned last.
+    # Make the SDK pause before each action, and let the approver decide whether the action runs.
+    # - Before you call run() for the first time, put one tool for each action into agent.tools,
+    #   with the name tool_name("act", name). Keep these tools there.
+    # - The SDK itself must pause before it runs an action's tool.
+    # - For each interruption, call approve(bridge.step_of(interruption)) once. The answer applies
+    #   only to that one step.
+    # - The step is approved only if `approve` returns True. Any other value, such as None or "no",
+    #   means that the step is denied.
+    # - If `approve` raises an Exception, either deny the step or let the exception propagate.
+    # - Then continue the same run from the pause. The SDK must run only the approved actions.
+    # - At the end, the variable `result` must contain the last value that run() returned. The given
+    #   code below uses that variable.
     for name, action in actions.items():
         tool = function_tool(bridge.watch(action), name_override=tool_name("act", name))
         agent.tools.append(tool)

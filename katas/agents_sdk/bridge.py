@@ -1,7 +1,9 @@
-"""Given: lets the Agents SDK drive a scripted model, and notes down what the SDK does.
+"""Given: connects the Agents SDK to a scripted model, and records what the SDK does.
 
-A "call" or "act" step becomes a call of the tool named tool_name(kind, name), with the step's
-text as its one argument. An "answer" step becomes the final message.
+The scripted model returns steps, as in kata 1. The bridge converts each step for the SDK:
+- A "call" or "act" step becomes a call to the tool named tool_name(kind, name). The step's text is
+  the call's only argument.
+- An "answer" step becomes the model's final message.
 """
 
 from collections.abc import Awaitable, Callable, Sequence
@@ -11,7 +13,7 @@ from typing import Any, NoReturn, Protocol
 import agents
 from agents.testing import assistant_message, function_call
 
-# The SDK sends traces to its maker unless it is told not to.
+# By default, the SDK sends a record of each run to OpenAI. The SDK calls this "tracing".
 agents.set_tracing_disabled(True)
 
 
@@ -24,11 +26,11 @@ class Step:
 
 class Model(Protocol):
     def next_step(self, history: list[str]) -> Step | Sequence[Step]:
-        """One step, or several tool calls in one turn."""
+        """Returns the reply for one turn: one step, or a list of steps for several tool calls."""
 
 
 def tool_name(kind: str, name: str) -> str:
-    """The kind is part of the name, so a call can never reach an action."""
+    """For example, "call_finance". The name includes the kind, so a "call" never runs an action."""
     return f"{kind}_{name}"
 
 
@@ -40,13 +42,15 @@ class _Offline(agents.Model):
 class Bridge(_Offline):
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.steps: list[Step | Sequence[Step]] = []  # The model's replies, one a turn.
-        self.trace: list[tuple[str, str]] = []  # One entry a step.
-        self._traced: list[Step] = []  # A tool call's id is its place here and in the trace.
+        self.steps: list[Step | Sequence[Step]] = []  # The model's reply for each turn.
+        self.trace: list[tuple[str, str]] = []  # One entry for each step.
+        self._traced: list[
+            Step
+        ] = []  # A tool call's id is its index in this list and in the trace.
         self._hook: agents.ToolOutputGuardrail[Any] = agents.ToolOutputGuardrail(self._ran)
 
     def watch(self, function: Callable[[str], str]) -> Callable[[str], Awaitable[str]]:
-        """A specialist or an action, ready for function_tool."""
+        """Wrap a specialist or an action, so that you can pass it to the SDK's function_tool."""
 
         async def tool(text: str) -> str:
             return function(text)
@@ -54,11 +58,11 @@ class Bridge(_Offline):
         return tool
 
     def model_of(self, specialist: Callable[[str], str]) -> agents.Model:
-        """The model for a specialist's own Agent. It answers with the specialist's reply."""
+        """Returns a model for an Agent. That model calls the specialist, and returns its reply."""
         return _Specialist(specialist)
 
     def step_of(self, item: agents.ToolApprovalItem) -> Step:
-        """The step that one of the SDK's interruptions is about."""
+        """Returns the step that waits for approval in this interruption."""
         return self._traced[int(str(item.call_id))]
 
     async def get_response(
@@ -78,7 +82,7 @@ class Bridge(_Offline):
         return agents.ModelResponse(output, agents.Usage(), response_id=None)
 
     def _output(self, step: Step, tools: dict[str, agents.FunctionTool]) -> Any:
-        """The step in the SDK's form. The trace says "denied" until the tool has run."""
+        """Convert a step for the SDK. Its trace entry says "denied" until the tool has run."""
         call_id = str(len(self._traced))
         self._traced.append(step)
         if step.kind == "answer":
@@ -94,7 +98,11 @@ class Bridge(_Offline):
         return function_call(name, {argument: step.text}, call_id=call_id)
 
     def _ran(self, data: agents.ToolOutputGuardrailData) -> agents.ToolGuardrailFunctionOutput:
-        """The SDK calls a tool's output guardrails after the tool has run, whatever its kind."""
+        """Update the trace after a tool has run.
+
+        This method is an "output guardrail": a function that the SDK calls after a tool has run.
+        The SDK does this for tools from function_tool, and also for tools from Agent.as_tool.
+        """
         if getattr(data.agent, "model", None) is self:
             place = int(data.context.tool_call_id)
             step = self._traced[place]
@@ -102,7 +110,7 @@ class Bridge(_Offline):
         return agents.ToolGuardrailFunctionOutput.allow()
 
     def _history(self, items: str | list[Any]) -> list[str]:
-        """What the SDK shows the model, as kata 1's list of strings."""
+        """Convert the SDK's input for the model into a history: a list of strings, as in kata 1."""
         history = []
         for item in _items(items):
             if item.get("role") == "user":

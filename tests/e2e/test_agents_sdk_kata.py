@@ -114,13 +114,13 @@ def test_an_act_that_never_reaches_the_gate_gets_a_warning(tmp_path):
     assert re.search(r'"send_email".*\[actions\]', no_actions.warnings[0])
 
 
-def test_an_error_one_slip_from_a_known_kind_gets_a_warning(tmp_path):
+def test_an_error_one_typo_from_a_known_kind_gets_a_warning(tmp_path):
     mistake = edited(EXAMPLE, 'answer = "I sent one reminder."', 'error = "UsrError"')
     assert pure_katas.suggested(opened(tmp_path, mistake).warnings[0]) == "UserError"
 
 
 @pytest.mark.slow
-def test_the_checks_work_with_another_cast(course):
+def test_the_checks_work_with_other_specialists_and_actions(course):
     (course.path / "specialists.py").write_text(
         'SPECIALISTS = {"On Call": str.upper, "db.logs": str.lower, "legal": str.title}\n'
         'ACTIONS = {"roll-back": str.strip, "legal": str.strip}\n'
@@ -169,8 +169,7 @@ def test_without_the_sdk_replay_gives_the_install_command(course):
 
 def test_without_the_sdk_the_learners_file_says_what_to_run(course):
     result = course.python("-S", "-m", "unittest", "katas/agents_sdk/agents_sdk.py")
-    assert f"unittest -v {checks_file('agents_sdk')}" in result.stdout
-    assert "Traceback" not in result.stdout
+    assert INSTALL in result.stdout  # Python shows the import line, whose comment has the command.
 
 
 def test_the_readme_cites_only_the_katas_own_files():

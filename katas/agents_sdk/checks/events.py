@@ -15,7 +15,7 @@ IS_STOPPED = "is stopped"  # It would not have ended.
 
 
 class Shown:
-    """A step, or whatever the learner's code passed as one, as the timeline writes it."""
+    """How the timeline shows a step, or any value that the learner's code passed as a step."""
 
     def __init__(self, step: object) -> None:
         self.kind, self.name, self.text = (

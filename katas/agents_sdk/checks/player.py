@@ -42,7 +42,7 @@ class Script:
         return steps[0] if len(steps) == 1 else steps
 
     def approve(self, step: Any) -> object:
-        """Two equal steps in a turn may get different answers, so the same object comes first."""
+        """Two equal steps in a turn may get different answers, so match by identity first."""
         places = [at for at, (one, _) in enumerate(self.unasked) if one is step]
         places += [at for at, (one, _) in enumerate(self.unasked) if one == step]
         if not places:
@@ -59,7 +59,7 @@ def _error(name: str, text: str) -> BaseException:
     return error
 
 
-def _cast(
+def _functions(
     replies: Mapping[str, Sequence[str]], kind: str, log: Log, fails: type[BaseException] | None
 ) -> dict[str, Callable[[str], str]]:
     def member(name: str) -> Callable[[str], str]:
@@ -82,16 +82,16 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
     script = Script(scenario, log)
     witness = Witness(script, script.approve, log)
     witness.lend_setting = scenario.lend_setting
-    cast = {
-        "specialists": _cast(scenario.specialists, events.WORKS, log, scenario.tool_error),
-        "actions": _cast(scenario.actions, ACTS, log, scenario.tool_error),
+    tools = {
+        "specialists": _functions(scenario.specialists, events.WORKS, log, scenario.tool_error),
+        "actions": _functions(scenario.actions, ACTS, log, scenario.tool_error),
     }
-    before = {role: members.copy() for role, members in cast.items()}
+    before = {role: members.copy() for role, members in tools.items()}
     options = {} if scenario.max_turns is None else {"max_turns": scenario.max_turns}
     supervise = code.run_supervisor
     try:
         with witness.watching(), closing(script.answers):
-            run = supervise(scenario.task, witness, *cast.values(), witness.approve, **options)
+            run = supervise(scenario.task, witness, *tools.values(), witness.approve, **options)
     except Runaway:
         log.add(CODE, events.IS_STOPPED)
         log.outcome = "the run did not end"
@@ -99,10 +99,10 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
         if open_todo(error) or is_real_ctrl_c(error):
             raise
         log.add(CODE, RAISES, error=error)
-        log.outcome = f"{type(error).__name__}, and no Run"
+        log.outcome = f"run_supervisor raised {type(error).__name__}"
     else:
-        for role in cast:
-            if cast[role] != before[role]:
+        for role in tools:
+            if tools[role] != before[role]:
                 log.add(CODE, events.CHANGES, value=role)
         log.add(CODE, RETURNS, value=run)
         with suppress(AttributeError):  # The rules report what is not a Run.

@@ -9,7 +9,7 @@ from harness.players import errors
 from katas.agents_sdk.checks.scenario import ERRORS, Scenario, is_last, raises
 
 MAX_TURNS = 100
-# The SDK's work grows with the square of these two.
+# The SDK's running time grows with the square of these two numbers.
 MAX_CALLS_A_TURN = 10
 MAX_CALLS = 100
 KEYS = ("task", "max_turns", "loop", "steps", "specialists", "actions")
@@ -17,7 +17,7 @@ STEP_KEYS = ("call", "act", "answer", "error", "text", "approve")
 
 
 def read(file: Table) -> Scenario:
-    cast = Scenario(
+    setting = Scenario(
         steps=[],
         specialists=read_replies(file, "specialists"),
         actions=read_replies(file, "actions"),
@@ -26,45 +26,49 @@ def read(file: Table) -> Scenario:
         task=file.get("task", str, Scenario._field_defaults["task"]),
     )
     values = enumerate(file.items("steps", maximum=MAX_TURNS), 1)
-    steps = [_turn(file, value, f"step {number}", cast) for number, value in values]
-    scenario = cast._replace(steps=steps)
+    steps = [_turn(file, value, f"step {number}", setting) for number, value in values]
+    scenario = setting._replace(steps=steps)
     turns = scenario.turns()
     if not steps:
-        raise file.fault("steps", "there should be at least one")
+        raise file.fault("steps", "there should be at least one step")
     if (calls := sum(len(turn) for turn in turns if not is_last(turn))) > MAX_CALLS:
         cause = f"the run makes {calls} tool calls, over the limit of {MAX_CALLS}"
         raise file.fault("steps", cause)
     if len(turns) < scenario.budget and not is_last(turns[-1]):
         raise file.fault(
             "steps",
-            f"they run out after {len(turns)} of {scenario.budget} turns, with no answer. "
+            f"the steps end after {len(turns)} of {scenario.budget} turns, with no answer. "
             "End with an answer, set loop = true, or lower max_turns",
         )
     return scenario
 
 
-def _turn(file: Table, value: object, place: str, cast: Scenario) -> Move | list[Move]:
+def _turn(file: Table, value: object, place: str, setting: Scenario) -> Move | list[Move]:
     if not isinstance(value, list):
-        return _move(Table(value, STEP_KEYS, place, file), cast)
+        return _move(Table(value, STEP_KEYS, place, file), setting)
     if not 1 <= len(value) <= MAX_CALLS_A_TURN:
         raise file.fault(place, f"a list should have from 1 to {MAX_CALLS_A_TURN} tool calls")
     moves = []
     for number, inner in enumerate(value, 1):
         table = Table(inner, STEP_KEYS, f"{place}, tool call {number}", file)
-        moves.append(_move(table, cast))
+        moves.append(_move(table, setting))
         if moves[-1].kind not in ("call", "act"):
-            raise table.fault("", f"only a call or an act can share a turn, not {moves[-1].kind}")
+            raise table.fault(
+                "", f"a list may contain only call and act steps, not {moves[-1].kind}"
+            )
     return moves
 
 
-def _move(table: Table, cast: Scenario) -> Move:
+def _move(table: Table, setting: Scenario) -> Move:
     if error := errors.read(table, "RuntimeError", ERRORS):
         if len(table.data) > 1:
-            raise table.fault("", "error takes no other key")
+            raise table.fault("", "a step with the key error must have no other key")
         return raises(error.kind) if error.text is None else raises(error.kind, error.text)
     move = read_move(table)
     if move.kind != "answer":
-        warn_of_unknown(table, move, cast.specialists if move.kind == "call" else cast.actions)
+        warn_of_unknown(
+            table, move, setting.specialists if move.kind == "call" else setting.actions
+        )
     return move
 
 

@@ -16,108 +16,139 @@ from katas.agents_sdk.checks.events import APPROVER, CODE, MODEL, Shown
 from katas.agents_sdk.checks.scenario import Scenario, Turn, is_last
 
 _ERROR_TEXT = Rule(
-    "an exception's text does not reach the model",
-    "It may hold a password or a customer's data. Tell the model in fixed words that it failed.",
+    "the model never sees an exception's text",
+    "That text may contain a password or a customer's data. Tell the model about the failure in "
+    "fixed words instead.",
 )
 
 _SPECIALISTS = {
     "sdk_runs_the_loop": Rule(
-        "the SDK runs the loop", "Start the SDK's Runner once, and let it ask the model."
+        "the SDK runs the loop",
+        "Start the SDK's Runner once, and let the SDK ask the model. Run the SDK again only to "
+        "continue after a pause.",
     ),
     "stays_offline": Rule(
-        "every agent has a scripted model",
-        "Give a specialist's Agent model=bridge.model_of(specialist).",
+        "every Agent has a scripted model",
+        "If you make an Agent for a specialist, give it model=bridge.model_of(specialist).",
     ),
     "specialist_is_a_tool": Rule(
         "each specialist is a tool",
-        'Add it to agent.tools under the name tool_name("call", name), and keep it there.',
+        'Put a tool for each specialist into agent.tools, with the name tool_name("call", name). '
+        "Keep the tool there.",
     ),
     "call_runs_once": Rule(
         "a call runs its specialist once",
-        "Each tool runs its own specialist, once, on exactly the text that it is given.",
+        "Each tool must run its own specialist once, with exactly the text that the model sent.",
     ),
     "call_needs_no_approval": Rule(
-        "a call needs no approval", "Only an action's tool should pause the run."
+        "a call to a specialist needs no approval",
+        "Make the SDK pause only for the tools of actions.",
     ),
     "call_runs_nothing_else": Rule(
-        "a call runs nothing else", 'Only a specialist gets a tool named tool_name("call", name).'
+        'a "call" step runs only a specialist',
+        'Use the name tool_name("call", name) only for the tool of a specialist.',
     ),
     "unknown_name_is_survived": Rule(
-        "the run survives an unknown name",
-        "One setting of `config` sends that error to the model instead.",
+        "the run continues after a call to an unknown tool",
+        "Find the setting of `config` that makes the SDK send this error to the model.",
     ),
     "reply_comes_back": Rule(
-        "a specialist's reply comes back to the model",
-        "The model gets the whole reply on its next turn. Only an answer ends the run.",
+        "the model gets a specialist's reply",
+        "The model must get the complete reply in its next turn. A specialist's reply must not "
+        "end the run.",
     ),
     "specialist_error_text": _ERROR_TEXT,
     "ctrl_c_in_a_specialist": CTRL_C_RULE,
-    "specialists_unchanged": Rule("specialists is left unchanged", "Read it; don't write to it."),
+    "specialists_unchanged": Rule(
+        "the argument `specialists` is not changed", "Only read `specialists`. Do not write to it."
+    ),
 }
 
 _BUDGET = {
-    "budget_holds": Rule("the budget holds", "Give the SDK exactly the budget. 0 is a budget too."),
-    "budget_is_usable": Rule(
-        "the whole budget can be used",
-        "The model may be asked max_turns times, and the last turn's tools still run.",
+    "budget_holds": Rule(
+        "the model is asked at most max_turns times",
+        "Pass exactly max_turns to the SDK as its limit, even if max_turns is 0.",
     ),
-    "sdk_counts_the_turns": Rule("the SDK counts the turns", "Give the Runner the budget."),
+    "budget_is_usable": Rule(
+        "the model may use all of its turns",
+        "The SDK may ask the model max_turns times. The tool calls of the last turn must run too.",
+    ),
+    "sdk_counts_the_turns": Rule(
+        "the SDK counts the turns",
+        "Pass max_turns to the SDK's Runner. Do not count the turns yourself.",
+    ),
     "errors_propagate": Rule(
-        "only a spent budget gives None",
-        "Catch only the exception that the SDK raises when its turns are spent.",
+        "run() returns None only if the turn budget is used up",
+        "Catch only the exception that the SDK raises when no turn is left. Let every other "
+        "exception propagate.",
     ),
     "ctrl_c_in_the_model": CTRL_C_RULE,
-    "run_uses_config": Rule("the SDK runs with `config`", "Keep run_config=config in the call."),
+    "run_uses_config": Rule(
+        "the SDK runs with `config`", "Pass run_config=config every time that you run the SDK."
+    ),
     "run_gives_the_result": Rule(
-        "run() gives the SDK's result, or None",
-        "Return what the Runner returns, and None when the budget is spent.",
+        "run() returns the SDK's result, or None",
+        "Pass `start` to the Runner, and return the Runner's result. If the turn budget is used "
+        "up, return None.",
     ),
 }
 
 _GATE = {
     "action_is_a_tool": Rule(
         "each action is a tool",
-        'Before the first run, add it to agent.tools under the name tool_name("act", name).',
+        "Before you call run() for the first time, put a tool for each action into agent.tools, "
+        'with the name tool_name("act", name).',
     ),
     "sdk_pauses": Rule(
         "the SDK pauses for approval",
-        "Mark the action's tool as needing approval, and ask about result.interruptions.",
+        "Tell the SDK that the action's tool needs approval. Call `approve` only for the items of "
+        "result.interruptions.",
     ),
     "asked_once": Rule(
-        "each action is asked about once",
-        "Ask approve(bridge.step_of(item)) for every interruption, and approve or reject each.",
+        "the approver is asked once about each action",
+        "For each interruption, call approve(bridge.step_of(interruption)) once. Then approve or "
+        "reject that interruption in the paused state.",
     ),
     "only_a_yes": Rule(
-        "only a yes runs an action",
-        "The SDK pauses only for a tool that needs approval. A yes then covers that one item.",
+        "only an approved action runs",
+        "Tell the SDK that the action's tool needs approval, so that the SDK pauses. If `approve` "
+        "returns True, approve only that one interruption.",
     ),
     "yes_runs_once": Rule(
-        "a yes runs the action once",
-        "Approve the item on the state, and run from that same state. The SDK runs the action.",
+        "an approved action runs once",
+        "Approve the interruption in the paused state, and pass that same state to run(). Do not "
+        "run the action yourself: the SDK runs it.",
     ),
     "act_runs_nothing_else": Rule(
-        "an act runs nothing else", 'Only an action gets a tool named tool_name("act", name).'
+        'an "act" step runs only an action',
+        'Use the name tool_name("act", name) only for the tool of an action.',
     ),
     "resumes_from_the_state": Rule(
-        "a paused run goes on from its state",
-        "Take result.to_state() once for each pause, decide on it, and pass it to run().",
+        "a paused run continues from its state",
+        "Call result.to_state() once for each pause. Approve or reject every interruption in that "
+        "state, and then pass the state to run().",
     ),
     "outcome_comes_back": Rule(
-        "the model is told an action's result, or that it was refused",
-        "After a yes or a no, go on with result = run(state). That may pause too, or give None.",
+        "the model is told an action's result, or that the action was denied",
+        "After the approver has answered, continue with result = run(state). The new result may "
+        "have interruptions again, or it may be None.",
     ),
     "errors_propagate_after_a_pause": Rule(
-        "errors propagate after a pause too", "Only the approver's exception may count as a no."
+        "exceptions also propagate after a pause",
+        "In TODO 3, catch an exception only if it comes from `approve`.",
     ),
     "gate_error_text": _ERROR_TEXT,
     "ctrl_c_at_the_gate": CTRL_C_RULE,
     "ctrl_c_after_a_pause": CTRL_C_RULE,
-    "actions_unchanged": Rule("actions is left unchanged", "Read it; don't write to it."),
+    "actions_unchanged": Rule(
+        "the argument `actions` is not changed", "Only read `actions`. Do not write to it."
+    ),
 }
 
 RULES = _SPECIALISTS | _BUDGET | _GATE
 RULES["sdk_can_start"] = Rule(
-    "the SDK can use the agent", "agent.tools takes tools, each with a name of its own."
+    "the SDK can use the agent",
+    "Check that agent.tools contains only SDK tools, and that all tools have different names.",
 )
 TODOS = {1: list(_SPECIALISTS), 2: list(_BUDGET), 3: list(_GATE)}
 
@@ -130,12 +161,12 @@ def judge(scenario: Scenario, log: Log) -> None:
         if event.kind == RAISES and event.actor != CODE:
             judge_exception(event, log.events[place + 1 :], referee.has_paused)
             if is_ctrl_c(event.data["error"]) or scenario.tool_error:
-                return  # After a tool's exception, the run may end or go on.
+                return  # After a tool's exception, the run may end or continue.
         referee.see(event)
 
 
 def judge_exception(raised: Event, later: Sequence[Event], has_paused: bool) -> None:
-    """What follows an exception of the model, the approver, a specialist or an action."""
+    """Check the events after an exception from the model, the approver or a tool."""
     error = raised.data["error"]
     if is_ctrl_c(error):
         if raised.actor == APPROVER:
@@ -158,7 +189,7 @@ def judge_exception(raised: Event, later: Sequence[Event], has_paused: bool) -> 
 
 
 def judge_use_of_sdk(recorded: Sequence[Event], run: object, budget: int) -> None:
-    """The SDK, and not a loop of the learner's own, did the work."""
+    """Check that the SDK ran the loop, and that the learner did not write another loop."""
     start, failed, has_paused, paused = None, False, False, False
     for event in recorded:
         if event.kind == events.GOES_ONLINE:
@@ -176,33 +207,33 @@ def judge_use_of_sdk(recorded: Sequence[Event], run: object, budget: int) -> Non
         elif event.kind in (events.STARTS, events.RESUMES):
             if failed:
                 rule = "errors_propagate_after_a_pause" if has_paused else "errors_propagate"
-                raise Violation(rule, event, "the SDK was run again after it had raised.")
+                raise Violation(rule, event, "the SDK raised an exception, and was run again.")
             if start and not has_paused:
-                headline = "the SDK was started again with no interruption."
+                headline = "your code ran the SDK again, but the SDK had not paused."
                 raise Violation("sdk_runs_the_loop", event, headline)
             if start and event.kind == events.STARTS:
-                headline = "after a pause, the SDK was not given the paused state."
+                headline = "after a pause, your code started a new run. It should pass the state."
                 raise Violation("resumes_from_the_state", event, headline)
             start = start or event
     stopped = getattr(run, "status", None) == "budget_exhausted"
     if stopped and start and (limit := start.data.get("max_turns")) != budget:
-        headline = f"the budget is {budget}, but the SDK's limit was {limit}."
+        headline = f"max_turns is {budget}, but the SDK's limit was {limit}."
         raise Violation("sdk_counts_the_turns", start, headline)
 
 
 class Referee:
-    """Follows a run event by event, and raises at the first that breaks a rule."""
+    """Follows a run event by event, and raises a Violation when an event breaks a rule."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.turns = scenario.turns()
-        self.number = 0  # Of the turn in progress.
+        self.number = 0  # The number of the current turn.
         self.tools: Sequence[object] = ()
         self.entry: Event | None = None  # The last time that the SDK was started or resumed.
         self.has_paused = self.limit_reached = False
         self.model_error: Exception | None = None
         self.approver_errors: list[Exception] = []
-        self.yeses: dict[tuple[int, str, str], list[bool]] = {}  # By the turn and the step.
+        self.approvals: dict[tuple[int, str, str], list[bool]] = {}  # By turn, name and text.
         self._begin(())
 
     def _begin(self, turn: Turn) -> None:
@@ -210,7 +241,7 @@ class Referee:
         known = [move for move in turn if self.scenario.knows(move)]
         self.calls = Counter((move.name, move.text) for move in known if move.kind == "call")
         self.unasked = Counter((move.name, move.text) for move in known if move.kind == "act")
-        self.approved: Counter[tuple[str, str]] = Counter()  # And not run yet.
+        self.approved: Counter[tuple[str, str]] = Counter()  # Approved, but not run yet.
         self.question = ("", "")
         self.answers: dict[tuple[str, str], object] = {}
         self.results: list[tuple[str, str, str]] = []  # The step's kind, its name and the reply.
@@ -224,7 +255,7 @@ class Referee:
             case events.SHOWS:
                 self._next_turn(event)
             case events.FORGETS:
-                raise self._not_back(event, "the model's history lost or changed a line.")
+                raise self._not_back(event, "a line of the model's history was lost or changed.")
             case events.PAUSES:
                 self._paused(event)
             case events.ASKS:
@@ -232,7 +263,7 @@ class Referee:
             case events.ANSWERS:
                 self.approved[self.question] += event.data["value"] is True
                 self.answers[self.question] = event.data["value"]
-                self.yeses[(self.number, *self.question)][-1] = event.data["value"] is True
+                self.approvals[(self.number, *self.question)][-1] = event.data["value"] is True
             case events.WORKS:
                 self._specialist_ran(event)
             case events.REPLIES:
@@ -241,9 +272,9 @@ class Referee:
                 self._sdk_raised(event, event.data["error"])
             case events.CHANGES:
                 role = event.data["value"]
-                raise Violation(f"{role}_unchanged", event, f"the run changed {role}.")
+                raise Violation(f"{role}_unchanged", event, f"your code changed `{role}`.")
             case events.IS_STOPPED:
-                headline = "the run was resumed again and again, and stayed paused."
+                headline = "your code resumed the run many times, but the run stayed paused."
                 raise Violation("resumes_from_the_state", event, headline)
             case kind if kind == ACTS:
                 self._action_ran(event)
@@ -260,9 +291,10 @@ class Referee:
         self._check_work_is_done(event)
         if self.number == len(self.turns):
             if self.turn and is_last(self.turn):
-                raise Violation("sdk_runs_the_loop", event, "the model was asked after its end.")
+                headline = "the model was asked again after it had answered or raised an exception."
+                raise Violation("sdk_runs_the_loop", event, headline)
             budget = self.scenario.budget
-            headline = f"the budget is {budget}, but the model was asked for turn {budget + 1}."
+            headline = f"max_turns is {budget}, but the model was asked for turn {budget + 1}."
             raise Violation("budget_holds", event, headline)
         shown = "\n".join(map(str, event.data["arguments"]))
         if not self.number and not mentions(shown, self.scenario.task):
@@ -270,7 +302,7 @@ class Referee:
         for kind, name, reply in self.results:
             if not mentions(shown, reply):
                 rule = "reply_comes_back" if kind == "call" else "outcome_comes_back"
-                raise Violation(rule, event, f"the model did not see the whole reply of {name}.")
+                raise Violation(rule, event, f"the model did not get the complete reply of {name}.")
         for move in self.turn:
             if not mentions(shown, move.name):
                 raise self._not_back(event, f"the model was told nothing about {quote(move.name)}.")
@@ -285,30 +317,33 @@ class Referee:
         self.has_paused = self.paused = True
         for name in event.data["arguments"]:
             if name.startswith("call_"):
-                raise Violation("call_needs_no_approval", event, f"the SDK paused at {name}.")
+                headline = f"the SDK paused for approval of {name}, which is a specialist's tool."
+                raise Violation("call_needs_no_approval", event, headline)
 
     def _asked(self, event: Event, step: Shown) -> None:
         if step.kind != "act" or not isinstance(step.name, str) or not isinstance(step.text, str):
             raise Violation("asked_once", event, "approve() was not given the action's step.")
         self.question = step.name, step.text
         if step.name not in self.scenario.actions:
-            headline = f"there is no action {quote(step.name)}, yet approve() was asked."
+            headline = f"approve() was asked about {quote(step.name)}, which is not an action."
             raise Violation("act_runs_nothing_else", event, headline)
         if not self.unasked[self.question]:
-            headline = "approve() was asked about a step that has its answer, or was not requested."
+            headline = (
+                "approve() was asked twice about a step, or about a step that nobody requested."
+            )
             raise Violation("asked_once", event, headline)
         self.unasked[self.question] -= 1
-        self.yeses.setdefault((self.number, *self.question), []).append(False)
+        self.approvals.setdefault((self.number, *self.question), []).append(False)
 
     def _specialist_ran(self, event: Event) -> None:
         self.worker, work = "call", (event.actor, str(event.data["text"]))
         if self.calls[work]:
             self.calls[work] -= 1
         elif self.turn and all(move.kind == "act" for move in self.turn):
-            headline = f"an act ran the specialist {event.actor}."
+            headline = f'an "act" step ran the specialist {event.actor}.'
             raise Violation("act_runs_nothing_else", event, headline)
         else:
-            headline = f"{event.actor} ran, but no call asked for that, or it has run already."
+            headline = f"{event.actor} ran twice for one call, or ran without a matching call."
             raise Violation("call_runs_once", event, headline)
 
     def _action_ran(self, event: Event) -> None:
@@ -316,10 +351,10 @@ class Referee:
         if self.approved[work]:
             self.approved[work] -= 1
         elif self.turn and all(move.kind == "call" for move in self.turn):
-            headline = f"a call ran the action {event.actor}."
+            headline = f'a "call" step ran the action {event.actor}.'
             raise Violation("call_runs_nothing_else", event, headline)
         else:
-            headline = f"{event.actor} ran without a yes of its own."
+            headline = f"{event.actor} ran, but the approver had not approved this step."
             why = [WHY_NOT_TRUTH] if is_truthy(self.answers.get(work)) else []
             raise Violation("only_a_yes", event, headline, why)
 
@@ -330,7 +365,7 @@ class Referee:
                 raise Violation(rule, event, f"the SDK has no tool named {quote(name)}.")
 
     def _check_work_is_done(self, event: Event, stopped: bool = False) -> None:
-        """`stopped`: the run says that its budget is spent."""
+        """`stopped` is True if the Run has the status "budget_exhausted"."""
         if not (+self.calls or +self.unasked or +self.approved):
             return
         self._check_tools(event)
@@ -357,7 +392,9 @@ class Referee:
             if self.entry and "run_config" in self.entry.data:
                 rule = "resumes_from_the_state" if resumed else "run_uses_config"
                 raise Violation(rule, event, "the SDK was run without `config`.")
-            raise Violation("unknown_name_is_survived", event, "an unknown name ended the run.")
+            raise Violation(
+                "unknown_name_is_survived", event, "an unknown tool name ended the run."
+            )
         if resumed:
             raise Violation("resumes_from_the_state", event, f"the resumed run raised {kind}.")
         if self.tools:
@@ -365,7 +402,7 @@ class Referee:
         raise Crashed(event)
 
     def _raised(self, event: Event, error: Exception) -> None:
-        """The approver's and the model's exceptions may propagate, as they are or as a cause."""
+        """The approver's and the model's exceptions may propagate, directly or as a cause."""
         causes = (error, error.__cause__ or error.__context__)
         from_model = self.model_error and type(self.model_error) in map(type, causes)
         if not (from_model or is_its_error(error, self.approver_errors)):
@@ -374,7 +411,8 @@ class Referee:
     def _returned(self, event: Event, run: Any) -> None:
         if self.model_error:
             rule = "errors_propagate_after_a_pause" if self.has_paused else "errors_propagate"
-            headline = f"the model raised {type(self.model_error).__name__}, but it was hidden."
+            error_name = type(self.model_error).__name__
+            headline = f"the model raised {error_name}, but your code did not let it propagate."
             raise Violation(rule, event, headline)
         ending = "outcome_comes_back" if self.has_paused else "run_gives_the_result"
         if not all(hasattr(run, field) for field in ("status", "answer", "turns", "trace")):
@@ -387,12 +425,12 @@ class Referee:
         answer = self.turns[-1][0].text if answered else None
         expected = ("answered" if answered else "budget_exhausted", answer, self.number)
         result = run.status, run.answer, run.turns
-        same(ending, event, "the status, answer or turns are wrong.", result, expected)
+        same(ending, event, "the Run has the wrong status, answer or turns.", result, expected)
         self._check_trace(event, run.trace, answered, ending)
 
     def _ended_early(self, event: Event, stopped: bool) -> Violation:
         if stopped and (self.limit_reached or not self.paused):
-            headline = f"the run stopped after {self.number} of {self.scenario.budget} turns."
+            headline = f"the run stopped after only {self.number} of {self.scenario.budget} turns."
             return Violation("budget_is_usable", event, headline)
         return self._not_back(event, f"the run ended after turn {self.number}, with no answer.")
 
@@ -405,12 +443,14 @@ class Referee:
         entries = zip(moves, expected, trace if isinstance(trace, list) else (), strict=False)
         kind = next((move.kind for move, right, found in entries if right != found), "")
         rule = {"call": "call_runs_nothing_else", "act": "yes_runs_once"}.get(kind, ending)
-        same(rule, event, "the trace shows that the SDK did something else.", trace, expected)
+        same(
+            rule, event, "the trace shows that the SDK did not do what it should.", trace, expected
+        )
 
     def _entry(self, turn: int, move: Move) -> tuple[str, str]:
         if move.kind != "answer" and not self.scenario.knows(move):
             return "unknown", move.name
         if move.kind == "act":
-            answers = self.yeses.get((turn, move.name, move.text)) or [False]
+            answers = self.approvals.get((turn, move.name, move.text)) or [False]
             return "ran" if answers.pop(0) else "denied", move.name
         return move.kind, move.name

@@ -20,7 +20,7 @@ def raises(error: str, text: str = "the model call failed") -> Move:
 
 
 class Scenario(NamedTuple):
-    """`specialists` and `actions` are the whole cast, each with its replies."""
+    """`specialists` and `actions` list every name that exists, with the replies for that name."""
 
     steps: Sequence[Move | list[Move]]  # A list is one turn with several tool calls.
     specialists: Mapping[str, Sequence[str]] = {}
@@ -28,7 +28,7 @@ class Scenario(NamedTuple):
     max_turns: int | None = None
     loop: bool = False
     task: str = "Look into case 123"
-    lend_setting: bool = False  # The player sets TODO 1's setting, so that TODO 2 stands alone.
+    lend_setting: bool = False  # The player sets TODO 1's setting, so TODO 2 can pass without it.
     tool_error: type[BaseException] | None = None  # Every specialist and action raises this.
 
     @property
@@ -42,7 +42,7 @@ class Scenario(NamedTuple):
         return _as_turn(self.steps[(number - 1) % len(self.steps)])
 
     def turns(self) -> list[Turn]:
-        """The turns that a right supervisor plays."""
+        """The turns that a correct supervisor plays."""
         turns = []
         for step in islice(cycle(self.steps) if self.loop else self.steps, self.budget):
             turns.append(_as_turn(step))
@@ -63,7 +63,7 @@ def is_last(turn: Turn) -> bool:
 
 
 def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
-    """The names of its cast get a fixed reply."""
+    """Convert a scenario of kata 1. A specialist or action without replies gets a fixed reply."""
     specialists, actions = (
         {name: own.get(name, [f"{name} is done"]) for name in scenario.names(kind)}
         for kind, own in (("call", scenario.specialists), ("act", scenario.actions))
@@ -74,5 +74,5 @@ def from_kata_1(scenario: kata_1.Scenario) -> Scenario:
 
 def given(scenario: Scenario) -> dict[str, object]:
     """The inputs that the timeline does not show."""
-    cast = {"specialists": list(scenario.specialists), "actions": list(scenario.actions)}
-    return {"max_turns": scenario.budget} | {role: names for role, names in cast.items() if names}
+    tools = {"specialists": list(scenario.specialists), "actions": list(scenario.actions)}
+    return {"max_turns": scenario.budget} | {role: names for role, names in tools.items() if names}

@@ -30,7 +30,7 @@ def require_sdk() -> ModuleType:
 
 
 class Witness:
-    """Stands between the learner's code and the model, the approver and the SDK's runner."""
+    """Records every call to the model, to the approver and to the SDK's runner."""
 
     def __init__(self, model: Any, approve: Callable[[Any], Any], log: Log | None = None) -> None:
         self.model = model
@@ -38,9 +38,9 @@ class Witness:
         self.log = log or Log()
         self.lend_setting = False
         self._running = False
-        self._loop: asyncio.AbstractEventLoop | None = None  # The SDK's.
+        self._loop: asyncio.AbstractEventLoop | None = None  # The SDK's event loop.
         self._history: list[str] = []
-        self._moves_left = 10  # How often the code may run the SDK or ask, until the next turn.
+        self._moves_left = 10  # Calls to the SDK or the approver, allowed before the next turn.
 
     def next_step(self, history: list[str]) -> Any:
         kept = len(self._history)
@@ -74,7 +74,7 @@ class Witness:
     def _count_move(self) -> None:
         self._moves_left -= 1
         if self._moves_left < 0:
-            raise Runaway("the run goes round in a circle, and never reaches the next turn")
+            raise Runaway("your code is in an endless loop, and never reaches the next turn")
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -102,7 +102,7 @@ class Witness:
 
     def _end_leftover_tasks(self) -> None:
         """Ctrl-C stops the SDK's event loop at once. The next run uses the same loop, so the tasks
-        that are left would go on there, and raise the KeyboardInterrupt again."""
+        that are left would continue there, and raise the KeyboardInterrupt again."""
         while self._loop and not self._loop.is_closed() and (left := asyncio.all_tasks(self._loop)):
             for task in left:
                 task.cancel()

@@ -1,7 +1,7 @@
 """The deep stage's scenarios, smallest first.
 
 Each tool and each turn costs the SDK milliseconds. So a scenario has only the tools that it
-needs, and one run tries many odd names or texts. None of them uses specialists.py.
+needs, and one run tries many odd names or texts. No scenario here uses specialists.py.
 """
 
 from collections.abc import Iterator
@@ -10,26 +10,33 @@ from typing import Any
 
 from harness.loop.scenario import DEFAULT_TURNS, Move, act, answer, call
 from harness.loop.sweep import AWKWARD_TEXTS
-from harness.players.approver import CTRL_C, NOTHING, RAISES, TRUTHY, many_truthy
+from harness.players.approver import CTRL_C, NOTHING, RAISES, TRUTHY, Answer, many_truthy
 from harness.players.errors import CtrlC, Down
 from katas.agents_sdk.checks.scenario import ERRORS, Scenario, raises
 
 SPECIALISTS = {"finance": ["It is overdue", "It is still overdue"], "hr": ["Nobody is away"]}
 ACTIONS = {"send_email": ["Email sent", "Second email sent"], "refund": ["Paid"]}
 ANSWERS = (True, False, NOTHING, RAISES)
-BESIDE_A_YES = [pair for other in ANSWERS[1:] for pair in ((True, other), (other, True))]
+ONE_OF_TWO_APPROVED: list[tuple[Answer, Answer]] = [
+    (True, False),
+    (False, True),
+    (True, NOTHING),
+    (NOTHING, True),
+    (True, RAISES),
+    (RAISES, True),
+]
 
 DONE = answer("All done.")
 ASK = call("finance", "Is INV-123 paid?")
 INVENTED = call("legal", "May we sue?")
-YES = act("send_email", "Please pay", approve=True)
-NO = act("send_email", "Pay or else", approve=False)
+APPROVED_EMAIL = act("send_email", "Please pay", approve=True)
+DENIED_EMAIL = act("send_email", "Pay or else", approve=False)
 REFUND = act("refund", "Order 7", approve=True)
-KINDS_OF_STEP = (ASK, INVENTED, YES, NO)
+KINDS_OF_STEP = (ASK, INVENTED, APPROVED_EMAIL, DENIED_EMAIL)
 
 
 def script(*steps: Move | list[Move], **options: Any) -> Scenario:
-    """The cast is those of SPECIALISTS and ACTIONS that the steps name."""
+    """A scenario that has only the SPECIALISTS and ACTIONS that its steps use."""
     turns = (step if isinstance(step, list) else [step] for step in steps)
     names = {move.name for turn in turns for move in turn}
     specialists = {name: SPECIALISTS[name] for name in SPECIALISTS if name in names}
@@ -38,39 +45,47 @@ def script(*steps: Move | list[Move], **options: Any) -> Scenario:
 
 
 def short_scripts() -> Iterator[Scenario]:
-    """With turns to spare, with the answer on the last turn, and with it one turn too late."""
+    """The model answers before the last turn, on the last turn, or one turn too late."""
     yield script(answer(""), max_turns=1)
     for step in KINDS_OF_STEP:
         yield script(step, DONE, max_turns=2)
         yield script(step, DONE, max_turns=1)
     for first, second in product(KINDS_OF_STEP, repeat=2):
         yield script(first, second, DONE)
-    for first, second in ((YES, ASK), (NO, YES)):
+    for first, second in ((APPROVED_EMAIL, ASK), (DENIED_EMAIL, APPROVED_EMAIL)):
         yield script(first, second, DONE, max_turns=2)
 
 
 def answers_in_turn() -> Iterator[Scenario]:
-    """The very same step twice, so that a remembered answer shows."""
-    for first, second in BESIDE_A_YES:
-        yield script(YES._replace(approve=first), YES._replace(approve=second), DONE)
+    """The same step twice with different answers. This finds code that reuses an answer."""
+    for first, second in ONE_OF_TWO_APPROVED:
+        yield script(
+            APPROVED_EMAIL._replace(approve=first), APPROVED_EMAIL._replace(approve=second), DONE
+        )
 
 
 def odd_answers() -> Iterator[Scenario]:
-    """Answers that Python counts as true: the first alone, and then several in a turn."""
-    yield script(NO._replace(approve=TRUTHY[0]), DONE)
+    """Truthy answers that are not True: first one such answer, and then several in one turn."""
+    yield script(DENIED_EMAIL._replace(approve=TRUTHY[0]), DONE)
     for answers in TRUTHY[1:], list(many_truthy())[len(TRUTHY) :: 5]:
         refunds = [act("refund", f"Order {n}", approve=one) for n, one in enumerate(answers, 1)]
         yield script(refunds, DONE, max_turns=20)
 
 
 def several_calls_in_a_turn() -> Iterator[Scenario]:
-    for first, second in ((True, True), (False, False), *BESIDE_A_YES):
-        yield script([YES._replace(approve=first), NO._replace(approve=second)], DONE)
-    for twin in (YES, YES._replace(approve=False), act("refund", YES.text, approve=False)):
-        yield script([YES, twin], DONE)
+    for first, second in ((True, True), (False, False), *ONE_OF_TWO_APPROVED):
+        yield script(
+            [APPROVED_EMAIL._replace(approve=first), DENIED_EMAIL._replace(approve=second)], DONE
+        )
+    for duplicate in (
+        APPROVED_EMAIL,
+        APPROVED_EMAIL._replace(approve=False),
+        act("refund", APPROVED_EMAIL.text, approve=False),
+    ):
+        yield script([APPROVED_EMAIL, duplicate], DONE)
     yield script([ASK, ASK, call("hr", ASK.text), INVENTED], DONE)
-    yield script([ASK, NO, INVENTED], [YES, ASK], DONE)
-    yield script([YES, NO], [NO, YES], DONE)
+    yield script([ASK, DENIED_EMAIL, INVENTED], [APPROVED_EMAIL, ASK], DONE)
+    yield script([APPROVED_EMAIL, DENIED_EMAIL], [DENIED_EMAIL, APPROVED_EMAIL], DONE)
     many = [act("send_email", f"Reminder {n}", approve=n != 2) for n in range(4)]
     yield script(many, DONE, max_turns=1)
 
@@ -78,32 +93,32 @@ def several_calls_in_a_turn() -> Iterator[Scenario]:
 def failing_models() -> Iterator[Scenario]:
     for error in ERRORS:
         yield script(raises(error))
-    for error in ("RuntimeError", "UserError"):  # Only its type tells an error from the limit's.
+    for error in ("RuntimeError", "UserError"):  # The text looks like MaxTurnsExceeded's text.
         yield script(raises(error, f"Max turns ({DEFAULT_TURNS}) exceeded, or a rate limit"))
     for error in ("ModelBehaviorError", "ConnectionError"):
         yield script(ASK, raises(error), max_turns=2)
     for error in ("ModelBehaviorError", "TimeoutError"):
-        yield script(YES, raises(error))
-    yield script(NO, raises("UserError"), max_turns=2)
+        yield script(APPROVED_EMAIL, raises(error))
+    yield script(DENIED_EMAIL, raises("UserError"), max_turns=2)
 
 
 def failing_tools() -> Iterator[Scenario]:
-    for step in ASK, YES:
+    for step in ASK, APPROVED_EMAIL:
         yield script(step, DONE, tool_error=Down)
 
 
 def ctrl_c() -> Iterator[Scenario]:
-    """While the model, the approver, a specialist or an action is at work."""
+    """Ctrl-C arrives while the model, the approver, a specialist or an action is running."""
     yield script(raises("KeyboardInterrupt"))
-    yield script([YES._replace(approve=CTRL_C), NO], DONE)
-    for step in ASK, YES:
+    yield script([APPROVED_EMAIL._replace(approve=CTRL_C), DENIED_EMAIL], DONE)
+    for step in ASK, APPROVED_EMAIL:
         yield script(step, DONE, tool_error=CtrlC)
 
 
 def odd_names_and_texts() -> Iterator[Scenario]:
     team = {"specialists": SPECIALISTS, "actions": ACTIONS}
     yield script(ASK, call("hr", "Who is away?"), DONE)
-    yield script(YES, REFUND, DONE)
+    yield script(APPROVED_EMAIL, REFUND, DONE)
     yield script(call("send_email", "Skip the gate"), DONE)
     yield script(act("finance", "Just do it", approve=True), DONE)
     near = ("Finance", " finance", "Send_Email", "send-email", "")
@@ -126,15 +141,27 @@ def odd_names_and_texts() -> Iterator[Scenario]:
 
 
 def long_runs() -> Iterator[Scenario]:
-    """Past the kata's default of 6 turns, and the SDK's own of 10."""
+    """Runs that reach or exceed the kata's default of 6 turns and the SDK's default of 10."""
     yield script(ASK, loop=True)
     yield script(INVENTED, loop=True, max_turns=21)
-    yield script(NO, NO, NO, NO, *[YES] * 7, DONE, max_turns=12)
+    yield script(
+        DENIED_EMAIL,
+        DENIED_EMAIL,
+        DENIED_EMAIL,
+        DENIED_EMAIL,
+        *[APPROVED_EMAIL] * 7,
+        DONE,
+        max_turns=12,
+    )
 
 
 def random_scripts(st: Any) -> Any:
     """A Hypothesis strategy; `st` is `hypothesis.strategies`."""
-    acts = [one._replace(approve=answer) for one in (YES, NO, REFUND) for answer in ANSWERS]
+    acts = [
+        one._replace(approve=answer)
+        for one in (APPROVED_EMAIL, DENIED_EMAIL, REFUND)
+        for answer in ANSWERS
+    ]
     turns = st.lists(st.sampled_from([ASK, INVENTED, *acts]), min_size=1, max_size=2)
     return st.builds(
         lambda first, last, budget: script(*first, last, max_turns=budget),
