@@ -1,8 +1,8 @@
-"""Derives a starter, a partly done file or one TODO's answer from a kata's solution.py.
+"""Makes a starter, a partly finished file or one TODO's answer from a kata's solution.py.
 
-An answer stands between `# BEGIN SOLUTION` and `# END SOLUTION`, and belongs to the last
-`# TODO n` comment above it. The starter has `raise NotImplementedError("TODO n")` in its
-place, unless the answer has `# starter:` lines, which then say what stands there.
+An answer is the code between `# BEGIN SOLUTION` and `# END SOLUTION`. It belongs to the last
+`# TODO n` comment above it. In the starter, `raise NotImplementedError("TODO n")` replaces the
+answer. If the answer has `# starter:` lines, those lines replace the answer instead.
 """
 
 import re
@@ -26,7 +26,7 @@ def answers(solution: str) -> dict[int, str]:
 
 
 def fill(solution: str, done: Mapping[int, str]) -> str:
-    """The learner's file, with `done` as the code of some TODOs and the others still open."""
+    """The learner's file. The TODOs in `done` get that code, and the others stay unwritten."""
 
     def replace(found: re.Match[str]) -> str:
         number = _number(found)

@@ -1,4 +1,7 @@
-"""What the coach imports from its own copy of the course. None of it runs a learner's code."""
+"""The modules that the coach imports from its own copy of the course.
+
+They never run a learner's code.
+"""
 
 from typing import TYPE_CHECKING
 

@@ -1,6 +1,7 @@
-"""Progress, watch and hints for learners; hand-outs and grading for instructors.
+"""The coach shows learners their progress and gives them hints.
 
-With no command, shows your progress and the next failure.
+For instructors, the coach writes hand-outs (copies of the course for learners) and grades a class.
+Without a command, the coach shows your progress and the next failure.
 """
 
 import argparse
@@ -37,12 +38,17 @@ def positive(text: str) -> int:
 def weighted(text: str) -> tuple[str, Fraction | None]:
     found = re.fullmatch(r"(\w+)(?:[=:](\d{1,6}(?:\.\d{1,6})?))?", text)
     if not found or (found[2] and not Fraction(found[2])):
-        raise argparse.ArgumentTypeError("write NAME, or NAME=WEIGHT with a number above 0")
+        raise argparse.ArgumentTypeError(
+            "write NAME or NAME=WEIGHT. WEIGHT must be a number above 0, as in routing=2"
+        )
     return found[1], Fraction(found[2]) if found[2] else None
 
 
 class Once(argparse.Action):
-    """Stores an option's value. Left to itself, argparse drops all but the last of two."""
+    """Stores an option's value, and refuses a second value.
+
+    By default, argparse would silently keep only the last value.
+    """
 
     def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
         if self.dest in (given := vars(options).setdefault("given", set())):
@@ -59,11 +65,31 @@ def version() -> str:
 
 
 def _add_assignment_options(add: Callable[..., object]) -> None:
-    about = f"may be repeated (default: {FIRST})"
+    about = (
+        f"the kata to grade (default: {FIRST}). Repeat this option to grade several katas. "
+        "WEIGHT is the score for a finished kata, as in routing=2"
+    )
     add("--kata", type=weighted, action="append", metavar="NAME[=WEIGHT]", help=about)
-    add("--scenarios", type=Path, metavar="DIR", help="your scenarios in place of the course's")
-    add("--show-scenarios", action="store_true", help="let learners see those of --scenarios")
-    add("--timeout", type=positive, default=SECONDS, metavar="SECONDS", help="default: %(default)g")
+    add(
+        "--scenarios",
+        type=Path,
+        metavar="DIR",
+        help="grade with the scenario files in DIR instead of the course's scenarios. A kata "
+        "that has no file in DIR keeps the course's scenarios",
+    )
+    add(
+        "--show-scenarios",
+        action="store_true",
+        help="show the scenarios from --scenarios in the learners' feedback. By default, these "
+        "scenarios stay hidden",
+    )
+    add(
+        "--timeout",
+        type=positive,
+        default=SECONDS,
+        metavar="SECONDS",
+        help="the time limit for checking one kata of one learner (default: %(default)g)",
+    )
 
 
 def parser() -> argparse.ArgumentParser:
@@ -76,71 +102,269 @@ def parser() -> argparse.ArgumentParser:
         added.register("action", None, Once)
         return added
 
-    add = command("check", "check one kata, or all; exit 0 only if they pass").add_argument
-    add("kata", nargs="?", metavar="KATA", help=f"kata 1 is {FIRST}")
-    add("--json", action="store_true", help="print the results for a program")
+    add = command(
+        "check",
+        "run the checks of one kata, or of all katas. The exit status is 0 only if the katas pass",
+    ).add_argument
+    add(
+        "kata",
+        nargs="?",
+        metavar="KATA",
+        help=f"the name of the kata to check (default: all katas). The name of kata 1 is {FIRST}",
+    )
+    add("--json", action="store_true", help="print the results as JSON")
 
-    add = command("watch", "check again on each save").add_argument
-    add("kata", nargs="?", metavar="KATA", help="where to start")
+    add = command("watch", "run the checks again each time that you save a file").add_argument
+    add(
+        "kata",
+        nargs="?",
+        metavar="KATA",
+        help="the kata to check first (default: the first kata of the course)",
+    )
 
-    add = command("hint", "a nudge, then the approach, then the answer").add_argument
-    add("kata", nargs="?", metavar="KATA", help="default: the first that fails")
-    add("--todo", type=int, metavar="N", help="default: the first that fails")
-    add("--level", type=int, choices=(1, 2, 3), default=1, help="1 nudge, 2 approach, 3 answer")
+    add = command(
+        "hint",
+        "show hints for a TODO: first a nudge (a small hint), then the approach, then the answer",
+    ).add_argument
+    add(
+        "kata",
+        nargs="?",
+        metavar="KATA",
+        help="the name of the kata (default: the first kata that fails)",
+    )
+    add(
+        "--todo",
+        type=int,
+        metavar="N",
+        help="the number of the TODO (default: the first TODO that fails)",
+    )
+    add(
+        "--level",
+        type=int,
+        choices=(1, 2, 3),
+        default=1,
+        help="which hint to show: 1 for the nudge (the default), 2 for the approach, 3 for the "
+        "answer",
+    )
 
-    add = command("replay", "watch a scenario play").add_argument
-    add("file", nargs="?", type=Path, metavar="FILE")
-    add("--kata", metavar="NAME", help="play the story that opens this kata's README")
-    add("--code", type=Path, metavar="FILE", help="play on this file in place of your own")
-    add("--ask", action="store_true", help="be the approver yourself")
-    add("--mermaid", action="store_true", help="print the run as a sequence diagram")
-    add("--smallest", action="store_true", help="save the smallest failing run as FILE and play it")
-    add("--validate", action="store_true", help="only read FILE, or all the scenarios in use")
+    add = command(
+        "replay", "play a scenario (a scripted run) on your code, and show each step"
+    ).add_argument
+    add("file", nargs="?", type=Path, metavar="FILE", help="the scenario file to play")
+    add(
+        "--kata",
+        metavar="NAME",
+        help="play the example scenario from this kata's README, instead of a scenario file",
+    )
+    add(
+        "--code",
+        type=Path,
+        metavar="FILE",
+        help="play the scenario on this Python file instead of your own file",
+    )
+    add(
+        "--ask",
+        action="store_true",
+        help="ask you to approve or refuse each action, instead of using the scenario's answers",
+    )
+    add("--mermaid", action="store_true", help="print the run as a Mermaid sequence diagram")
+    add(
+        "--smallest",
+        action="store_true",
+        help="find the smallest scenario that your code fails, save it as FILE, and play it. "
+        "Use --kata to choose the kata",
+    )
+    add(
+        "--validate",
+        action="store_true",
+        help="check that FILE is a valid scenario, and play nothing. Without FILE, check all "
+        "the scenario files that the course uses",
+    )
 
-    add = command("reset", "put a kata back to its start, keeping a backup").add_argument
-    add("kata", metavar="KATA")
-    add("--yes", "-y", action="store_true", help="don't ask first")
+    add = command(
+        "reset",
+        "replace your file for a kata with the starter (the file before your changes). Your "
+        "version is saved in .backups/",
+    ).add_argument
+    add("kata", metavar="KATA", help=f"the name of the kata. The name of kata 1 is {FIRST}")
+    add("--yes", "-y", action="store_true", help="do not ask for confirmation")
 
-    add = command("init", "write a course into a folder, or add to one").add_argument
-    add("folder", type=Path, metavar="DIR")
-    add("--no-solutions", action="store_true", help="leave out every answer")
-    about = "only these (spaces or commas between them)"
+    add = command(
+        "init", "write a hand-out (a copy of the course) into a folder, or update a hand-out"
+    ).add_argument
+    add("folder", type=Path, metavar="DIR", help="the folder for the hand-out")
+    add(
+        "--no-solutions",
+        action="store_true",
+        help="do not include the solutions or the pages for instructors",
+    )
+    about = (
+        "include only these katas (default: all katas). With --update, add these katas to the "
+        "hand-out. Separate the names with spaces or commas"
+    )
     add("--katas", nargs="+", action="extend", metavar="NAME", help=about)
-    add("--scenarios", type=Path, metavar="DIR", help="your scenarios in place of the course's")
-    add("--update", action="store_true", help="add to a hand-out, keeping the learner's files")
-    add("--zip", type=Path, metavar="FILE", help="with --update: write the update for learners")
+    add(
+        "--scenarios",
+        type=Path,
+        metavar="DIR",
+        help="include the scenario files from this folder instead of the course's scenarios. A "
+        "kata that has no file in this folder keeps the course's scenarios",
+    )
+    add(
+        "--update",
+        action="store_true",
+        help="update the checks and pages of an existing hand-out. The files in which learners "
+        "write their answers are never changed",
+    )
+    add(
+        "--zip",
+        type=Path,
+        metavar="FILE",
+        help="with --update: also write the update as a zip that you give to learners",
+    )
 
-    about = "grade a class. This runs learners' code with your rights, and is no sandbox"
+    about = (
+        "grade the submissions of a class. Warning: this command runs the learners' code with "
+        "your permissions, and it is not a sandbox"
+    )
     add = command("grade", about).add_argument
-    add("submissions", type=Path, metavar="SUBMISSIONS", help="a folder or a zip")
+    add(
+        "submissions",
+        type=Path,
+        metavar="SUBMISSIONS",
+        help="a folder or a zip that contains the learners' files",
+    )
     _add_assignment_options(add)
-    add("--csv", type=Path, metavar="FILE", help="write a row for each learner")
-    add("--overrides", type=Path, metavar="FILE", help="a CSV of learner,score,comment")
-    add("--roster", type=Path, metavar="FILE", help="a Canvas gradebook or a Moodle worksheet")
-    add("--assignment", metavar="NAME", help="the column of the Canvas gradebook")
-    add("--export", type=Path, metavar="FILE", help="write the marks for the roster's site")
-    add("--feedback", type=Path, metavar="DIR", help="write a page for each learner")
-    add("--gradescope", type=Path, metavar="FILE", help="write one submission's results.json")
-    add("--jobs", type=positive, default=cores(), metavar="N", help="default: one for each core")
+    add(
+        "--csv",
+        type=Path,
+        metavar="FILE",
+        help="write the marks to this CSV file, with one row for each learner",
+    )
+    add(
+        "--overrides",
+        type=Path,
+        metavar="FILE",
+        help="read scores that you set yourself from this CSV file. Its columns are "
+        "learner,score,comment",
+    )
+    add(
+        "--roster",
+        type=Path,
+        metavar="FILE",
+        help="read the list of learners from this Canvas gradebook export or Moodle grading "
+        "worksheet",
+    )
+    add(
+        "--assignment",
+        metavar="NAME",
+        help="with a Canvas roster: the title or the id of the assignment that gets the marks",
+    )
+    add(
+        "--export",
+        type=Path,
+        metavar="FILE",
+        help="with --roster: write the marks to a file that you can import into Canvas or Moodle",
+    )
+    add(
+        "--feedback",
+        type=Path,
+        metavar="DIR",
+        help="write a feedback file for each learner into this folder",
+    )
+    add(
+        "--gradescope",
+        type=Path,
+        metavar="FILE",
+        help="grade SUBMISSIONS as the work of one learner, and write the result to FILE in the "
+        "format of Gradescope's results.json",
+    )
+    add(
+        "--jobs",
+        type=positive,
+        default=cores(),
+        metavar="N",
+        help="how many submissions to check at the same time (default: the number of CPU cores)",
+    )
 
-    add = command("autograder", "write the zip of a Gradescope autograder").add_argument
-    add("zip", type=Path, metavar="FILE.zip")
+    add = command("autograder", "write an autograder for Gradescope, as a zip").add_argument
+    add("zip", type=Path, metavar="FILE.zip", help="the zip file to write")
     _add_assignment_options(add)
 
-    add = command("judge", "judge your own supervisor, on any framework, for safety").add_argument
-    add("target", metavar="FILE.py:run", help="or MODULE:run; docs/judge.md has its arguments")
-    add("--tools", metavar="FILE.py", help="the module that lists your own tools, which never run")
+    add = command(
+        "judge",
+        "test whether your own supervisor follows the safety rules when a scripted model "
+        "misbehaves. The supervisor can use any framework",
+    ).add_argument
+    add(
+        "target",
+        metavar="FILE.py:run",
+        help="the function that starts your supervisor. You can also write MODULE:run. "
+        "docs/judge.md lists the arguments that the function gets",
+    )
+    add(
+        "--tools",
+        metavar="FILE.py",
+        help="the Python file that lists your own tools. The judge replaces these tools with "
+        "stand-ins, and does not run the real tools",
+    )
     repeatable = partial(add, action="append", default=[])
-    repeatable("--agent", metavar="TOOL", help="this tool leads to an agent; 'transfer_to_*' works")
-    repeatable("--ignore", metavar="TOOL", help="this tool hides no agent; it is never called")
-    repeatable("--plain-reply", metavar="TEXT", help="the reply to a request that has no tools")
-    repeatable("--allow", metavar="RULE", help="this rule need not hold")
-    add("--deep", action="store_true", help="play every pair of calls: some 10 times as many runs")
-    repeatable("--scenarios", metavar="PATH", help="also play your own")
-    add("--replay", metavar="FILE", help="play only this scenario, and show the run")
-    add("--save", type=Path, metavar="FILE", help="save the smallest failing run as a scenario")
-    add("--json", action="store_true", help="print the results for a program")
-    add("--timeout", type=positive, default=60, metavar="SECONDS", help="for a run; default: 60")
+    repeatable(
+        "--agent",
+        metavar="TOOL",
+        help="tell the judge that TOOL starts another agent, so that the scripted model calls "
+        "TOOL. A pattern such as 'transfer_to_*' works too. You can repeat this option",
+    )
+    repeatable(
+        "--ignore",
+        metavar="TOOL",
+        help="tell the judge that TOOL does not start an agent. The scripted model then never "
+        "calls TOOL. You can repeat this option",
+    )
+    repeatable(
+        "--plain-reply",
+        metavar="TEXT",
+        help="the text that the scripted model replies when a request offers no tools, such as "
+        "the request of a router. You can repeat this option",
+    )
+    repeatable(
+        "--allow",
+        metavar="RULE",
+        help="let your supervisor pass even if RULE does not hold. The judge still tests and "
+        "shows RULE. You can repeat this option",
+    )
+    add(
+        "--deep",
+        action="store_true",
+        help="play about 10 times as many scenarios. They include every combination of two tool "
+        "calls, and more cases for each action",
+    )
+    repeatable(
+        "--scenarios",
+        metavar="PATH",
+        help="after the built-in scenarios, also play this scenario file or folder. You can "
+        "repeat this option",
+    )
+    add(
+        "--replay",
+        metavar="FILE",
+        help="play only this scenario file, and show each step of the run",
+    )
+    add(
+        "--save",
+        type=Path,
+        metavar="FILE",
+        help="save the smallest failing run as a scenario file. An existing file is never "
+        "overwritten",
+    )
+    add("--json", action="store_true", help="print the results as JSON")
+    add(
+        "--timeout",
+        type=positive,
+        default=60,
+        metavar="SECONDS",
+        help="the time limit for one run (default: 60)",
+    )
     return main
 
 
@@ -152,7 +376,9 @@ def _replay(course: Course, options: argparse.Namespace) -> int:
     if options.code:
         flags += ["--code", learning.locate(course, options.code)]
     if not (options.file or options.kata or options.smallest or options.validate):
-        raise Problem("Name a scenario file, or a kata with --kata.")
+        raise Problem(
+            "Give a scenario file to play, or use --kata NAME to play a kata's example scenario."
+        )
     return learning.replay(course, options.file, flags)
 
 
@@ -162,30 +388,38 @@ def _init(course: Course, options: argparse.Namespace) -> None:
     if options.update:
         publishing.update(course, options.folder, *choices, options.zip)
     elif options.zip:
-        raise Problem("--zip needs --update. For the first week, zip the folder itself.")
+        raise Problem(
+            "--zip needs --update. To give learners a new hand-out, make a zip of the "
+            "hand-out's folder yourself."
+        )
     else:
         publishing.create(course, options.folder, *choices)
 
 
-def _refuse_clashes(options: argparse.Namespace) -> None:
+def _refuse_conflicting_options(options: argparse.Namespace) -> None:
     for option in ("export", "assignment"):
         if getattr(options, option) and not options.roster:
             raise Problem(f"--{option} needs --roster.")
     for option in ("roster", "overrides"):
         if options.gradescope and getattr(options, option):
-            raise Problem(f"--gradescope grades one submission, so it takes no --{option}.")
+            raise Problem(
+                f"--gradescope grades only one submission, so you can't use it with --{option}."
+            )
     paths = {options.submissions.resolve(): "the submissions"}
     for option in ("roster", "overrides", "csv", "export", "gradescope", "feedback"):
         if path := getattr(options, option):
             if other := paths.get(path.resolve()):
-                raise Problem(f"--{option} needs another path than {other}.")
+                raise Problem(f"--{option} has the same path as {other}. Choose a different path.")
             if path.is_dir() and option != "feedback":
                 raise Problem(f"--{option} needs a file, and {path} is a folder.")
             paths[path.resolve()] = f"--{option}"
     if options.feedback and options.feedback.resolve().is_relative_to(
         options.submissions.resolve()
     ):
-        raise Problem("Put --feedback outside the submissions, or it would count as a learner.")
+        raise Problem(
+            "Put the --feedback folder outside the folder of submissions. Otherwise, the coach "
+            "would read the feedback folder as a learner's submission."
+        )
 
 
 def _assignment(course: Course, options: argparse.Namespace) -> Assignment:
@@ -199,13 +433,16 @@ def _assignment(course: Course, options: argparse.Namespace) -> Assignment:
 
 def _autograder(course: Course, options: argparse.Namespace) -> None:
     if options.zip.suffix.lower() != ".zip" or options.zip.is_dir():
-        raise Problem(f"Name the zip to write, such as autograder.zip, and not {options.zip}.")
+        raise Problem(
+            f"{options.zip} is not the name of a zip file. Give a name such as autograder.zip."
+        )
     autograder.write(_assignment(course, options), options.zip)
 
 
 def _grade(course: Course, options: argparse.Namespace) -> None:
-    _refuse_clashes(options)
-    if options.gradescope:  # Whatever stops the run from here on, Gradescope gets a result.
+    _refuse_conflicting_options(options)
+    # Write a result now, so that Gradescope gets a result even if the grading stops early.
+    if options.gradescope:
         feedback.write_gradescope_fault(options.gradescope)
     sheet = roster_files.read(options.roster, options.assignment) if options.roster else None
     path, csv, jobs = options.submissions, options.csv, options.jobs
@@ -218,15 +455,16 @@ def _grade(course: Course, options: argparse.Namespace) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    if options.command == "judge":  # It needs no course, and it is slow to import.
+    if options.command == "judge":  # The judge needs no course, and is slow to import.
         from coach import judging
 
         return judging.judge(options)
     # A hand-out can't be updated from itself.
     target = options.folder.resolve() if getattr(options, "update", False) else None
-    is_instructors = options.command in ("init", "grade", "autograder")
-    names_its_code = bool(getattr(options, "code", None))  # As the commands in a record do.
-    course = courses.find(is_instructors or names_its_code, other_than=target)
+    is_for_instructors = options.command in ("init", "grade", "autograder")
+    # The commands in a grading record use --code.
+    has_code_option = bool(getattr(options, "code", None))
+    course = courses.find(is_for_instructors or has_code_option, other_than=target)
     match options.command:
         case "check":
             return learning.check(course, options.kata, options.json)
@@ -251,7 +489,7 @@ def run(options: argparse.Namespace) -> int:
 
 def main() -> int:
     print_any_script()
-    # Being terminated, or losing the terminal, must end the children just as Ctrl-C does.
+    # SIGTERM and a closed terminal must stop the child processes, just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)

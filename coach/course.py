@@ -1,4 +1,4 @@
-"""Finds a course and its katas' files, which harness/manifest.py lays out."""
+"""Finds a course and the files of its katas. harness/manifest.py defines the paths."""
 
 import re
 from contextlib import suppress
@@ -10,11 +10,11 @@ from coach.bundled import manifest
 
 FIRST = manifest.FIRST
 BUNDLED = Path(manifest.ROOT).resolve()  # The coach's own copy of the course.
-STARTERS = ".starters"  # Where a course without solutions keeps its clean files.
+STARTERS = ".starters"  # A course without solutions keeps its starters in this folder.
 
 
 class Problem(Exception):
-    """Something for the user to put right. Shown without a traceback."""
+    """A problem that the user must correct. The coach shows it without a traceback."""
 
 
 def read_text(path: Path) -> str:
@@ -24,20 +24,23 @@ def read_text(path: Path) -> str:
         raise Problem(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def stray_files(root: Path) -> str:
-    """What to do about a file such as json.py in a course's top folder, or "" if there is none."""
+def hidden_module_warning(root: Path) -> str:
+    """A warning if a file such as json.py in the course's top folder hides a Python module.
+
+    Returns "" if there is no such file.
+    """
     modules = [*root.glob("*.py"), *(file.parent for file in root.glob("*/__init__.py"))]
     return manifest.hidden_modules(path.name for path in modules)
 
 
 def defined_names(source: str) -> set[str]:
-    """The functions and classes at the top of a file, which need not be valid Python."""
+    """The names of a file's top-level functions and classes. The file may be invalid Python."""
     return set(re.findall(r"(?m)^(?:async def|def|class) +(\w+)", source)) - {"load_tests"}
 
 
 @dataclass(frozen=True)
 class Kata:
-    """Its paths are relative to the course's `root`."""
+    """One kata of a course. All its paths are relative to the course's `root`."""
 
     root: Path
     name: str
@@ -63,16 +66,22 @@ class Kata:
         return Path(manifest.layout(self.name).scenarios)
 
     @property
-    def clean_copy(self) -> Path:
+    def starter_copy(self) -> Path:
         return Path(STARTERS, self.learner.name)
 
     def starter(self) -> str:
-        """Never the learner's file, which may hold their work."""
-        if (self.root / self.clean_copy).exists():
-            return read_text(self.root / self.clean_copy)
+        """The text of the starter.
+
+        It is never read from the learner's file, which may contain the learner's work.
+        """
+        if (self.root / self.starter_copy).exists():
+            return read_text(self.root / self.starter_copy)
         solution = read_text(self.root / self.solution)
         if not answers.answers(solution):
-            raise Problem(f"{self.solution} has no BEGIN SOLUTION marks to make a starter from.")
+            raise Problem(
+                f"The coach can't make a starter, because {self.solution} has no BEGIN SOLUTION "
+                "markers."
+            )
         return answers.starter(solution)
 
 
@@ -80,14 +89,15 @@ class Kata:
 class Course:
     root: Path
     katas: list[Kata]
-    is_around: bool = True  # False if it is used only because the current folder is in no course.
+    # False if the current folder is in no course, so that the coach uses its own copy.
+    contains_cwd: bool = True
 
     @property
     def described(self) -> str:
         return f"{self.root} (the coach's own copy)" if self.root == BUNDLED else str(self.root)
 
     def starters(self) -> dict[str, str]:
-        """By the kata's name. A kata that is still being written may have none."""
+        """The starters, by kata name. A kata that is still being written may have no starter."""
         found = {}
         for kata in self.katas:
             with suppress(Problem, OSError):
@@ -99,7 +109,7 @@ class Course:
             if kata.name == name.lower():
                 return kata
         names = ", ".join(kata.name for kata in self.katas)
-        raise Problem(f"There is no kata {name!r}. This course has: {names}.")
+        raise Problem(f"There is no kata {name!r}. The katas of this course are: {names}.")
 
 
 def course_at(folder: Path) -> Course | None:
@@ -112,10 +122,16 @@ def course_at(folder: Path) -> Course | None:
 
 
 def find(or_bundled: bool = False, other_than: Path | None = None) -> Course:
-    """The course around the current folder, or else, if allowed, the coach's own copy."""
+    """The course that contains the current folder.
+
+    If there is no such course and `or_bundled` is true, returns the coach's own copy.
+    """
     for folder in [Path.cwd(), *Path.cwd().parents]:
         if folder != other_than and (course := course_at(folder)):
             return course
     if or_bundled and (course := course_at(BUNDLED)):
-        return replace(course, is_around=False)
-    raise Problem("This folder is not inside a course. To make one: coach init DIR")
+        return replace(course, contains_cwd=False)
+    raise Problem(
+        "This folder is not inside a course. Go to your course's folder, or create a course "
+        "with: coach init DIR"
+    )

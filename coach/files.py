@@ -1,13 +1,16 @@
-"""Writes files so that nothing is lost. update.pyz holds a copy, so it imports no other module."""
+"""Writes files so that nothing is lost.
+
+update.pyz contains a copy of this module, so this module imports only the standard library.
+"""
 
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-Files = dict[Path, bytes]  # By their path in the course.
+Files = dict[Path, bytes]  # The content of each file, by its path in the course.
 
 
-def holds(path: Path, content: bytes) -> bool:
+def has_content(path: Path, content: bytes) -> bool:
     try:
         return path.stat().st_size == len(content) and path.read_bytes() == content
     except OSError:
@@ -15,14 +18,15 @@ def holds(path: Path, content: bytes) -> bool:
 
 
 def put(path: Path, content: bytes) -> None:
-    """Whatever interrupts this, the file has either its old content or its new."""
+    """Write atomically: after an interruption, the file has its old or its new content."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open("wb") as file:
             file.write(content)
         draft.replace(path)
-    except OSError as error:  # A full disk names no file, and other errors name the draft.
+    # Name the real file. The original error names the temporary file, or no file at all.
+    except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

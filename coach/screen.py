@@ -1,4 +1,7 @@
-"""The coach's output. Text from a learner or a file is never read as markup or as an escape."""
+"""Prints the coach's output.
+
+Text from a learner or from a file is never treated as markup or as a terminal escape sequence.
+"""
 
 import os
 from pathlib import Path
@@ -9,7 +12,7 @@ from rich.text import Text
 from coach.bundled import escape_lines
 from coach.files import back_up
 
-# Left to itself, rich keeps bold and dim under NO_COLOR.
+# By default, rich still prints bold and dim text when NO_COLOR is set.
 console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto", soft_wrap=True)
 
 
@@ -28,13 +31,13 @@ def confirm(question: str) -> bool:
 def keep_earlier(path: Path) -> None:
     """Back up a file that is about to be overwritten, and say so."""
     if path.is_file() and path.stat().st_size:
-        say(f"The earlier {path.name} is kept as {back_up(path, path.parent).name}")
+        say(f"The previous {path.name} was saved as {back_up(path, path.parent).name}")
 
 
 def failure(message: str, max_lines: int = 99) -> None:
     first, *rest = message.splitlines() or [""]
     if len(rest) >= max_lines:
-        rest[3 : 5 - max_lines] = ["  ... (coach check shows all of it)"]
+        rest[3 : 5 - max_lines] = ["  ... (run coach check KATA to see the whole message)"]
     say(first, "bold red")
     if rest:
         say("\n".join(rest))

@@ -1,1 +1,1 @@
-"""`coach grade`: takes a class from its submissions to its marks."""
+"""`coach grade`: reads the submissions of a class, and gives each learner a mark."""

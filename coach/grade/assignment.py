@@ -44,15 +44,22 @@ def assignment_for(
     if scenarios is None and os.environ.get("PRACTICE_SCENARIOS"):
         scenarios = Path(os.environ["PRACTICE_SCENARIOS"])
     if show_scenarios and scenarios is None:
-        raise Problem("--show-scenarios needs --scenarios. The course's own are always shown.")
+        raise Problem(
+            "--show-scenarios needs --scenarios. The course's own scenarios are always shown."
+        )
     mixed, code = mix(course, list(weighted), scenarios), copies.course_code(course)
     graders = [prepare(course, kata, mixed, code, seconds, show_scenarios) for kata in weighted]
     played = {one.kata.name: played_in(one.solved) for one in graders}
     if scenarios and not any(map(mixed.chosen_among, played.values())):
         why = f"no file in {scenarios} is for {' or '.join(played)}"
-        raise Problem(f'Nothing was graded, as {why}. A file names its kata: kata = "NAME"')
+        raise Problem(
+            f"Nothing was graded, because {why}. Each scenario file must name its kata in a line "
+            'such as: kata = "NAME"'
+        )
     summary = [f"Course: {course.described}"]
-    summary += mixed.account(played, "Left out, as none of these katas plays them")
+    summary += mixed.summary(
+        played, "These files were left out, because none of these katas plays them"
+    )
     weights = {}
     if any(weighted.values()):
         weights = {kata.name: weight or Fraction(1) for kata, weight in weighted.items()}

@@ -23,7 +23,7 @@ from coach.handout.scenarios import mix
 from coach.lms.sheets import save
 
 UNSEEN = Path("unseen")  # Where the scenarios of --scenarios go, in the packed course.
-EXTRAS = {"agents_sdk": "agents"}  # The extra that a kata needs, by the kata's name.
+EXTRAS = {"agents_sdk": "agents"}  # The optional dependency group that a kata needs, by kata name.
 
 GRADE = """\
 cd /autograder/source/course
@@ -75,7 +75,8 @@ def write(assignment: Assignment, path: Path) -> None:
     screen.keep_earlier(path)
     save(path, packed.getvalue())
     screen.say(
-        f"Wrote {path}. Upload it to Gradescope, and give it to no learner: it has solutions."
+        f"Wrote {path}. Upload this zip to Gradescope. Do not give the zip to learners, because "
+        "it contains solutions."
     )
 
 
@@ -93,7 +94,7 @@ def _options(assignment: Assignment) -> list[str]:
 
 
 def _requirements(assignment: Assignment) -> bytes:
-    """The coach's own, and those that the course lists for an instructor's katas."""
+    """The coach's dependencies, and the packages in the course's requirements.txt."""
     project = package.project()
     packages = list(project["dependencies"])
     for kata in assignment.katas:
@@ -104,7 +105,7 @@ def _requirements(assignment: Assignment) -> bytes:
 
 
 def _program() -> Files:
-    """This coach, laid out as in its wheel, with the part of its data that it imports."""
+    """The files of this coach, in the layout of its wheel, with the data that it imports."""
     data = Path("coach/data")
     folders = {
         Path("coach"): Path(coach.__file__).parent,
@@ -122,16 +123,20 @@ def _program() -> Files:
 
 
 def _course(assignment: Assignment) -> Files:
-    """With the other katas too, as a learner may import one, or hand in the wrong kata's file."""
+    """The files of the course.
+
+    Katas that are not graded are included too, because a learner may import such a kata, or submit
+    its file by mistake.
+    """
     course = assignment.course
     starters = course.starters()
     katas = [kata for kata in course.katas if kata.name in starters]
     files = check_files(course, katas, mix(course, assignment.katas, None).files)
-    files |= {kata.clean_copy: starters[kata.name].encode() for kata in katas}
+    files |= {kata.starter_copy: starters[kata.name].encode() for kata in katas}
     files |= {grader.kata.solution: grader.solution.encode() for grader in assignment.graders}
     for file, place in assignment.mixed.places.items():
         if place:
             files[UNSEEN.joinpath(*place.parts[1:])] = file.read_bytes()
-    # Without a record, a scenario in a subfolder of scenarios/ would be taken for a private one.
+    # Without a record, the coach would treat a scenario in a subfolder of scenarios/ as private.
     hashes = {path.as_posix(): digest(content) for path, content in files.items()}
     return files | {RECORD: Record(sha256=hashes).content()}

@@ -1,4 +1,4 @@
-"""Grades files for one kata, once the solution has shown that its checks are sound."""
+"""Grades files for one kata. The solution runs first, to show that the checks work."""
 
 import hashlib
 from dataclasses import dataclass
@@ -26,14 +26,14 @@ SOLUTION_MARKS = ("# BEGIN SOLUTION", "# END SOLUTION")
 class Grader:
     course: Course
     template: Template
-    version: str  # Of the checks and the scenarios.
-    starters: dict[str, str]  # Of every kata in the course.
+    version: str  # The version of the checks and the scenarios.
+    starters: dict[str, str]  # The starter of every kata in the course.
     solution: str
     solved: Result  # The run of the solution.
     originals: Originals
     seconds: float
     chosen: dict[str, str]  # The instructor's path of each chosen scenario, by its path in a copy.
-    unseen: bool  # Whether its scenarios are to stay hidden from learners.
+    unseen: bool  # Whether the kata's scenarios must stay hidden from learners.
 
     @property
     def kata(self) -> Kata:
@@ -51,12 +51,12 @@ class Grader:
         source = text_of(code)
         everything = "\n".join(map(text_of, files.values()))
         written = written_todos(source, self.solution, self.todos)
-        if shortcut := self._shortcut(files):
-            grade = marks.without_the_last_point(grade, shortcut)
+        if sign_of_cheating := self._sign_of_cheating(files):
+            grade = marks.without_the_last_point(grade, sign_of_cheating)
         reason = (
             self._import_not_handed_in(files)
             or grade.review_reason
-            or shortcut
+            or sign_of_cheating
             or self.sign_of_a_wrong_file(source, report.result, grade.score)
             or self._unchecked_work(report.result, written)
         )
@@ -74,12 +74,16 @@ class Grader:
         return marks.grade(Report(result), self.todos, self.unseen, self.chosen)
 
     def _with_given(self, imported: Files) -> Files:
-        """The learner's file of another kata needs the modules that this other kata gives."""
+        """Add the given modules of each other kata whose learner's file is imported."""
         others = [kata for kata in self.course.katas if kata.learner in imported]
         return (check_files(self.course, others, {}) if others else {}) | imported
 
     def _import_not_handed_in(self, files: Files) -> str:
-        """At home it found the learner's own version. Here it finds none, or the instructor's."""
+        """A message if the code imports another kata's file that was not submitted, or "".
+
+        On the learner's computer, the import found the learner's own version. During grading, it
+        would find no file, or the instructor's version.
+        """
         absent = [kata for kata in self.course.katas if kata.learner not in files]
         for path, code in files.items():
             for name, _, _ in imports(parse(text_of(code)), path):
@@ -88,19 +92,20 @@ class Grader:
                     top = kata.learner.with_suffix("").parts[:2]
                     if tuple(name.split(".")[: len(top)]) == top:
                         return (
-                            f"{path.name} imports {name}, but no {kata.learner.name} came with it."
+                            f"{path.name} imports {name}, but the submission has no "
+                            f"{kata.learner.name}."
                         )
         return ""
 
-    def _shortcut(self, files: Files) -> str:
-        """How the code may have passed the checks without doing the work, or ""."""
+    def _sign_of_cheating(self, files: Files) -> str:
+        """How the code may have passed the checks without solving the kata, or ""."""
         for path, code in files.items():
             source = text_of(code)
             name = next((kata.name for kata in self.course.katas if kata.learner == path), "")
             allowed = self.solution if name == self.kata.name else self.starters.get(name, "")
             if used := use_of_the_checks(source, path, allowed):
                 return f"{path.name} uses {used}, so it may read or change the checks."
-            if self.originals.borrows_from_the_checks(source):
+            if self.originals.copies_from_the_checks(source):
                 return f"{path.name} has code that was copied from the checks."
         return ""
 
@@ -112,11 +117,11 @@ class Grader:
         shared = {name: len(lines & set(text.splitlines())) for name, text in self.starters.items()}
         nearest = max(shared, key=lambda name: shared[name])
         if shared[nearest] > shared[self.kata.name] + FEW_LINES:
-            return f"{file} seems to hold the code of the kata {nearest}."
-        # A name that the solution lacks, such as that of an example test, is there to be replaced.
+            return f"{file} seems to contain the code of a different kata: {nearest}."
+        # The learner may remove a name that is not in the solution, such as an example test.
         given = defined_names(self.starters[self.kata.name]) & defined_names(self.solution)
         if not score and (lacking := given - defined_names(source)):
-            return f"{file} has no {min(lacking)}, so it may be the wrong file."
+            return f"{file} does not define {min(lacking)}, so it may be the wrong file."
         return ""
 
     def _unchecked_work(self, result: Result, written: set[int]) -> str:
@@ -127,13 +132,16 @@ class Grader:
         judged = {one.todo for one in result.verdicts if one.verdict != "unchecked"}
         if unchecked := sorted(written - judged):
             names = ", ".join(f"TODO {todo}" for todo in unchecked)
-            return f"Written, but not checked because another part fails first: {names}."
+            return (
+                "These TODOs have code, but could not be checked because another part fails "
+                f"first: {names}."
+            )
         return ""
 
     def _copy_flags(self, source: str) -> list[str]:
         file = self.kata.learner.name
         if any(text in source for text in SOLUTION_MARKS):
-            return [f"{file} has the SOLUTION marks of the course's solution.py."]
+            return [f"{file} contains the SOLUTION markers of the course's solution.py."]
         if original := self.originals.copied_from(source):
             return [f"{file} is mostly a copy of the course's {original.as_posix()}."]
         return []
@@ -144,7 +152,7 @@ def _passed(result: Result) -> set[str]:
 
 
 def check_files(course: Course, katas: list[Kata], scenarios: Files) -> Files:
-    """All that the katas' checks need, and no file that has an answer."""
+    """The files that the katas' checks need, except files that contain an answer."""
     files = contents.check_files(course, katas) | scenarios
     for path in set(leaks.among(files, course)) - {kata.checks for kata in katas}:
         del files[path]
@@ -152,7 +160,7 @@ def check_files(course: Course, katas: list[Kata], scenarios: Files) -> Files:
 
 
 def _version(files: Files) -> str:
-    """The package's version stays the same when an instructor changes a check. This does not."""
+    """A version that changes when an instructor changes a check or a scenario."""
     digest = hashlib.sha256()
     for name, content in sorted((path.as_posix(), content) for path, content in files.items()):
         digest.update(hashlib.sha256(name.encode(errors="replace") + b"\0" + content).digest())
@@ -171,7 +179,10 @@ def prepare(
     version, template = _version(files), Template(kata, files)
     starter = template.check(files[kata.learner], SECONDS, trusted=True)
     if starter.status in ("passed", "skipped"):
-        raise Problem(f"Can't grade {kata.name}. {starter.message or 'Its starter passes.'}")
+        raise Problem(
+            f"The coach can't grade {kata.name}. "
+            f"{starter.message or 'The starter already passes all checks.'}"
+        )
     path = _solution_file(kata)
     solved, solution = _run_solution(template, path, max(seconds, SECONDS)), read_text(path)
     return Grader(
@@ -189,11 +200,14 @@ def prepare(
 
 
 def _solution_file(kata: Kata) -> Path:
-    """A hand-out without solutions borrows the one in the coach's own copy of the course."""
+    """The kata's solution. A hand-out without solutions uses the coach's own copy."""
     for root in kata.root, BUNDLED:
         if (root / kata.solution).is_file():
             return root / kata.solution
-    raise Problem(f"Can't grade {kata.name} here. Grade in the course that has its solution.")
+    raise Problem(
+        f"The coach can't grade {kata.name} here, because this course has no solution for that "
+        "kata. Run the command in the course that has the solution."
+    )
 
 
 def _run_solution(template: Template, solution: Path, seconds: float) -> Result:
@@ -201,14 +215,16 @@ def _run_solution(template: Template, solution: Path, seconds: float) -> Result:
     result = template.check(solution.read_bytes(), seconds, trusted=True)
     if result.status != "passed":
         raise Problem(
-            f"Nothing was graded, as the course is at fault. {solution} was run in place of "
-            f"{kata.learner.name}, and does not pass. Correct the check, the scenario or the "
-            f"solution.\n\n{result.message}"
+            f"Nothing was graded, because the course has a bug. The coach ran {solution} instead "
+            f"of {kata.learner.name}, and that solution does not pass the checks. Correct the "
+            "check, the scenario or the solution.\n\n"
+            f"{result.message}"
         )
     held = {todo for todo, done in result.done_by_todo().items() if done}
     if unnamed := set(answers.answers(read_text(solution))) - held:
         raise Problem(
-            f"Nothing was graded, as the course is at fault. No check in {kata.checks} names "
-            f'TODO {min(unnamed)}. Start the docstring of its check with "TODO {min(unnamed)}: ".'
+            f"Nothing was graded, because the course has a bug. TODO {min(unnamed)} has no check "
+            f"in {kata.checks}. The docstring of a check for this TODO must start with "
+            f'"TODO {min(unnamed)}: ".'
         )
     return result

@@ -1,4 +1,4 @@
-"""`coach grade`: takes a class from its download to its marks."""
+"""`coach grade`: reads the submissions of a class, and writes the marks and the feedback."""
 
 import hashlib
 from collections import defaultdict
@@ -18,26 +18,28 @@ from coach.grade.assignment import Assignment
 from coach.grade.checker import Grader
 from coach.grade.marks import Grade, Mark
 from coach.grade.source import text_of
-from coach.grade.submissions import HandIn, Submission, hand_ins, sole_hand_in
+from coach.grade.submissions import HandIn, Submission, hand_ins, single_hand_in
 from coach.lms.downloads import entries_of
 from coach.lms.roster import Roster
-from coach.run.process import side_by_side
+from coach.run.process import in_parallel
 
-MAX_DUPLICATES = 5  # How many of those who handed in the same code are named beside each.
+MAX_DUPLICATES = 5  # How many other learners with the same code are named for each learner.
 
 
 class Job(NamedTuple):
-    """One run of the checks, for all who handed in the same file."""
+    """One run of the checks, shared by all learners who submitted the same file."""
 
     grader: Grader
     submission: Submission
-    hashes: tuple[str, ...]  # Of the files, before any learner's code ran, if they can be read.
+    # The hashes of the files before any learner's code ran. Empty if the files can't be read.
+    hashes: tuple[str, ...]
     marks: list[Mark]
-    duplicates: list[str]  # All who have this code, even with other comments or another layout.
+    # All learners who have this code, even with other comments or another layout.
+    duplicates: list[str]
 
 
 def _read(grader: Grader, submission: Submission) -> Files:
-    """The kata's file comes first."""
+    """The files of a submission. The kata's file comes first."""
     imported = {path: entry.read() for path, entry in submission.imported.items()}
     return {grader.kata.learner: submission.read()} | imported
 
@@ -71,7 +73,7 @@ def _jobs(assignment: Assignment, marks: list[Mark]) -> list[Job]:
 def _run(job: Job) -> tuple[Job, Grade]:
     grader, file = job.grader, job.grader.kata.learner
     if not job.submission.candidates:
-        return job, grader.without_running("missing", f"There is no {file.name}.")
+        return job, grader.without_running("missing", f"There is no {file.name} in the submission.")
     try:
         files = _read(grader, job.submission)
     except Problem as problem:
@@ -87,13 +89,15 @@ def _duplicates_flag(job: Job, learner: str) -> str:
     names = ", ".join(others[:MAX_DUPLICATES])
     if more := len(job.duplicates) - 1 - len(others[:MAX_DUPLICATES]):
         names += f" and {more} more"
-    return f"{job.grader.kata.learner.name} has the same code as that of {names}."
+    return f"{job.grader.kata.learner.name} has the same code as the file from {names}."
 
 
-def _finished(assignment: Assignment, jobs: list[Job], at_once: int) -> Generator[Mark, None, None]:
+def _finished(
+    assignment: Assignment, jobs: list[Job], parallel_jobs: int
+) -> Generator[Mark, None, None]:
     """Each learner's mark, as soon as all of their katas are graded."""
     katas = list(assignment.todos)
-    with closing(side_by_side(_run, jobs, at_once)) as finished:
+    with closing(in_parallel(_run, jobs, parallel_jobs)) as finished:
         for job, grade in finished:
             while job.marks:
                 mark = job.marks.pop()
@@ -119,7 +123,7 @@ def _grade(
     assignment: Assignment,
     everyone: list[HandIn],
     csv: Path | None,
-    at_once: int,
+    parallel_jobs: int,
     to: Outputs,
     set_scores: dict[str, overrides.Override],
 ) -> None:
@@ -135,7 +139,7 @@ def _grade(
     )
     with ExitStack() as stack:
         book = stack.enter_context(gradebook.opened(csv, assignment.todos))
-        finished = stack.enter_context(closing(_finished(assignment, jobs, at_once)))
+        finished = stack.enter_context(closing(_finished(assignment, jobs, parallel_jobs)))
         quiet = not screen.console.is_terminal
         for mark in track(
             finished, "Grading", len(everyone), console=screen.console, disable=quiet
@@ -161,9 +165,11 @@ def _grade(
         if to.export:
             to.roster.write(to.export)
     if to.feedback:
-        screen.say(f"Wrote a page for each learner to {to.feedback}")
+        screen.say(f"Wrote a feedback file for each learner to {to.feedback}")
     if records_folder:
-        screen.say(f"Wrote your records to {records_folder}. Don't show them to learners.")
+        screen.say(
+            f"Wrote the grading records to {records_folder}. Don't show the records to learners."
+        )
 
 
 def grade_class(
@@ -179,9 +185,12 @@ def grade_class(
         everyone, left_out = hand_ins(entries, assignment.katas, assignment.course.katas, people)
         if left_out:
             names = escape(", ".join(left_out))
-            screen.say(f"Left out, as they are no learner's code: {names}")
+            screen.say(f"These files were left out, because they are not a learner's code: {names}")
         if not everyone:
-            raise Problem(f"{path} holds no learner's folder and no .py file.")
+            raise Problem(
+                f"{path} contains no submissions. The coach found no learner's folder and no .py "
+                "file."
+            )
         if to.roster:
             export.join(to.roster, everyone)
         set_scores = {}
@@ -200,5 +209,5 @@ def grade_one(
     pages: Path | None,
 ) -> None:
     with entries_of(path, assignment.katas[0]) as entries:
-        hand_in = sole_hand_in(path, entries, assignment.katas, assignment.course.katas)
+        hand_in = single_hand_in(path, entries, assignment.katas, assignment.course.katas)
         _grade(assignment, [hand_in], csv, jobs, Outputs(pages, gradescope=gradescope), {})

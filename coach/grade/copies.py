@@ -1,4 +1,4 @@
-"""Tells whose code a file holds. Comments, docstrings and layout are never compared."""
+"""Finds code that was copied. Comments, docstrings and layout are never compared."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,9 +9,9 @@ from coach.course import Course, Kata
 from coach.grade.source import bare, bare_lines, text_of
 
 # Sizes are in characters, without layout. A usual line has about 35.
-LONG_ANSWER = 1_000  # Two people may write a shorter right answer in the same way.
-UNUSUAL_CODE = 100  # With this much that the solution lacks, an answer is not the obvious one.
-BORROWED_CODE = 600  # With this much of the checks' own lines, a file has borrowed from them.
+LONG_ANSWER = 1_000  # Two people may write the same correct answer if it is shorter than this.
+UNUSUAL_CODE = 100  # An answer is unusual if this much of its code is not in the solution.
+COPIED_FROM_CHECKS = 600  # A file has copied from the checks if it shares this much code with them.
 COMMON_LINE = 20  # Any code may have a shorter line, such as `except Exception:`.
 COPIED_SHARE = 0.8
 
@@ -46,7 +46,7 @@ def _is_a_check(path: Path) -> bool:
 
 
 class Originals:
-    """The course's code, which files for one kata are compared with."""
+    """The course's code. The submissions for one kata are compared with this code."""
 
     def __init__(self, kata: Kata, solution: str, course: dict[Path, list[str]]) -> None:
         self.starter, self.solution = bare(answers.starter(solution)), bare(solution)
@@ -71,7 +71,7 @@ class Originals:
         return bool(self._own_lines(source))
 
     def is_obvious(self, source: str) -> bool:
-        """Whether it is a short answer, and much like the solution's."""
+        """Whether the answer is short, and very similar to the solution."""
         own = self._own_lines(source)
         return _size(own) < LONG_ANSWER and _size(self._unusual(own)) < UNUSUAL_CODE
 
@@ -91,6 +91,6 @@ class Originals:
             return self.solution_path
         return None
 
-    def borrows_from_the_checks(self, source: str) -> bool:
+    def copies_from_the_checks(self, source: str) -> bool:
         unusual = self._unusual(self._own_lines(source))
-        return _size(self.lines_of_checks.intersection(unusual)) >= BORROWED_CODE
+        return _size(self.lines_of_checks.intersection(unusual)) >= COPIED_FROM_CHECKS

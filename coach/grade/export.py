@@ -1,4 +1,4 @@
-"""Joins hand-ins and their marks to the rows of a course site's roster."""
+"""Matches submissions and their marks with the rows of a course site's roster."""
 
 from coach.course import Problem
 from coach.grade import feedback
@@ -8,15 +8,15 @@ from coach.lms.roster import Roster
 
 
 def join(roster: Roster, everyone: list[HandIn]) -> None:
-    """Tell each hand-in what its row says. Refuse a download that the roster doesn't fit."""
+    """Copy each learner's status from the roster. Refuse a download that does not match it."""
     joined: dict[str, str] = {}
     for one in everyone:
         if not (row := roster.row_of(one.owner)):
             continue
         if other := joined.get(one.owner.id):
             raise Problem(
-                f"Nothing was graded, as {other} and {one.owner.learner} have the same id. "
-                f"Use one download from {roster.site}, with its file names unchanged."
+                f"Nothing was graded, because {other} and {one.owner.learner} have the same id. "
+                f"Use a single download from {roster.site}, and do not rename its files."
             )
         joined[one.owner.id] = one.owner.learner
         one.review_reason = one.review_reason or row.review_reason
@@ -24,9 +24,10 @@ def join(roster: Roster, everyone: list[HandIn]) -> None:
             one.owner = one.owner._replace(late=row.late)
     if not joined:
         raise Problem(
-            f"No submission has an id that is on this {roster.site} roster, so nothing was "
-            f"graded. Use {roster.site}'s own download for the same assignment, with its file "
-            "names unchanged. An anonymous download from Canvas has no ids."
+            f"Nothing was graded, because no submission has an id that is on this {roster.site} "
+            f"roster. Download the submissions of the same assignment from {roster.site}, and do "
+            "not rename the files. An anonymous download from Canvas has no ids, so it can't be "
+            "used with a roster."
         )
 
 

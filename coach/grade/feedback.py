@@ -10,9 +10,9 @@ from coach.bundled import escape, escape_lines
 from coach.grade.marks import LAST_POINT, Grade, Mark
 from coach.lms.sheets import number, save
 
-NOT_FINAL = "This score is not final. Your instructor needs to look at what you handed in."
-HALF = "half a point, as its readable checks pass and the deep stage does not"
-SEE_ABOVE = "This point needs every check to pass. The failure is shown above."
+NOT_FINAL = "This score is not final. Your instructor needs to review your submission."
+HALF = "half a point, because this TODO passes the first checks but not the deep stage"
+SEE_ABOVE = "You get this point only if every check passes. The failure is shown above."
 
 
 def title(part: str) -> str:
@@ -20,7 +20,7 @@ def title(part: str) -> str:
 
 
 def _explanations(grade: Grade) -> dict[str, str]:
-    """For each lost point, its message, unless an earlier point has shown that failure."""
+    """The message for each lost point. A failure that costs several points is shown only once."""
     by_headline: dict[str, str] = {}
     for part, earned in grade.points.items():
         if earned < 1:
@@ -68,9 +68,11 @@ def _gradescope_tests(mark: Mark, kata: str) -> list[dict[str, object]]:
     explanations = _explanations(grade)
     tests: list[dict[str, object]] = []
     for part, earned in grade.points.items():
-        output = explanations.get(part, SEE_ABOVE if part == LAST_POINT else "See above.")
+        output = explanations.get(
+            part, SEE_ABOVE if part == LAST_POINT else "The reason is shown above."
+        )
         if 0 < earned < 1:
-            output = f"This earns {HALF}.\n\n{output}"
+            output = f"You get {HALF}.\n\n{output}"
         tests.append(
             {
                 "name": mark.label(kata, title(part)),
@@ -91,7 +93,10 @@ def write_gradescope(mark: Mark, path: Path) -> None:
 
 
 def write_gradescope_fault(path: Path) -> None:
-    """The cause goes to the standard streams, which Gradescope shows to instructors alone."""
+    """Write a result that says that grading failed.
+
+    The cause is printed instead, because Gradescope shows printed output only to instructors.
+    """
     text = "Your work was not graded, because the autograder could not run. Tell your instructor."
     _write_results(path, 0, text, [])
 

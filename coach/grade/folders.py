@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from coach.files import back_up, holds
+from coach.files import back_up, has_content
 from coach.lms.sheets import save
 from coach.lms.sites import Owner
 
@@ -11,7 +11,7 @@ WINDOWS_DEVICES = r"(?i)con|prn|aux|nul|com\d|lpt\d"
 
 
 def file_names(owners: list[Owner]) -> dict[Owner, str]:
-    """A different name for each learner, which every system allows."""
+    """A unique file name for each learner that is valid on every operating system."""
     names: dict[Owner, str] = {}
     taken: set[str] = set()
     for owner in owners:
@@ -25,8 +25,12 @@ def file_names(owners: list[Owner]) -> dict[Owner, str]:
 
 
 def replace(file: Path, content: bytes, folder: Path) -> None:
-    """An earlier version may hold a person's comments, so it goes into the folder's .backups/."""
-    if not holds(file, content):
+    """Write the file.
+
+    A previous version may contain an instructor's comments, so it is first copied to the folder's
+    .backups/.
+    """
+    if not has_content(file, content):
         if file.is_file():
             back_up(file, folder / ".backups")
         save(file, content)

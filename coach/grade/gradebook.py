@@ -34,7 +34,7 @@ class Gradebook:
         self._write(encoded([self.header]))
 
     def _write(self, content: bytes) -> None:
-        """On a full disk, a row is left out and not cut off: a score of 12 must not become 1."""
+        """If the disk is full, write no part of the row: a score of 12 must not become 1."""
         written = 0
         try:
             while self.file and written < len(content):
@@ -61,7 +61,7 @@ class Gradebook:
         if not mark.review_reason:
             self.final_scores.append(float(mark.score))
         if mark.override:
-            change = f"{number(mark.score)}, where the checks gave {number(mark.checked_score)}"
+            change = f"{number(mark.score)} (the checks gave {number(mark.checked_score)})"
             self.overridden.append(escape(f"{mark.learner}: {change}"))
         self._write(encoded([row], is_start=False))
         self.rows.append(row)
@@ -70,31 +70,32 @@ class Gradebook:
         self.rows.sort(key=lambda row: row[0].casefold())
         if self.file and self.file.seekable():
             self.file.seek(0)
-            # The same bytes, so this needs no more space and leaves nothing over.
+            # The sorted rows have the same size, so they replace the old rows exactly.
             self.file.write(encoded([self.header, *self.rows]))
 
     def summary(self) -> str:
         statuses = Counter(row[3] for row in self.rows)
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        lines = [f"Graded {len(self.rows)}: {counts}."]
+        lines = [f"Learners graded: {len(self.rows)} ({counts})."]
         if self.final_scores:
             mean = sum(self.final_scores) / len(self.final_scores)
-            held = ", without the held marks" if len(self.final_scores) < len(self.rows) else ""
-            lines[0] += f" Mean score {mean:.1f} of {self.rows[0][2]}{held}."
+            lines[0] += f" The mean score is {mean:.1f} of {self.rows[0][2]}."
+            if len(self.final_scores) < len(self.rows):
+                lines[0] += " This mean does not include the marks that are held for review."
         if not self.file:
             lines += [""]
-            for learner, score, most, status, *_, notes in self.rows:
-                lines += [f"  {score} of {most}  {status:<8} {learner}  {notes}".rstrip()]
+            for learner, score, max_score, status, *_, notes in self.rows:
+                lines += [f"  {score} of {max_score}  {status:<8} {learner}  {notes}".rstrip()]
         if late := [row[0] for row in self.rows if row[-2] == LATE[True]]:
-            lines += ["", f"Late, with no points taken off: {', '.join(late)}"]
+            lines += ["", f"Late submissions (no points were subtracted): {', '.join(late)}"]
         if self.overridden:
-            lines += ["", "Set by --overrides:"]
+            lines += ["", "Scores that you set with --overrides:"]
             lines += [f"  {line}" for line in sorted(self.overridden, key=str.casefold)]
         if self.to_look_at:
             lines += ["", "To look at:"]
             lines += [f"  {line}" for line in sorted(self.to_look_at, key=str.casefold)]
         if self.rules:
-            lines += ["", "The rules that most learners break:"]
+            lines += ["", "The rules that are broken most often, with the number of learners:"]
             ranked = sorted(self.rules.items(), key=lambda item: (-item[1], item[0]))
             lines += [f"{count:>6}  {rule}" for rule, count in ranked[:8]]
         return "\n".join(lines)
@@ -108,14 +109,15 @@ def opened(path: Path | None, todos: Todos) -> Iterator[Gradebook]:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     screen.keep_earlier(path)
-    # With no buffer, the finished rows are on disk whatever ends the run.
+    # Without a buffer, the finished rows are on disk even if the run is interrupted.
     with path.open("wb", buffering=0) as file:
         book = Gradebook(file, todos)
         try:
             yield book
         except (KeyboardInterrupt, OSError):
             screen.say(
-                f"Stopped early. {path} has only the {len(book.rows)} rows that were finished."
+                f"The grading stopped early. {path} has only the {len(book.rows)} rows that were "
+                "finished."
             )
             raise
         book.sort()

@@ -1,6 +1,7 @@
-"""Finds code that uses or inspects the checks, and so may pass them without doing the work.
+"""Finds code that uses or inspects the checks. Such code may pass without solving the kata.
 
-It reads the source, so it finds shortcuts and not every disguise. A person decides what they mean.
+This module only reads the source, so it finds simple cheating, but not cheating that is well
+hidden. The instructor decides what each finding means.
 """
 
 import ast
@@ -10,8 +11,8 @@ from pathlib import Path
 from coach.grade.source import imports, parse
 
 CHECKS = r"harness\b.*|katas\.\w+\.(checks\b|test_|\*).*|test_supervisor\b.*"
-# These reach the caller's variables, or a module without an import statement.
-WAYS_IN = (
+# With these names, code can read its caller's variables, or load a module without `import`.
+INTROSPECTION = (
     r"sys\.(_getframe|_current_frames|modules|settrace|setprofile|monitoring)\b.*"
     r"|inspect\.(currentframe|stack|trace|get(outer|inner)frames|getclosurevars|getmodule)\b.*"
     r"|traceback\.(walk_stack|walk_tb|StackSummary|TracebackException)\b.*"
@@ -29,20 +30,20 @@ PATH_OF_CHECKS = r"(\S*[/\\.])?(harness|checks)[/\\.]\w\S*"
 
 
 def use_of_the_checks(source: str, file: Path, solution: str) -> str:
-    """The first such name in the source, or "". What the solution uses is always allowed."""
+    """The first suspicious name in the source, or "". Names that the solution uses are allowed."""
     if not (found := _suspicious_names(source, file)):
         return ""
     allowed = _suspicious_names(solution, file)
-    # `from harness.loop import wording` is only a step on the way to an allowed name.
-    on_the_way = {name.rpartition(".")[0] for name in allowed}
-    return min(found - allowed - on_the_way, default="")
+    # `from harness.loop import wording` is allowed if the solution uses a name inside `wording`.
+    parent_modules = {name.rpartition(".")[0] for name in allowed}
+    return min(found - allowed - parent_modules, default="")
 
 
 def _suspicious_names(source: str, file: Path) -> set[str]:
     tree = parse(source)
     imported = list(imports(tree, file))
     meanings = {local: meaning for _, local, meaning in imported}
-    found = {name for name, _, _ in imported if re.fullmatch(f"{CHECKS}|{WAYS_IN}", name)}
+    found = {name for name, _, _ in imported if re.fullmatch(f"{CHECKS}|{INTROSPECTION}", name)}
     found |= {
         name for name, local, _ in imported if local == "*" and re.fullmatch(WHOLE_MODULES, name)
     }
@@ -61,19 +62,19 @@ def _suspicious_names(source: str, file: Path) -> set[str]:
             found |= _hidden_by_a_call(node, meanings)
         elif node not in before_a_dot:
             name = _full_name(node, meanings)
-            if re.fullmatch(f"{CHECKS}|{WAYS_IN}|{WHOLE_MODULES}", name):
+            if re.fullmatch(f"{CHECKS}|{INTROSPECTION}|{WHOLE_MODULES}", name):
                 found.add(name)
     return found
 
 
 def _hidden_by_a_call(call: ast.Call, meanings: dict[str, str]) -> set[str]:
-    """Code or a module that is named only when the file runs."""
+    """Finds a call such as exec() or import_module(), whose target is not in the source."""
     function = call.func.id if isinstance(call.func, ast.Name) else ""
     function = (_full_name(call.func, meanings) or function).removeprefix("builtins.")
     if function in IMPORTS_BY_NAME:
         match call.args:
             case [ast.Constant(str(module))] if not re.fullmatch(
-                f"{CHECKS}|{WAYS_IN}|{WHOLE_MODULES}", module
+                f"{CHECKS}|{INTROSPECTION}|{WHOLE_MODULES}", module
             ):
                 return set()
         return {function}
@@ -81,8 +82,10 @@ def _hidden_by_a_call(call: ast.Call, meanings: dict[str, str]) -> set[str]:
 
 
 def _full_name(node: ast.AST, meanings: dict[str, str]) -> str:
-    """Such as "sys.modules" for `system.modules`, after `import sys as system`. It is "" for
-    anything that was not imported."""
+    """The full name of an expression, or "" if the expression does not come from an import.
+
+    For example, after `import sys as system`, the full name of `system.modules` is "sys.modules".
+    """
     attributes = []
     while isinstance(node, ast.Attribute):
         attributes.append(node.attr)

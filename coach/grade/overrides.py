@@ -19,29 +19,38 @@ def _is_header(row: list[str]) -> bool:
     return {"learner", "score"} <= set(map(key, row))
 
 
-def _loosely(name: str) -> str:
-    """A spreadsheet may drop the ' that the CSV has before a name such as =1+1."""
+def _normalised(name: str) -> str:
+    """Normalise a name.
+
+    The CSV has a ' before a name such as =1+1, and a spreadsheet may remove that character.
+    """
     return key(unicodedata.normalize("NFC", name)).removeprefix("'")
 
 
 def read(path: Path, learners: list[str], max_score: Fraction) -> dict[str, Override]:
-    """By learner. Any wrong row stops the grading, so that no override is lost unnoticed."""
+    """The overrides, by learner.
+
+    An invalid row stops the grading, so that no override is silently lost.
+    """
     if not (table := read_table(path, _is_header)):
         raise Problem(f"{path} needs a header row with the columns learner, score and comment.")
     headings = list(map(key, table.headings))
     if repeated := [name for name in ("learner", "score", "comment") if headings.count(name) > 1]:
         raise Problem(f"{path} has two columns named {repeated[0]}. Delete one of them.")
     if "comments" in headings and "comment" not in headings:
-        raise Problem(f"{path} has a column named comments. Name it comment.")
+        raise Problem(f"{path} has a column named comments. Rename that column to comment.")
     by_name: dict[str, list[str]] = {}
     for learner in learners:
-        by_name.setdefault(_loosely(cell(learner)), []).append(learner)
+        by_name.setdefault(_normalised(cell(learner)), []).append(learner)
 
     overrides: dict[str, Override] = {}
     for line in table.lines:
-        learner = _learner(line, by_name.get(_loosely(cell(line["learner"])), []))
+        learner = _learner(line, by_name.get(_normalised(cell(line["learner"])), []))
         if learner in overrides:
-            raise Problem(f"{line.place}: {learner} is on an earlier line too.")
+            raise Problem(
+                f"{line.place}: {learner} is also on an earlier line. Keep only one of the two "
+                "lines."
+            )
         overrides[learner] = Override(_score(line, max_score), line["comment"])
     return overrides
 
@@ -50,7 +59,7 @@ def _learner(line: Line, similar: list[str]) -> str:
     name = line["learner"]
     fitting = [learner for learner in similar if name in (learner, cell(learner))] or similar
     if not fitting:
-        advice = "Write the name as the learner column of the marks CSV has it"
+        advice = "Copy the name from the learner column of the CSV that --csv writes"
         raise Problem(f"{line.place}: the submissions have no learner {name!r}. {advice}.")
     if len(fitting) > 1:
         raise Problem(f"{line.place}: {name!r} could be {' or '.join(map(repr, fitting))}.")

@@ -1,4 +1,7 @@
-"""Finds the learner's own files that a graded file imports, so that it runs as it did at home."""
+"""Finds the learner's other files that a graded file imports.
+
+With these files, the graded file runs as it did on the learner's computer.
+"""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,7 +19,7 @@ MAX_FILES = 20
 def among(
     files: list[Entry], graded: Entry, kata: Kata, course: Sequence[Kata]
 ) -> dict[Path, Entry]:
-    """Those of `files` that `graded` needs, by the path in the course that its imports expect."""
+    """The `files` that `graded` needs, by the path in the course that its imports expect."""
     found: dict[Path, Entry] = {}
     unread = [(kata.learner, graded)] if files else []
     while unread:
@@ -30,7 +33,7 @@ def among(
 
 
 def _imported_paths(file: Path, entry: Entry) -> Iterator[Path]:
-    """For `from a import b`, both a.py and a/b.py."""
+    """The paths that the file's imports may mean. `from a import b` gives a.py and a/b.py."""
     with suppress(Problem):  # Grading reports a file that can't be read.
         for name, _, _ in imports(parse(text_of(entry.read())), file):
             parts = name.split(".")
@@ -40,11 +43,15 @@ def _imported_paths(file: Path, entry: Entry) -> Iterator[Path]:
 
 
 def _file_for(path: Path, files: list[Entry], course: Sequence[Kata]) -> Entry | None:
-    """A course site drops folders, so the name decides. Of several, the one in that folder wins."""
+    """The learner's file for this path.
+
+    A course site removes folders, so only the file name is compared. If several files have that
+    name, the file in the matching folder is chosen.
+    """
     if kata := next((kata for kata in course if kata.learner == path), None):
         fitting = [file for file in files if is_katas_file(file.name, kata)]
     elif (course[0].root / path).exists() or (course[0].root / path.with_suffix("")).exists():
-        return None  # A learner's file never takes the place of one that the course gives.
+        return None  # A learner's file never replaces a file that the course gives.
     else:
         fitting = [file for file in files if file.name == path.name]
     if len(fitting) > 1:

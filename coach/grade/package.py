@@ -7,6 +7,6 @@ from coach.course import BUNDLED, read_text
 
 
 def project() -> dict[str, Any]:
-    """The table [project] of its pyproject.toml, which is there even if it is not installed."""
+    """The [project] table of pyproject.toml. It is available even if the coach is not installed."""
     table: dict[str, Any] = manifest.parse_toml(read_text(BUNDLED / "pyproject.toml"))["project"]
     return table

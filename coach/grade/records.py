@@ -1,4 +1,7 @@
-"""What an instructor needs for a regrade: a folder for each learner, which learners don't see."""
+"""Writes a folder for each learner, with what an instructor needs to review the mark.
+
+Learners do not see these folders.
+"""
 
 import shlex
 import subprocess
@@ -22,13 +25,15 @@ class Setup(NamedTuple):
     """How the marks were made."""
 
     course: Path
-    versions: dict[str, str]  # Of each kata's checks and scenarios.
+    versions: dict[str, str]  # The version of each kata's checks and scenarios.
     scenarios: Path | None
 
 
 def folder_for(sheets: list[Path | None], feedback: Path | None) -> Path | None:
-    """Beside the first output, such as week1.records for week1.csv, but never among the pages
-    that learners get."""
+    """The folder for the records: next to the first output, such as week1.records for week1.csv.
+
+    It is never inside the feedback folder, because learners get the files in that folder.
+    """
     places = [path.resolve() for path in sheets if path and not is_device(path)]
     if feedback:
         pages = feedback.resolve()
@@ -48,11 +53,14 @@ def files(mark: Mark, setup: Setup, folder: Path) -> Files:
 
 
 def text(mark: Mark, setup: Setup, folder: Path | None = None) -> str:
-    """Without a `folder`, nothing is saved, so there is nothing to replay."""
+    """The text of record.txt.
+
+    Without a `folder`, no run is saved, so the text has no replay commands.
+    """
     lines = [f"Learner: {mark.learner}", f"Score: {number(mark.score)} of {number(mark.max_score)}"]
     lines += mark.instructors_notes
     lines += [f"Course: {setup.course}"]
-    lines += ["Run the commands below in that folder."] * bool(folder)
+    lines += ["Run the commands below in the course's folder."] * bool(folder)
     lines = list(map(escape, lines))
     for kata, grade in mark.grades.items():
         lines += ["", kata, "=" * len(kata), f"Version: {setup.versions[kata]}"]
@@ -78,7 +86,11 @@ def _run_file(kata: str, part: str) -> Path:
 
 
 def _command(mark: Mark, kata: str, part: str, loss: Loss, setup: Setup, folder: Path) -> str:
-    """`coach replay` plays one run on one file. For anything else, all the checks run again."""
+    """The command that shows the failure again.
+
+    `coach replay` needs a saved run and a submission of one file. In all other cases, the command
+    is `coach grade`, which runs all the checks again.
+    """
     graded = list(mark.grades[kata].files)
     words: list[str | Path]
     if loss.run and len(graded) == 1:

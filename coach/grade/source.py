@@ -9,7 +9,8 @@ from pathlib import Path
 
 from coach import answers
 
-# Strings are matched so that a # inside one starts no comment. A string may be left open.
+# Match strings too, so that a # inside a string does not start a comment. A string may have no
+# closing quote.
 TRIPLE_QUOTED = r'"""(?:\\.|[^\\])*?(?:"""|\Z)' + "|" + r"'''(?:\\.|[^\\])*?(?:'''|\Z)"
 QUOTED = r'"(?:\\.|[^"\\\n])*"?' + "|" + r"'(?:\\.|[^'\\\n])*'?"
 DOCSTRING = rf"^[ \t]*(?:{TRIPLE_QUOTED})"
@@ -18,7 +19,7 @@ COMMENT_OR_STRING = re.compile(
 )
 LAYOUT = re.compile(r"""[\s,;()\\"']""")  # What a formatter may add, remove or exchange.
 
-_parsing = threading.Lock()  # Neither the parser nor the warning filters are safe across threads.
+_parsing = threading.Lock()  # The parser and the warning filters are not thread-safe.
 
 
 def text_of(code: bytes) -> str:
@@ -32,15 +33,17 @@ def bare_lines(source: str) -> list[str]:
 
 
 def bare(source: str) -> str:
-    """The same for two files that differ only in comments, docstrings and layout."""
+    """The code without comments, docstrings and layout, as one string."""
     return "".join(bare_lines(source))
 
 
 def written_todos(source: str, solution: str, todos: Iterable[int]) -> set[int]:
-    """The TODOs whose starter code was changed, or the two lines before or after it.
+    """The TODOs that the learner has worked on.
 
-    Several TODOs may be milestones for one piece of code. That code stands under the last of them,
-    or under the first if the others have no code at all.
+    A TODO counts if its starter code has changed, or the two lines before or after that code.
+
+    Several TODOs may be milestones for one piece of code. That code is under the last of those
+    TODOs. If the other TODOs have no code at all, the code is under the first TODO.
     """
     code = bare(source)
     given = [

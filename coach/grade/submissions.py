@@ -13,12 +13,13 @@ from coach.lms.downloads import Entry
 from coach.lms.owners import WORK, Names, is_katas_file
 from coach.lms.sites import BLACKBOARD, Owner
 
-MAX_NAMES = 30  # For each cause, in one learner's notes.
+MAX_NAMES = 30  # How many files are named for each cause, in one learner's notes.
 COURSE_FILE = r"test_.*|(?:__\w+__|conftest|fake_model|specialists)\.py|README\.md|pyproject\.toml"
 COURSE_FILE += r"|update\.pyz"
 
-OF_THE_COURSE, OF_ANOTHER_KATA = "part of the course", "for a kata that is not being graded"
-EXPECTED = OF_THE_COURSE, OF_ANOTHER_KATA  # In a learner's whole folder.
+OF_THE_COURSE, OF_ANOTHER_KATA = "part of the course", "belongs to a different kata"
+# These causes are normal if a learner submits the whole course folder.
+EXPECTED = OF_THE_COURSE, OF_ANOTHER_KATA
 CAUSES = {
     r".*\.ipynb": "a notebook, not a .py file",
     r".*\.py\.\w+": "its name does not end in .py",
@@ -38,12 +39,14 @@ class Submission(NamedTuple):
     imported: Mapping[Path, Entry] = {}  # The learner's other files that it needs.
 
     def read(self) -> bytes:
-        """The one candidate's content. Identical copies count as one."""
+        """The content of the submitted file. Several identical files count as one file."""
         first, *others = self.candidates
         content = first.read()
         if any(other.read() != content for other in others):
             names = ", ".join(sorted(entry.path for entry in self.candidates)[:MAX_NAMES])
-            raise Problem(f"Not graded, as more than one file could be the submission: {names}")
+            raise Problem(
+                f"Nothing was graded, because more than one file could be the submission: {names}"
+            )
         if not content:
             raise Problem(f"{first.path} is empty.")
         return content
@@ -51,16 +54,17 @@ class Submission(NamedTuple):
 
 @dataclass
 class HandIn:
-    """All that one learner handed in."""
+    """All the files that one learner submitted."""
 
     owner: Owner
     submissions: dict[str, Submission] = field(default_factory=dict)  # By kata.
     choices: list[str] = field(default_factory=list)  # Which file was graded, if not obvious.
     not_graded: dict[str, list[str]] = field(default_factory=dict)  # The other files, by cause.
     # The work may be in a file that was not graded, or the graded file may not be the work.
-    unsure: bool = False
-    review_reason: str = ""  # Why no mark may be given for it, unless a person has looked.
-    look_alikes: dict[str, str] = field(default_factory=dict)  # By kata: supervisor_final.py.
+    may_be_wrong_file: bool = False
+    review_reason: str = ""  # Why the mark must be held for review.
+    # For each kata: a file that was not graded, and has a name such as supervisor_final.py.
+    similar_files: dict[str, str] = field(default_factory=dict)
 
     @property
     def notes(self) -> list[str]:
@@ -101,16 +105,20 @@ def _cause(entry: Entry, course: Sequence[Kata], has_course: bool) -> str:
 def _hand_in(
     owner: Owner, entries: list[Entry], katas: Sequence[Kata], course: Sequence[Kata]
 ) -> HandIn:
-    """A kata's file has the kata's name. Failing that, it has a name like it. Failing that too,
-    and if only one kata is graded, it is the learner's only other .py file."""
+    """Choose the file to grade for each kata. The first rule that matches decides:
+
+    1. The file has the kata's file name.
+    2. The file has a similar name.
+    3. Only one kata is graded, and the file is the learner's only other .py file.
+    """
     files = []
     for entry in entries:
         opens = entry.open and downloads.is_zip(entry)
         files += downloads.inside(entry, katas[0].root) if opens else [entry]
     has_course = any(file.name == "fake_model.py" for file in files)
     causes = {file: _cause(file, course, has_course) for file in files}
-    spare = [file for file in files if causes[file] not in EXPECTED]
-    python = list(filter(_is_python, spare))
+    unused = [file for file in files if causes[file] not in EXPECTED]
+    python = list(filter(_is_python, unused))
 
     importable = [
         file
@@ -127,18 +135,18 @@ def _hand_in(
                 chosen = [f for f in python if not any(_looks_like(f, other) for other in course)]
             if len(chosen) == 1 and chosen[0].name[:-3] != owner.learner:
                 hand_in.choices.append(f"Graded {chosen[0].path} as {kata.learner.name}.")
-                hand_in.unsure = True
+                hand_in.may_be_wrong_file = True
         others = [file for file in importable if file not in chosen]
         imported = own_imports.among(others, chosen[0], kata, course) if chosen else {}
         hand_in.submissions[kata.name] = Submission(chosen, imported)
         for file in [*chosen, *imported.values()]:
             causes.pop(file, None)
 
-    spare = [file for file in spare if file in causes]
-    hand_in.unsure |= bool(spare)
+    unused = [file for file in unused if file in causes]
+    hand_in.may_be_wrong_file |= bool(unused)
     for kata in katas:
-        if alike := [file.path for file in spare if _looks_like(file, kata)]:
-            hand_in.look_alikes[kata.name] = alike[0]
+        if alike := [file.path for file in unused if _looks_like(file, kata)]:
+            hand_in.similar_files[kata.name] = alike[0]
     for file, cause in causes.items():
         hand_in.not_graded.setdefault(cause, []).append(file.path)
     return hand_in
@@ -147,7 +155,7 @@ def _hand_in(
 def hand_ins(
     entries: list[Entry], katas: Sequence[Kata], course: Sequence[Kata], roster: Names
 ) -> tuple[list[HandIn], list[str]]:
-    """One hand-in for each learner, and the names of loose files that belong to none."""
+    """One HandIn for each learner, and the names of top-level files that belong to no learner."""
     owned, left_out = owners.read(entries, course, roster)
     people: dict[tuple[str, str], Owner] = {}
     attempts: dict[tuple[str, str], dict[str, list[Entry]]] = {}
@@ -166,14 +174,16 @@ def hand_ins(
 def _latest(
     owner: Owner, attempts: dict[str, list[Entry]], katas: Sequence[Kata], course: Sequence[Kata]
 ) -> HandIn:
-    """The latest attempt. If their order is unknown, the files of all are taken together."""
+    """The latest attempt. If the order is unknown, the files of all attempts are used together."""
     if "" in attempts:
         return _hand_in(owner, [file for one in attempts.values() for file in one], katas, course)
     latest, *earlier = (
         _hand_in(owner, attempts[time], katas, course) for time in sorted(attempts, reverse=True)
     )
     if earlier:
-        latest.choices.append(f"Handed in {len(attempts)} times. The latest attempt counts.")
+        latest.choices.append(
+            f"The work was submitted {len(attempts)} times. The latest attempt counts."
+        )
     for attempt in earlier:
         for kata, submission in attempt.submissions.items():
             if submission.candidates and not latest.submissions[kata].candidates:
@@ -185,11 +195,14 @@ def _latest(
     return latest
 
 
-def sole_hand_in(
+def single_hand_in(
     path: Path, entries: list[Entry], katas: Sequence[Kata], course: Sequence[Kata]
 ) -> HandIn:
-    """All of the entries as one learner's. For one kata, a lone file may have any name."""
+    """Treat all the entries as one learner's files.
+
+    If one kata is graded and there is only one file, that file may have any name.
+    """
     owner = Owner(path.resolve().name)
-    if downloads.is_lone_file(path) and len(katas) == 1:
+    if downloads.is_single_file(path) and len(katas) == 1:
         return HandIn(owner, {katas[0].name: Submission(entries)})
     return _hand_in(owner, [entry for entry in entries if not entry.is_folder], katas, course)

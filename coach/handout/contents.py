@@ -1,4 +1,4 @@
-"""The files of a hand-out: a course that runs on bare Python."""
+"""The files of a hand-out: a course that needs only Python, and no installed package."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from coach.course import BUNDLED, FIRST, Course, Kata, Problem, read_text
-from coach.files import Files, holds, put
+from coach.files import Files, has_content, put
 from coach.handout import example, leaks, needs, pages
 from coach.handout.record import SETTINGS, in_order
 from coach.handout.scenarios import FOLDER, Mix
@@ -16,14 +16,15 @@ from coach.handout.scenarios import FOLDER, Mix
 DOCS = Path("docs")
 LEARNERS_DOCS = ("coach", "glossary", "scenarios")
 INSTRUCTORS_DOCS = ("adding-a-kata", "grading", "teaching")
-# These come from the coach's own copy, because an instructor's settings may be private.
+# These files come from the coach's own copy, because an instructor's settings may be private.
 EDITOR_FILES = (".vscode/settings.json", "harness/all_checks.py")
 DESK_NEEDS = {FIRST, "routing", "evaluation", "sessions", "context", "failures", "teamwork"}
 DESK_NEEDS |= {"approvals", "endpoint", "agents_sdk"}
 
 PYPROJECT = """\
 [tool.coach]
-# The course, in order. "control" is the top-level kata; every other lives in katas/<name>/.
+# The course, in order.
+# "control" is the top-level kata. Every other kata lives in katas/<name>/.
 katas = {katas}
 
 [tool.pytest.ini_options]
@@ -44,17 +45,20 @@ def _settings(katas: list[Kata], others: Sequence[str] = ()) -> Files:
 
 
 def check_files(course: Course, katas: list[Kata]) -> Files:
-    """All that the katas' checks need but scenarios/, with each learner's file at its start."""
+    """The files that the katas' checks need, except the scenarios/ folder.
+
+    Each learner's file contains its starter.
+    """
     return needs.needed(course, katas, solutions=False) | _settings(katas)
 
 
 def hand_out(
     course: Course, katas: list[Kata], solutions: bool, mixed: Mix, others: Sequence[str] = ()
 ) -> tuple[Files, list[Path]]:
-    """The files, and those of the course that were left out because no kata needs them.
+    """Returns the hand-out's files, and the course's files that no kata needs.
 
-    `others` are katas that an earlier hand-out has and this course lacks. They stay listed, and
-    may use any part of the harness.
+    `others` are katas that an earlier hand-out has, and that this course does not have. They stay
+    in the list of katas, and they may use any part of the harness.
     """
     more = needs.harness_modules(course) if others else []
     if DESK_NEEDS.issubset(kata.name for kata in katas):
@@ -67,21 +71,25 @@ def hand_out(
             files[path] = content
     for kata in katas:
         if kata.solution not in files:
-            files[kata.clean_copy] = files[kata.learner]
+            files[kata.starter_copy] = files[kata.learner]
     _add_pages(files, course, katas, solutions, mixed)
     if not solutions and (found := leaks.among(files, course)):
         raise Problem(
-            f"Nothing was written, as {found[0].as_posix()} holds an answer. Take it out. In a "
-            "page, you can put it between the lines <!-- with solutions --> and <!-- end -->."
+            f"Nothing was written, because {found[0].as_posix()} contains the answer to a TODO. "
+            "Remove the answer. In a Markdown page, you can instead put the answer between the "
+            "lines <!-- with solutions --> and <!-- end -->."
         )
     return files, _left_out(course, katas, files, mixed)
 
 
 def _left_out(course: Course, katas: list[Kata], files: Files, mixed: Mix) -> list[Path]:
-    """Without what nobody would miss, such as the katas that were not chosen."""
+    """The files that the instructor may be surprised not to find in the hand-out.
+
+    For example, the files of katas that were not chosen are not listed.
+    """
     folders = {kata.learner.parent for kata in course.katas} - {Path()}
     chosen = {kata.learner.parent for kata in katas}
-    accounted_for = {file.resolve() for file in (*mixed.places, *mixed.undeclared)}
+    accounted_for = {file.resolve() for file in (*mixed.places, *mixed.in_subfolders)}
 
     def is_expected(path: Path) -> bool:
         top = Path(*path.parts[:2])
@@ -105,14 +113,15 @@ def _left_out(course: Course, katas: list[Kata], files: Files, mixed: Mix) -> li
 def _add_pages(
     files: Files, course: Course, katas: list[Kata], solutions: bool, mixed: Mix
 ) -> None:
-    """The changelog is never among them: it tells how to correct the answers to every kata."""
+    """The changelog is never added, because it says how to correct the answers to the katas."""
     names = {kata.name for kata in katas}
     is_wanted = {
         **dict.fromkeys(LEARNERS_DOCS, True),
         **dict.fromkeys(INSTRUCTORS_DOCS, solutions),
         "desk": needs.DESK / "__main__.py" in files,
         "evaluation": "evaluation" in names,
-        "frameworks": solutions and "agents_sdk" in names,  # It has that kata's answers.
+        # This page shows the answers to agents_sdk.
+        "frameworks": solutions and "agents_sdk" in names,
         "judge": solutions or not names.isdisjoint({"tool_calls", "capstone"}),
         "live": needs.LIVE / "__main__.py" in files,
     }
@@ -134,16 +143,19 @@ def _add_pages(
 
 
 def write(files: Files, folder: Path) -> None:
-    """All of the files, or none of them if one is in the way or can't be written."""
+    """Write all the files. If a file already exists or can't be written, write no file."""
     parents = {parent for path in files for parent in (folder / path).parents}
     taken = [folder / path for path in files if os.path.lexists(folder / path)]
-    if not (folder / SETTINGS).exists():  # These may be left by a run that was killed.
-        taken = [path for path in taken if not holds(path, files[path.relative_to(folder)])]
+    # An earlier run that was killed may have left identical files.
+    if not (folder / SETTINGS).exists():
+        taken = [path for path in taken if not has_content(path, files[path.relative_to(folder)])]
     taken += [path for path in parents if path.is_file()]
     if taken:
         more = f" and {len(taken) - 1} more" if len(taken) > 1 else ""
         advice = ". To add to a hand-out, use --update" * (folder / "harness").is_dir()
-        raise Problem(f"Nothing was written, because this is in the way: {taken[0]}{more}{advice}")
+        raise Problem(
+            f"Nothing was written, because this path already exists: {taken[0]}{more}{advice}"
+        )
     new_folders = sorted((path for path in parents if not path.exists()), reverse=True)
     new_files = [path for path in in_order(files) if not (folder / path).exists()]
     try:

@@ -1,4 +1,4 @@
-"""Makes kata 1's README show the instructor's own example scenario, in place of the built-in."""
+"""Puts the instructor's own example scenario into kata 1's README."""
 
 import re
 from pathlib import Path
@@ -50,5 +50,7 @@ def _replay(course: Course, code: str, *options: str) -> list[str]:
         command = ["-B", "-m", "harness.replay", "--kata", FIRST, "--code", str(file), *options]
         ended = run_python(command, course.root, results.inherited_env(), results.SECONDS)
     if "\nVerdict: " not in f"\n{ended.output}":
-        raise Problem(f"Nothing was written, as {EXAMPLE} can't be played:\n{ended.output.strip()}")
+        raise Problem(
+            f"Nothing was written, because {EXAMPLE} can't be played:\n{ended.output.strip()}"
+        )
     return [f"{line}\n" for line in ended.output.splitlines()]

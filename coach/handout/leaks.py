@@ -1,4 +1,4 @@
-"""Finds an answer that was pasted into a file which a kata needs, such as its README."""
+"""Finds answers that were pasted into a file of a hand-out, such as a kata's README."""
 
 import re
 from pathlib import Path
@@ -8,22 +8,26 @@ from coach.course import Course, read_text
 from coach.files import Files
 
 MARKS = (b"BEGINSOLUTION", b"ENDSOLUTION")
-SHORTEST = 40  # Any code may hold a shorter answer, such as `return False`, by chance.
+# In characters. Any code may contain a shorter answer, such as `return False`, by chance.
+SHORTEST = 40
 
 
 def _letters(content: bytes) -> bytes:
-    """The same for a text in UTF-8, in UTF-16 or in a notebook, however it is indented."""
+    """Only the letters, digits and underscores of the content.
+
+    The result is the same for UTF-8, UTF-16 and a notebook, and for any indentation.
+    """
     return re.sub(rb"\\n|\W", b"", content)
 
 
 def among(files: Files, course: Course) -> list[Path]:
-    """The files that quote an answer to any of the course's katas, or have a solution's marks."""
+    """The files that contain an answer to any kata of the course, or a solution's markers."""
     secrets = list(MARKS)
     for kata in course.katas:
         if (kata.root / kata.solution).is_file():
             for answer in answers.answers(read_text(kata.root / kata.solution)).values():
                 code = _letters(answer.encode())
                 secrets += [code] if len(code) >= SHORTEST else []
-    starters = {path for kata in course.katas for path in (kata.learner, kata.clean_copy)}
+    starters = {path for kata in course.katas for path in (kata.learner, kata.starter_copy)}
     letters = {path: _letters(files[path]) for path in files if path not in starters}
     return [path for path in letters if any(code in letters[path] for code in secrets)]

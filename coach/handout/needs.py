@@ -1,7 +1,8 @@
-"""Which of a course's files its katas need. No other file of these folders is handed out.
+"""Finds the files of a course that its katas need. A hand-out gets only these files.
 
-A kata needs the files that every kata has, and then whatever a needed file refers to: by an
-import, by a path in its code, or by a link in a page. docs/adding-a-kata.md states the rule.
+A kata needs its standard files, such as its checks and its README. It also needs every file that a
+needed file refers to: by an import, by a path in the code, or by a link in a page.
+docs/adding-a-kata.md describes the rule.
 """
 
 import os
@@ -16,13 +17,15 @@ TOP_FILES = tuple(map(Path, ("conftest.py", "fake_model.py", "specialists.py", "
 HARNESS, KATAS, DESK = Path("harness"), Path("katas"), Path("desk")
 LIVE = HARNESS / "live"
 FIRST_PLAYBOOK, EXAMPLE = HARNESS / "loop/playbook.py", HARNESS / "loop/story.toml"
-OPTIONAL = {
-    HARNESS / name for name in ("chat", "judge", "live", "loop")
-}  # Only some katas use one.
+# Only some katas use these folders.
+OPTIONAL = {HARNESS / name for name in ("chat", "judge", "live", "loop")}
 
 
 def files_under(root: Path, folder: Path) -> list[Path]:
-    """At any depth, as paths in the course, without hidden files and compiled code."""
+    """The files in the folder and its subfolders, as paths in the course.
+
+    Hidden files and compiled code are left out.
+    """
     found = []
     for parent, folders, names in os.walk(root / folder):
         folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
@@ -37,9 +40,10 @@ def is_built_in(path: Path) -> bool:
 
 
 def needed(course: Course, katas: list[Kata], solutions: bool, more: Iterable[Path] = ()) -> Files:
-    """What the katas need, and `more` with what that needs. Each learner's file is at its start.
+    """The files that the katas need, the files in `more`, and the files that `more` needs.
 
-    The scenarios of the course's scenarios/ folder are not among these: see scenarios.py.
+    Each learner's file contains its starter. The files of the course's scenarios/ folder are not
+    included: see scenarios.py.
     """
     search = _Search(course, katas, solutions)
     for kata in katas:
@@ -54,7 +58,10 @@ def needed(course: Course, katas: list[Kata], solutions: bool, more: Iterable[Pa
 
 
 def harness_modules(course: Course) -> list[Path]:
-    """The harness's own modules. One that an instructor has added must be imported."""
+    """The built-in modules of the harness.
+
+    A module that an instructor has added is handed out only if a needed file imports it.
+    """
     paths = files_under(course.root, HARNESS)
     return [path for path in paths if path.suffix == ".py" and is_built_in(path)]
 
@@ -64,13 +71,14 @@ def _live(kata: Kata) -> Path:
 
 
 class _Search:
-    """Takes files, and follows their references."""
+    """Collects files, and the files that they refer to."""
 
     def __init__(self, course: Course, katas: list[Kata], solutions: bool) -> None:
         self.root, self.solutions = course.root, solutions
         self.folders = {kata.learner.parent: kata for kata in katas if kata.name != FIRST}
         self.files: Files = {}
-        # No reference leads to a solution, or to a learner's file, which may hold answers too.
+        # References to a solution or to a learner's file are not followed, because these files may
+        # contain answers.
         self.available = {
             *(path for top in (HARNESS, KATAS, DESK) for path in files_under(self.root, top)),
             *(path for path in TOP_FILES if (self.root / path).is_file()),
@@ -80,7 +88,8 @@ class _Search:
         self._add(kata.learner, kata.starter().encode())
         if (self.root / kata.solution).is_file():
             solution = (self.root / kata.solution).read_bytes()
-            self.take(self._used_by_code(kata.solution, solution))  # A right answer may use these.
+            # A correct answer may use these files.
+            self.take(self._used_by_code(kata.solution, solution))
             if self.solutions:
                 self.files[kata.solution] = solution
         if kata.name == FIRST:
@@ -112,17 +121,21 @@ class _Search:
             starts = {Path(), path.parent, kata.learner.parent, kata.scenarios}
             named = (os.path.normpath(start / name) for start in starts for name in found.paths)
             yield from self._in_the_kata(kata, map(Path, named))
-        elif HARNESS in path.parents:  # Its data lies beside it.
+        # The data files of a harness module are in the module's folder.
+        elif HARNESS in path.parents:
             yield from (path.parent / name for name in found.paths if not name.endswith(".py"))
 
     def _in_the_kata(self, kata: Kata, targets: Iterable[Path]) -> Iterator[Path]:
-        """The files that these targets stand for. A page or a path leads into no other kata."""
+        """The files that these links or paths mean. Targets outside the kata are ignored."""
         for target in targets:
             if kata.learner.parent in target.parents and target != kata.scenarios:
                 yield from [target] if target in self.available else self._of_folder(target)
 
     def _of_folder(self, folder: Path) -> list[Path]:
-        """A folder of code gives only its code, and a built-in one only its built-in files."""
+        """The files to hand out from a folder.
+
+        If the folder has Python files, only they count. If it has built-in files, only they count.
+        """
         paths = self._in(folder)
         paths = [path for path in paths if path.suffix == ".py"] or paths
         return list(filter(is_built_in, paths)) or paths

@@ -1,4 +1,7 @@
-"""The course that a hand-out comes from. An update from another would undo its changes."""
+"""Identifies the course that a hand-out was made from.
+
+An update from a different course would undo the instructor's changes.
+"""
 
 import os
 from pathlib import Path
@@ -12,18 +15,21 @@ SPECIALISTS_FILE = Path("specialists.py")
 
 
 def of(course: Course, hand_out: Path) -> dict[str, str]:
-    """For the record. Learners get that too, so it holds no whole path."""
-    if not course.is_around:
+    """The course's entry in .handout.json.
+
+    Learners get that file, so the entry has no absolute path.
+    """
+    if not course.contains_cwd:
         return {}
     try:
         path = Path(os.path.relpath(course.root, hand_out.resolve())).as_posix()
-    except ValueError:  # On Windows, they are on two drives.
+    except ValueError:  # On Windows, the two folders may be on different drives.
         path = ""
     return {"name": course.root.name, "path": path}
 
 
 def is_another_version(course: Course) -> bool:
-    """Whether its harness differs from the coach's own, other than in its line ends."""
+    """Whether the course's harness differs from the coach's own copy. Line endings are ignored."""
     return course.root != BUNDLED and any(
         (course.root / path).read_bytes().splitlines() != (BUNDLED / path).read_bytes().splitlines()
         for path in needs.harness_modules(course)
@@ -31,9 +37,10 @@ def is_another_version(course: Course) -> bool:
 
 
 def require_gradable(course: Course) -> None:
-    """An older course may be handed out, unless this coach could not grade the learners' work."""
+    """Refuse a course that is so old that this coach could not grade the learners' work."""
     if is_another_version(course):
-        results.check(course.katas[0])  # It raises OtherFormat, which says how to upgrade.
+        # For such a course, this raises OtherFormat, which says how to upgrade.
+        results.check(course.katas[0])
 
 
 def has_own_specialists(course: Course) -> bool:
@@ -44,41 +51,52 @@ def has_own_specialists(course: Course) -> bool:
 
 
 def require_same(course: Course, hand_out: Path) -> None:
-    """A hand-out from the coach's own copy may be taken over by any course."""
+    """Refuse to update a hand-out that a different course has made.
+
+    If the hand-out was made from the coach's own copy, every course is allowed to update it.
+    """
     record = recorded(hand_out)
     if record.course:
         name, place = record.course["name"], (hand_out / record.course["path"]).resolve()
         if record.course["path"] and course_at(place):
             if place != course.root.resolve():
                 raise Problem(
-                    f"Nothing was changed, as {hand_out} was made by the course in {place}. "
-                    "Run this command in that folder."
+                    f"Nothing was changed, because {hand_out} was made from a different course. "
+                    f"Run this command in that course's folder: {place}"
                 )
-        elif name != course.root.name or not course.is_around:  # One of the two folders has moved.
+        elif (
+            name != course.root.name or not course.contains_cwd
+        ):  # One of the two folders has moved.
             raise Problem(
-                f'Nothing was changed, as {hand_out} was made by the course "{name}". Run this '
-                f'command in that folder. If you renamed it, correct its "name" in '
-                f"{hand_out / RECORD}."
+                f'Nothing was changed, because {hand_out} was made from the course "{name}". Run '
+                "this command in that course's folder. If you renamed that folder, write its "
+                f'new name under "name" in {hand_out / RECORD}.'
             )
     elif (
-        record.course is None and not course.is_around and _has_other_specialists(hand_out, course)
+        record.course is None
+        and not course.contains_cwd
+        and _has_other_specialists(hand_out, course)
     ):
         raise Problem(
-            f"Nothing was changed, as {hand_out} has a cast of its own in {SPECIALISTS_FILE}. "
-            "Run this command in the course that has this cast. If there is none, make one "
-            "with coach init DIR, and copy that file into it."
+            f"Nothing was changed, because {hand_out} has its own specialists and actions in "
+            f"{SPECIALISTS_FILE}. Run this command in the course that has the same specialists "
+            "and actions. If there is no such course, create a course with `coach init DIR`, "
+            f"and copy {SPECIALISTS_FILE} into DIR."
         )
 
 
 def _has_other_specialists(hand_out: Path, course: Course) -> bool:
-    """Whether it was handed out with other specialists. A learner may have added some since."""
+    """Whether the hand-out was made with other specialists than the course has.
+
+    Specialists that a learner added later do not count.
+    """
     record = recorded(hand_out)
     if not (hand_out / SPECIALISTS_FILE).is_file() or record.lists(
         SPECIALISTS_FILE, (course.root / SPECIALISTS_FILE).read_bytes()
     ):
         return False
-    own, stock = (
+    own, in_course = (
         defined_names(read_text(root / SPECIALISTS_FILE)) for root in (hand_out, course.root)
     )
     is_as_handed_out = record.lists(SPECIALISTS_FILE, (hand_out / SPECIALISTS_FILE).read_bytes())
-    return own != stock if is_as_handed_out else not own >= stock
+    return own != in_course if is_as_handed_out else not own >= in_course

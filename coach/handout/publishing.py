@@ -1,4 +1,4 @@
-"""`coach init`: writes a hand-out, or updates one and packs that update for learners."""
+"""`coach init`: writes a hand-out, or updates a hand-out and packs the update for learners."""
 
 import io
 import time
@@ -40,8 +40,11 @@ def create(
     record = _record(course, folder, katas, solutions, files, mixed)
     contents.write(files | {RECORD: record.content()}, folder)
     screen.say(text)
-    screen.say(f"Wrote {', '.join(kata.name for kata in katas)} to {folder}")
-    screen.say(f"Start with {folder / 'README.md'}")
+    screen.say(
+        f"Wrote a hand-out to {folder}. It has these katas: "
+        f"{', '.join(kata.name for kata in katas)}."
+    )
+    screen.say(f"To start, read {folder / 'README.md'}")
 
 
 def update(
@@ -53,7 +56,10 @@ def update(
     packed: Path | None,
 ) -> None:
     if not (earlier := course_at(folder)):
-        raise Problem(f"{folder} is not a hand-out. To write a new one, leave out --update.")
+        raise Problem(
+            f"{folder} is not a hand-out. To write a new hand-out, run the command without "
+            "--update."
+        )
     if updating.is_project(folder):
         raise Problem(f"{folder} is a clone of the project, not a hand-out. Update it with git.")
     origin.require_same(course, folder)
@@ -63,12 +69,15 @@ def update(
     katas = [kata for kata in course.katas if kata in picked or kata.name in names]
     others = [name for name in names if name not in {kata.name for kata in katas}]
     if not katas:
-        raise Problem(f"{course.root} has none of this hand-out's katas. Name one with --katas.")
+        raise Problem(
+            f"The course in {course.root} has none of this hand-out's katas. Use --katas to name "
+            "a kata to add."
+        )
     origin.require_gradable(course)
     validate_scenarios(course, None)
     mixed = mix(course, katas, scenarios, earlier=folder)
     files, left_out = contents.hand_out(course, katas, solutions, mixed, others)
-    if packed:  # The cast may have changed since these were written.
+    if packed:  # The specialists and actions may have changed since these scenarios were written.
         for path in sorted(path for path in mixed.earlier if mixed.owners[path] not in others):
             validate_scenarios(course, folder / path)
     summary.require_complete(katas, files, left_out)
@@ -76,23 +85,29 @@ def update(
 
     before = recorded(folder)
     record = _record(course, folder, katas, solutions, files, mixed)
-    # A learner's folder may have no record, so the update itself says what is to go.
+    # A learner's folder may have no record, so the update itself lists the files to remove.
     gone = {*map(Path, before.retired), *from_the_course(course, folder)} - set(files)
     record.retired = sorted(path.as_posix() for path in gone)
-    # A scenario that is there already may be a learner's own, so it is not added to the record.
+    # A scenario that is already in the folder may belong to a learner, so it is not recorded.
     new = {name: sha for name, sha in record.sha256.items() if Path(name) not in mixed.earlier}
     is_same = not packed and new.items() <= before.sha256.items()
     record.made = before.made if is_same else max(record.made, before.made + 1)
     screen.say("\n".join(updating.apply(files, replace(record, sha256=new), folder)))
-    screen.say(f"It has {', '.join([*(kata.name for kata in katas), *others])}.")
+    screen.say(
+        f"The hand-out has these katas: {', '.join([*(kata.name for kata in katas), *others])}."
+    )
     if others:
-        screen.say(f"Not updated, as the course lacks them: {', '.join(others)}")
+        screen.say(
+            "These katas were not updated, because the course does not have them: "
+            f"{', '.join(others)}"
+        )
     if had_solutions and not solutions:
-        screen.say("The solutions that were handed out earlier are still there.")
+        screen.say("The hand-out still contains the solutions that were handed out earlier.")
     if packed:
         _pack(files | {RECORD: record.content()}, packed)
         screen.say(
-            f"Wrote {packed}. Learners unpack it in their course, and run: python3 {PROGRAM}"
+            f"Wrote {packed}. Learners unpack this zip in their course's folder, and then run: "
+            f"python3 {PROGRAM}"
         )
 
 
@@ -110,11 +125,15 @@ def _record(
 
 
 def _has_solutions(hand_out: Course) -> bool:
-    """Without a record, go by the files. A learner's own solution.py has no marked answers."""
+    """Ask the record.
+
+    Without a record, look for solution files that have marked answers. A solution.py that a learner
+    wrote has no marked answers.
+    """
     if (has_them := recorded(hand_out.root).solutions) is not None:
         return has_them
     return all(
-        not (kata.root / kata.clean_copy).exists()
+        not (kata.root / kata.starter_copy).exists()
         and (kata.root / kata.solution).exists()
         and answers.answers(read_text(kata.root / kata.solution))
         for kata in hand_out.katas
@@ -122,7 +141,10 @@ def _has_solutions(hand_out: Course) -> bool:
 
 
 def _pack(files: Files, path: Path) -> None:
-    """A zip that holds only a program. Unpacking the files themselves would overwrite edits."""
+    """Write a zip that contains only the update program.
+
+    If the zip contained the course's files, unpacking it would overwrite the learner's edits.
+    """
     program, packed = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(program, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, source in PROGRAM_FILES.items():

@@ -1,4 +1,7 @@
-"""A hand-out's .handout.json. update.pyz holds a copy, so it imports only the standard library."""
+"""Reads and writes a hand-out's .handout.json.
+
+update.pyz contains a copy of this module, so this module imports only the standard library.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +18,21 @@ SETTINGS = Path("pyproject.toml")
 
 @dataclass
 class Record:
-    """What was handed out, so that an edit can be told from an old file. Paths have "/"."""
+    """Lists what was handed out.
+
+    An update uses it to find out which files somebody has edited. All paths use "/".
+    """
 
     solutions: bool | None = None
     learner_files: list[str] = field(default_factory=list)
     sha256: dict[str, str] = field(default_factory=dict)
-    made: float = 0  # When, in seconds. It puts updates in order.
-    # The course that made it: its folder's name, and the path to it from the hand-out.
-    # Empty for the coach's own copy, and None if it is not known.
+    made: float = 0  # When the hand-out was made, as a Unix time. It shows which update is newer.
+    # The course that made the hand-out: the name of its folder, and the path from the hand-out to
+    # that folder. Empty for the coach's own copy, and None if the course is not known.
     course: dict[str, str] | None = None
-    extra_scenarios: list[str] | None = None  # Those that are not the course's own.
-    retired: list[str] = field(default_factory=list)  # Handed out once, and no longer.
+    extra_scenarios: list[str] | None = None  # The scenarios that are not the course's own.
+    # Files that were handed out earlier, and that the course no longer has.
+    retired: list[str] = field(default_factory=list)
 
     @classmethod
     def read(cls, content: bytes) -> Record:
@@ -36,7 +43,10 @@ class Record:
         return json.dumps(asdict(self), indent=1).encode()
 
     def lists(self, path: Path, content: bytes) -> bool:
-        """Whether this is the file as it was handed out. Git may have changed its line ends."""
+        """Whether the file is unchanged since it was handed out.
+
+        Line endings are ignored, because Git may change them.
+        """
         digests = digest(content), digest(content.replace(b"\r\n", b"\n"))
         return self.sha256.get(path.as_posix()) in digests
 
@@ -53,5 +63,5 @@ def recorded(folder: Path) -> Record:
 
 
 def in_order(paths: Iterable[Path]) -> list[Path]:
-    """The list of katas comes after their files, and the record last of all."""
+    """The order for writing: the katas' files, then the list of katas, and then the record."""
     return sorted(paths, key=lambda path: (path == RECORD, path == SETTINGS))

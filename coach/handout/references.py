@@ -12,7 +12,8 @@ FILE_NAME = re.compile(r"[^\n\0]{1,200}\.\w+")
 
 class References(NamedTuple):
     modules: frozenset[Path]  # Every file of the course that one of its imports could mean.
-    module_names: frozenset[Path]  # The same for a name in a string, as import_module takes it.
+    # The same, for a module name in a string, as in import_module("katas.routing").
+    module_names: frozenset[Path]
     paths: frozenset[str]  # Such as "names.txt" anywhere, or "cases" in HERE / "cases".
 
 

@@ -15,7 +15,7 @@ from harness.text import print_any_script
 
 
 def _katas(settings: bytes) -> set[str]:
-    """Read with a pattern, because Python 3.10 has no TOML reader."""
+    """The names of the katas. This uses a regex, because Python 3.10 has no TOML reader."""
     listed = re.search(rb"(?ms)^katas\s*=\s*\[(.*?)\]", settings)
     return set(re.findall(r"\w+", listed[1].decode())) if listed else set()
 
@@ -26,8 +26,11 @@ def _is_course(folder: Path) -> bool:
 
 def main() -> None:
     print_any_script()
-    parser = argparse.ArgumentParser(description="Update your course. Your work is kept.")
-    about = "default: the course that this file is in"
+    parser = argparse.ArgumentParser(
+        description="Add your instructor's new katas and corrections to your course. "
+        "Your work is kept."
+    )
+    about = "the folder of the course to update (default: the course that contains this program)"
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER", help=about)
     folder, program = parser.parse_args().folder, Path(sys.argv[0]).resolve()
     folder = folder or next(filter(_is_course, (*program.parents, Path.cwd())), None)
@@ -43,12 +46,15 @@ def main() -> None:
         if not _is_course(folder):
             sys.exit(f"{folder} is not a course's folder. Nothing was changed.")
         if later := _katas((folder / SETTINGS).read_bytes()) - _katas(files[SETTINGS]):
-            sys.exit(f"This update is older than your course, which has the kata {min(later)}.")
+            sys.exit(
+                "Nothing was changed, because this update is older than your course. Your "
+                f"course has the kata {min(later)}, and this update does not."
+            )
         if record.made < recorded(folder).made:
             sys.exit("This update is older than your course. Nothing was changed.")
         print("\n".join(apply(files, record, folder)))
     except OSError as error:
-        sys.exit(f"The update stopped: {error}. Put that right, then run it again.")
+        sys.exit(f"The update stopped: {error}. Fix that problem, and then run the update again.")
 
 
 if __name__ == "__main__":

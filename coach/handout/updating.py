@@ -1,6 +1,7 @@
-"""Adds katas and fixed checks to a course folder. It never changes a learner's file.
+"""Adds katas and corrected checks to a course's folder. It never changes a learner's file.
 
-update.pyz holds a copy, so it imports only what update.pyz also holds.
+update.pyz contains a copy of this module, so this module imports only the standard library and the
+other modules in update.pyz.
 """
 
 import difflib
@@ -11,14 +12,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from coach.files import Files, first_free, holds, put
+from coach.files import Files, first_free, has_content, put
 from coach.handout.record import RECORD, SETTINGS, Record, in_order, recorded
 
 PAYLOAD = "course/"  # The folder of the course's files in update.pyz.
-CHANGELOG = Path("CHANGELOG.md")  # Earlier hand-outs have it, and it gives answers away.
+CHANGELOG = Path("CHANGELOG.md")  # Older hand-outs contain this file, and it reveals answers.
 STARTERS = Path(".starters")
 DIFF = "starters.diff"
-KATA_OF_A_SCENARIO = re.compile(rb"""(?m)^\W*kata\s*=\s*["'](\w+)""")  # Python 3.10 reads no TOML.
+# A regex, because Python 3.10 has no TOML reader.
+KATA_OF_A_SCENARIO = re.compile(rb"""(?m)^\W*kata\s*=\s*["'](\w+)""")
 
 
 class Plan(NamedTuple):
@@ -27,7 +29,7 @@ class Plan(NamedTuple):
     added: list[Path]
     replaced: list[Path]
     removed: list[Path]
-    backed_up: list[Path]  # Before they are replaced or removed.
+    backed_up: list[Path]  # Copied to .backups/ before they are replaced or removed.
     left: list[Path]  # Edited in this folder, and unchanged in the course.
 
 
@@ -44,8 +46,10 @@ def apply(files: Files, record: Record, folder: Path) -> list[str]:
         (folder / path).unlink()
     for path in in_order(plan.added + plan.replaced):
         put(folder / path, files[path])
-    still = {name: sha for name, sha in before.sha256.items() if Path(name) not in plan.removed}
-    put(folder / RECORD, replace(record, sha256=still | record.sha256).content())
+    kept_hashes = {
+        name: sha for name, sha in before.sha256.items() if Path(name) not in plan.removed
+    }
+    put(folder / RECORD, replace(record, sha256=kept_hashes | record.sha256).content())
     return [
         _headline(plan, folder),
         *_about_the_learners_files(plan, files, record, before, backups),
@@ -61,7 +65,7 @@ def _plan(files: Files, record: Record, before: Record, folder: Path) -> Plan:
     added = [path for path in files if not os.path.lexists(folder / path)]
     removed = _stale(files, record, before, folder)
     differing = _differing(files, record, folder)
-    # If the course still has what it handed out, then the difference is the learner's edit.
+    # If the course has not changed a file since the hand-out, then the learner has edited it.
     replaced = [path for path in differing if not before.lists(path, files[path])]
     left = [path for path in differing if path not in replaced and was_edited(path)]
     backed_up = list(filter(was_edited, replaced + removed))
@@ -71,7 +75,7 @@ def _plan(files: Files, record: Record, before: Record, folder: Path) -> Plan:
 
 
 def _stale(files: Files, record: Record, before: Record, folder: Path) -> list[Path]:
-    """The course's earlier files that `files` no longer has. Left there, they could still run."""
+    """The files that the course no longer has. They are removed, so that they can't run."""
     harness = (path.relative_to(folder) for path in (folder / "harness").rglob("*.py"))
     earlier = {*map(Path, before.sha256), *map(Path, record.retired), *harness}
     katas = {Path(name).parent for name in record.learner_files} - {Path()}
@@ -87,13 +91,17 @@ def _stale(files: Files, record: Record, before: Record, folder: Path) -> list[P
 
 
 def _differing(files: Files, record: Record, folder: Path) -> list[Path]:
-    """The given files that the folder has, with another content."""
+    """The given files whose content in the folder differs from the course's version."""
     given = (path for path in files if path.as_posix() not in record.learner_files)
-    return [p for p in given if (folder / p).exists() and not holds(folder / p, files[p])]
+    return [p for p in given if (folder / p).exists() and not has_content(folder / p, files[p])]
 
 
 def _diff_of_the_starters(plan: Plan, files: Files, folder: Path) -> str:
-    """A starter is its kata's whole contract, so this shows what is new, and shows no answer."""
+    """A diff of the old and new starters.
+
+    A starter says everything that its kata demands, so the diff shows each new demand, and shows no
+    answer.
+    """
     lines: list[str] = []
     for path in plan.replaced:
         if path.parent == STARTERS:
@@ -108,7 +116,7 @@ def _diff_of_the_starters(plan: Plan, files: Files, folder: Path) -> str:
 
 def _headline(plan: Plan, folder: Path) -> str:
     if plan.added or plan.replaced or plan.removed:
-        return f"Updated {folder}. No learner's file was changed."
+        return f"Updated {folder}. The files in which you write your answers were not changed."
     return f"There is nothing new for {folder}." if plan.left else f"{folder} is up to date."
 
 
@@ -118,22 +126,33 @@ def _about_the_learners_files(
     lines = []
     paths = list(map(Path, record.learner_files))
     if new := [path for path in paths if path in plan.added]:
-        lines.append(f"New to work on: {_names(new)}")
+        lines.append(f"New files to work on: {_names(new)}")
     earlier = [path for path in paths if path not in new and path.as_posix() in before.sha256]
     changed = [path for path in earlier if not before.lists(path, files[path])]
     changed += [p for p in paths if STARTERS / p.name in plan.replaced and p not in changed + new]
     if changed:
-        lines.append(f"The course has changed the given text of: {_names(changed)}")
+        lines.append(
+            "The course has changed the starter (the given code and comments) of: "
+            f"{_names(changed)}"
+        )
         if (backups / DIFF).exists():
-            lines.append(f"Yours has the earlier text. What has changed is in {backups / DIFF}")
+            lines.append(
+                f"Your copy still has the old text. To see the changes, read {backups / DIFF}"
+            )
         else:
-            clean = "the kata's solution.py" if record.solutions else f"its copy in {STARTERS}/"
-            lines.append(f"Yours has the earlier text. Compare it with {clean}")
+            new_starter = (
+                "the kata's solution.py"
+                if record.solutions
+                else (f"the new starter in {STARTERS}/")
+            )
+            lines.append(f"Your copy still has the old text. Compare your copy with {new_starter}")
     return lines
 
 
 def _checks_to_run_again(plan: Plan, files: Files, record: Record) -> list[str]:
-    """For the katas that the folder had already, if their checks or scenarios may have changed."""
+    """The commands to check the folder's earlier katas again, if their checks or scenarios may have
+    changed.
+    """
 
     def is_a_scenario_of_an_earlier_kata(path: Path) -> bool:
         named = KATA_OF_A_SCENARIO.search(files[path])
@@ -150,21 +169,30 @@ def _checks_to_run_again(plan: Plan, files: Files, record: Record) -> list[str]:
         if learner not in plan.added
         and (shared or any(path.parts[:2] == learner.parts[:2] for path in changed))
     ]
-    advice = "Some checks or scenarios have changed. Run these again. A failure says what to do:"
+    advice = (
+        "Some checks or scenarios have changed, so run the commands below again. If a check "
+        "fails, its message says what to do."
+    )
     return [advice, *commands] if commands else []
 
 
 def _about_the_other_files(plan: Plan, before: Record, backups: Path) -> list[str]:
     lines = []
     if scenarios := [path for path in plan.removed if path.suffix == ".toml"]:
-        lines.append(f"Removed, as the course no longer has them: {_names(scenarios)}")
+        lines.append(
+            "These scenarios were removed, because the course no longer has them: "
+            f"{_names(scenarios)}"
+        )
     if plan.backed_up:
         what = "the replaced files" if before.course is None else _names(plan.backed_up)
-        lines.append(f"The earlier versions of {what} are kept in {backups}")
+        lines.append(f"The previous versions of {what} were saved in {backups}")
     if plan.left:
-        lines.append(f"Edited here, and left as they are: {_names(plan.left)}")
         lines.append(
-            "Updates and grading use the course's. For that, delete yours and update again."
+            f"These files were not replaced, because you have edited them: {_names(plan.left)}"
+        )
+        lines.append(
+            "Updates for learners and grading use the course's version of these files. To get "
+            "the course's version, delete your version and run the update again."
         )
     return lines
 

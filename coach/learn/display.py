@@ -39,7 +39,7 @@ def progress(results: list[Result]) -> None:
 
 
 def check_lines(result: Result) -> None:
-    """A line for each readable check, and one for the deep stage."""
+    """Print a line for each of the first checks, and one line for the whole deep stage."""
     for one in result.checks:
         if one.stage == "readable" and one.label:
             _status_line(one.status, one.label)
@@ -47,7 +47,7 @@ def check_lines(result: Result) -> None:
     if failed := sum(one in deep for one in result.failures):
         _status_line("failed", f"The deep stage: {failed} of {len(deep)} checks fail.")
     elif passed := sum(one.status == "passed" for one in deep):
-        _status_line("passed", f"The deep stage: {passed} checks.")
+        _status_line("passed", f"The deep stage: {passed} checks pass.")
     for status, why in dict.fromkeys((one.status, one.message) for one in deep):
         if status == "blocked" or (status == "skipped" and not failed):
             _status_line(status, why)

@@ -1,4 +1,4 @@
-"""`coach watch`: checks again on each save."""
+"""`coach watch`: runs the checks again each time that a file is saved."""
 
 import time
 from collections.abc import Iterator
@@ -10,13 +10,13 @@ import watchfiles
 from coach import screen
 from coach.course import Course, Kata
 from coach.learn import display
-from coach.learn.commands import is_open, show
+from coach.learn.commands import is_failing, show
 from coach.run import results
 
 
 def watch(course: Course, name: str | None) -> None:
     current = course.kata(name) if name else course.katas[0]
-    green: set[str] = set()
+    finished: set[str] = set()
     before = _saves(course)
     for _ in _changes(course):
         now = _saves(course)
@@ -24,8 +24,9 @@ def watch(course: Course, name: str | None) -> None:
         before = now
         if saved and current not in saved:
             current = saved[0]
-        with suppress(FileNotFoundError):  # The course is being replaced. Its return is a change.
-            current = _check_from(current, course, green)
+        # The course's folder is being replaced. When the new folder appears, the loop runs again.
+        with suppress(FileNotFoundError):
+            current = _check_from(current, course, finished)
 
 
 def _saves(course: Course) -> dict[Kata, int]:
@@ -38,7 +39,10 @@ def _saves(course: Course) -> dict[Kata, int]:
 
 
 def _folders(course: Course) -> dict[Path, int]:
-    """Those to watch, each with its inode. Not files: an editor may save by replacing the file."""
+    """The folders to watch, with their inodes.
+
+    Files are not watched directly, because an editor may save a file by replacing it.
+    """
     inodes = {}
     for kata in course.katas:
         for folder in (*kata.learner.parents, kata.scenarios, Path("scenarios")):
@@ -48,14 +52,18 @@ def _folders(course: Course) -> dict[Path, int]:
 
 
 def _changes(course: Course) -> Iterator[None]:
-    """Yields at the start, and after each save. A watch ends with its folder, so when one is
-    removed, added or replaced, the watches are set again."""
+    """Yields once at the start, and then after each save.
+
+    The system stops watching a folder when the folder is removed. So the watching starts again each
+    time that a folder is removed, added or replaced.
+    """
     while True:
         if not (folders := _folders(course)):
             time.sleep(0.1)
             continue
         started = False
-        # The first time-out starts the first check, so a save during it is not missed.
+        # The first check starts after the first time-out. The watching has begun by then, so a save
+        # during that check is not missed.
         batches = watchfiles.watch(
             *folders,
             watch_filter=None,
@@ -66,7 +74,7 @@ def _changes(course: Course) -> Iterator[None]:
         )
         with suppress(FileNotFoundError):
             for changes in batches:
-                # A new folder may get the inode of the one that it replaces.
+                # A new folder may get the same inode as the folder that it replaces.
                 gone = {Path(path) for change, path in changes if change.name == "deleted"}
                 if gone.intersection(folders) or _folders(course) != folders:
                     break
@@ -76,23 +84,27 @@ def _changes(course: Course) -> Iterator[None]:
         batches.close()
 
 
-def _check_from(first: Kata, course: Course, green: set[str]) -> Kata:
-    """Check `first`, and move on until a kata is not green. Returns the one to watch."""
-    green.discard(first.name)
+def _check_from(first: Kata, course: Course, finished: set[str]) -> Kata:
+    """Check `first` and the following katas, until a kata fails. Returns the kata to watch."""
+    finished.discard(first.name)
     at = course.katas.index(first)
     cleared = False
     for kata in course.katas[at:] + course.katas[:at]:
-        if kata.name in green:
+        if kata.name in finished:
             continue
         result = results.check(kata)
         if not cleared:
             screen.console.clear()
             cleared = True
-        if is_open(result):
+        if is_failing(result):
             show(result)
-            screen.say(f"\nWatching {kata.learner.as_posix()}. Ctrl-C stops.", "dim")
+            screen.say(
+                f"\nWatching {kata.learner.as_posix()} for changes. Press Ctrl-C to stop.", "dim"
+            )
             return kata
         display.kata_line(result)
-        green.add(kata.name)
-    screen.say("\nNo check fails. Still watching; Ctrl-C stops.", "green")
+        finished.add(kata.name)
+    screen.say(
+        "\nNo check fails. The coach is still watching for changes. Press Ctrl-C to stop.", "green"
+    )
     return first

@@ -19,10 +19,11 @@ MAX_ZIP_BYTES = 500_000_000
 MAX_ZIP_ENTRIES = 100_000
 MAX_FILE_BYTES = 1_000_000
 CLUTTER = ("__pycache__", "__MACOSX", "site-packages", "node_modules", "Thumbs.db", "desktop.ini")
-RECORDS_SUFFIX = ".records"  # Of the folder that an earlier grading wrote beside its CSV.
+# The suffix of the records folder that an earlier grading wrote next to its CSV.
+RECORDS_SUFFIX = ".records"
 COURSE_FOLDERS = ("desk", "docs", "harness", "katas", "scenarios")
 UTF8_NAME = 0x800  # A zip entry's flag.
-LINK = "a symbolic link"  # It could point at the instructor's solution.
+LINK = "a symbolic link"  # Links are not followed, because a link could point to the solution.
 
 
 class Entry(NamedTuple):
@@ -65,7 +66,7 @@ def _is_clutter(name: str) -> bool:
 
 @cache
 def _given(course: Path) -> frozenset[tuple[str, ...]]:
-    """The folder and name of each file that the course gives, and that is no learner's file."""
+    """The folder and the name of each file that the course gives, except the learner's files."""
     files = (file for folder in COURSE_FOLDERS for file in (course / folder).rglob("*.*"))
     return frozenset(file.parts[-2:] for file in files if file.stem != file.parent.name)
 
@@ -123,7 +124,10 @@ def is_zip(entry: Entry) -> bool:
 
 
 def inside(entry: Entry, course: Path) -> list[Entry]:
-    """The files in a learner's zip. If there are none to be had, the zip itself with the cause."""
+    """The files in a learner's zip.
+
+    If the zip is empty or can't be opened, returns the zip itself with the cause.
+    """
     open_zip = entry.open
     assert open_zip
 
@@ -145,7 +149,10 @@ def inside(entry: Entry, course: Path) -> list[Entry]:
 
 
 def _without_wrapper(entries: list[Entry], kata: Kata, zipped: bool) -> list[Entry]:
-    """Zipping or unzipping a class may put it inside a folder. But that may also be one learner."""
+    """Remove an outer folder that zipping or unzipping has added.
+
+    Keep the outer folder if it is the folder of a single learner.
+    """
     tops = {entry.parts[0] for entry in entries}
     inner = [entry._replace(parts=entry.parts[1:]) for entry in entries if len(entry.parts) > 1]
     if len(tops) != 1 or not inner or sites.is_certainly_a_learners(tops.pop()):
@@ -156,7 +163,7 @@ def _without_wrapper(entries: list[Entry], kata: Kata, zipped: bool) -> list[Ent
     return inner if zipped or from_a_site else entries
 
 
-def is_lone_file(path: Path) -> bool:
+def is_single_file(path: Path) -> bool:
     return path.suffix.lower() == ".py" and not path.is_dir()
 
 
@@ -168,7 +175,7 @@ def entries_of(path: Path, kata: Kata) -> Iterator[list[Entry]]:
         raise Problem(f"There is no file or folder {path}.")
     elif path.stat().st_size > MAX_ZIP_BYTES:
         raise Problem(f"{path} is over the limit of 500 MB.")
-    elif is_lone_file(path):
+    elif is_single_file(path):
         yield [Entry((path.name,), partial(io.FileIO, path))]
     else:
         try:

@@ -1,4 +1,4 @@
-"""Tells whose each file of a download is. A name is read in the light of all the others."""
+"""Finds the owner of each file in a download. Each name is compared with all the other names."""
 
 import re
 from collections import defaultdict
@@ -22,30 +22,31 @@ def is_katas_file(name: str, kata: Kata) -> bool:
 def read(
     entries: list[Entry], course: Sequence[Kata], roster: Names
 ) -> tuple[list[tuple[Reading, Entry]], list[str]]:
-    """Each entry with its owner, and the names of loose files that belong to nobody."""
+    """Each entry with its owner, and the names of top-level files that belong to nobody."""
     entries = [_from_the_learners_folder(entry) for entry in entries]
-    loose = {entry.parts[0] for entry in entries if _is_loose(entry)}
-    by_site = _read_by_site({entry.parts[0] for entry in entries}, loose, course, roster)
+    top_level_files = {entry.parts[0] for entry in entries if _is_top_level_file(entry)}
+    by_site = _read_by_site({entry.parts[0] for entry in entries}, top_level_files, course, roster)
     owned, left_out = [], []
     for entry in entries:
         top = entry.parts[0]
         reading = by_site.get(top)
-        if not reading and _is_loose(entry):
-            reading = _loose_file(top, course)
-        if not reading and (entry.fault or not _is_loose(entry)):
+        if not reading and _is_top_level_file(entry):
+            reading = _read_top_level_file(top, course)
+        if not reading and (entry.fault or not _is_top_level_file(entry)):
             reading = Reading(Owner(top), top)
         if not reading:
             left_out.append(top)
-        elif _is_loose(entry):
+        elif _is_top_level_file(entry):
             owned.append((reading, entry._replace(own_name=reading.file)))
-        elif reading.owner.site == sites.BRIGHTSPACE:  # The folder's name tells the attempt.
+        # The folder's name says which attempt this is.
+        elif reading.owner.site == sites.BRIGHTSPACE:
             owned.append((reading, entry))
         else:
             owned.append((reading, entry._replace(parts=entry.parts[1:])))
     return owned, left_out
 
 
-def _is_loose(entry: Entry) -> bool:
+def _is_top_level_file(entry: Entry) -> bool:
     return len(entry.parts) == 1 and not entry.is_folder
 
 
@@ -57,9 +58,12 @@ def _from_the_learners_folder(entry: Entry) -> Entry:
     return entry
 
 
-def _loose_file(name: str, course: Sequence[Kata]) -> Reading | None:
-    """For learner1_supervisor.py, learner1.py and the like. In lab_supervisor_17.py the number
-    may be the learner, so only a number in brackets counts as a copy's."""
+def _read_top_level_file(name: str, course: Sequence[Kata]) -> Reading | None:
+    """Reads a name such as learner1_supervisor.py or learner1.py.
+
+    In lab_supervisor_17.py, the number may identify the learner. So only a number in brackets
+    counts as the number of a copy.
+    """
     stems = "|".join(re.escape(kata.learner.stem) for kata in course)
     if found := re.fullmatch(rf"(?i)(.+?)[-_ ]+((?:test_)?(?:{stems})(?: ?\(\d+\))?{WORK})", name):
         return Reading(Owner(found[1]), found[2])
@@ -68,9 +72,9 @@ def _loose_file(name: str, course: Sequence[Kata]) -> Reading | None:
 
 
 def _read_by_site(
-    names: set[str], loose: set[str], course: Sequence[Kata], roster: Names
+    names: set[str], top_level_files: set[str], course: Sequence[Kata], roster: Names
 ) -> dict[str, Reading]:
-    """If a name fits two sites, it goes to the one that more of the download fits."""
+    """If a name matches two sites, choose the site that matches more names in the download."""
     fitting = {
         site: {name: readings for name in sorted(names) if (readings := reader(name))}
         for site, reader in sites.READERS.items()
@@ -79,16 +83,22 @@ def _read_by_site(
     for site in sorted(fitting, key=lambda site: -len(fitting[site])):
         unread = {name: several for name, several in fitting[site].items() if name not in found}
         if site == CANVAS:
-            found |= _read_as_canvas(unread, loose, course, roster)
+            found |= _read_as_canvas(unread, top_level_files, course, roster)
         else:
             found |= {name: several[0] for name, several in unread.items()}
     return found
 
 
 def _read_as_canvas(
-    readings: dict[str, list[Reading]], loose: set[str], course: Sequence[Kata], roster: Names
+    readings: dict[str, list[Reading]],
+    top_level_files: set[str],
+    course: Sequence[Kata],
+    roster: Names,
 ) -> dict[str, Reading]:
-    """Nothing, if the names only look like Canvas's, as in one_2026_12_supervisor.py."""
+    """Returns {} if the names match Canvas's pattern only by chance.
+
+    An example is one_2026_12_supervisor.py.
+    """
 
     def is_named_on_the_roster(reading: Reading) -> bool:
         owner = reading.owner
@@ -103,35 +113,41 @@ def _read_as_canvas(
     _narrow(readings, lambda reading: reading.owner in known)
 
     by_id: dict[str, list[Reading]] = defaultdict(list)
-    for name in loose.intersection(readings):  # Canvas makes no folders, but unzipping does.
+    for name in top_level_files.intersection(
+        readings
+    ):  # Canvas makes no folders, but unzipping does.
         first = readings[name][0]
         by_id[first.owner.id or first.owner.learner].append(first)
-    sound = [
+    plausible = [
         files
         for files in by_id.values()
         if _is_one_hand_in(files) or any(map(is_named_on_the_roster, files))
     ]
-    if 2 * len(sound) <= len(by_id):
+    if 2 * len(plausible) <= len(by_id):
         return {}
     for name, several in readings.items():
         if len(several) > 1:
             ways = " or ".join(f"{one.file} from the user {one.owner.id}" for one in several)
             raise Problem(
-                f"Nothing was graded, as {name} can be read in two ways: {ways}. Give Canvas's "
-                "roster with --roster, or rename the file to NAME_USER_1_FILE, with letters alone "
-                "in NAME and a letter at the start of FILE."
+                f"Nothing was graded, because the coach can't tell who submitted {name}. The "
+                f"name can mean {ways}. Give the Canvas roster with --roster. Or rename the file "
+                "to NAME_USER_1_FILE, where NAME contains only letters, USER is the user's id, "
+                "and FILE starts with a letter."
             )
     return {name: several[0] for name, several in readings.items()}
 
 
 def _narrow(readings: dict[str, list[Reading]], fits: Callable[[Reading], bool]) -> None:
-    """For each name, keep the readings that fit, unless none does."""
+    """For each name, keep only the readings that fit. If no reading fits, keep all of them."""
     for name, several in readings.items():
         readings[name] = list(filter(fits, several)) or several
 
 
 def _is_one_hand_in(files: list[Reading]) -> bool:
-    """On Canvas an id has one name, and each of its files has an id and a name of its own."""
+    """Whether these files can be one Canvas submission.
+
+    On Canvas, a user id has only one learner's name. Each file has a unique id and a unique name.
+    """
     learners = {one.owner.learner for one in files}
     uploads = {one.upload or one.file for one in files}
     return len(learners) == 1 and len(uploads) == len({one.file for one in files}) == len(files)

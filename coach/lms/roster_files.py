@@ -35,9 +35,9 @@ def _points(text: str, line: Line) -> Fraction:
     return points
 
 
-def _enrol(roster: Roster, line: Line, heading: str, pattern: str, row: Row) -> None:
+def _add_row(roster: Roster, line: Line, heading: str, pattern: str, row: Row) -> None:
     if not (found := re.fullmatch(pattern, line[heading])):
-        why = f"{line[heading]!r} is not an id of {roster.site}'s. Download the file again."
+        why = f"{line[heading]!r} is not a valid {roster.site} id. Download the file again."
         raise Problem(f"{line.place}: {why}")
     if (user := plain_id(found[1])) in roster.rows:
         raise Problem(f"{line.place}: the id {user} is on an earlier line too.")
@@ -45,19 +45,21 @@ def _enrol(roster: Roster, line: Line, heading: str, pattern: str, row: Row) -> 
 
 
 def _assignment(headings: list[str], points: Line, wanted: str | None) -> str:
-    """Canvas heads an assignment's column with its title and id, as in "Week 1 (4711)"."""
+    """The heading of the assignment's column. It has a title and an id, as in "Week 1 (4711)"."""
     titled = (re.fullmatch(r"(?s)(.*?)\s*\((\d+)\)", heading) for heading in headings)
     columns = [found for found in titled if found and not points[found[0]].startswith("(")]
     chosen = [c[0] for c in columns if wanted is None or key(wanted) in map(key, c.group(0, 1, 2))]
     if len(chosen) != 1:
         names = ", ".join(f'"{name}"' for name in chosen or [c[0] for c in columns]) or "none"
         ask = f"There is no assignment {wanted!r}." if wanted and not chosen else ""
-        raise Problem(f"{ask} Choose one with --assignment. The roster has: {names}.".lstrip())
+        raise Problem(
+            f"{ask} Choose an assignment with --assignment. The roster has: {names}.".lstrip()
+        )
     return chosen[0]
 
 
 def _canvas(path: Path, headings: list[str], lines: list[Line], wanted: str | None) -> Roster:
-    """Only one assignment's column is exported, so the import can change no other."""
+    """Only one assignment's column is exported, so the import can't change other assignments."""
 
     def name(line: Line) -> str:
         return line["Student"] or ", ".join(filter(None, (line["LastName"], line["FirstName"])))
@@ -77,7 +79,7 @@ def _canvas(path: Path, headings: list[str], lines: list[Line], wanted: str | No
             earlier = line[assignment]
             row = Row(name(line), [name(line), *(line[h] for h in identity), ""], points, earlier)
             row.locked = {"EX": "Excused", "N/A": "Not assigned"}.get(earlier.upper(), "")
-            _enrol(roster, line, "ID", r"([0-9]+)", row)
+            _add_row(roster, line, "ID", r"([0-9]+)", row)
         elif name(line) and line is not points_row:
             roster.without_id.append(name(line))
     return roster
@@ -110,7 +112,7 @@ def _moodle(path: Path, headings: list[str], lines: list[Line]) -> Roster:
         if re.match(NOT_SUBMITTED, line["Status"]):
             row.review_reason = f'Its status on Moodle is "{line["Status"]}".'
         row.comment = line[MOODLE_COMMENTS] if has_comments else None
-        _enrol(roster, line, "Identifier", r"(?i)participant\s+([0-9]+)", row)
+        _add_row(roster, line, "Identifier", r"(?i)participant\s+([0-9]+)", row)
     return roster
 
 

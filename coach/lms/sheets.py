@@ -15,7 +15,8 @@ from coach.course import Problem, read_text
 from coach.files import put
 
 MAX_BYTES = 50_000_000
-END = "end"  # Read as one more row, unless a quote was left open and has taken in the rows below.
+# This text is added as a last row. If that row is missing after parsing, a quote was not closed.
+END = "end"
 
 
 def cell(text: str) -> str:
@@ -26,14 +27,17 @@ def cell(text: str) -> str:
 
 
 def number(value: Fraction, trim: bool = True) -> str:
-    """To two places, with a half rounded up."""
+    """Round to two decimal places. A half is rounded up."""
     whole, cents = divmod(math.floor(value * 100 + Fraction(1, 2)), 100)
     text = f"{whole}.{cents:02}"
     return text.rstrip("0").rstrip(".") if trim else text
 
 
 def read_number(text: str) -> Fraction | None:
-    """None for 1,000 and 1.000 too, as each is a thousand in one country and 1 in another."""
+    """The number, or None if the text is not a number.
+
+    1,000 and 1.000 also give None, because each means 1000 in some countries and 1 in others.
+    """
     if re.fullmatch(r"\d{1,3}((,\d{3})+\.|(\.\d{3})+,|([ \xa0\u202f']\d{3})+[.,])\d{1,9}", text):
         text = re.sub(r"\D(?=.*\D)", "", text)
     elif not re.fullmatch(r"\d{1,9}([.,](?!\d{3}$)\d{1,9})?", text):
@@ -61,7 +65,7 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], object]) -> Table | None:
-    """None if no row is the header, whichever separator is tried."""
+    """Returns None if no header row is found with any of the separators."""
     if path.stat().st_size > MAX_BYTES:
         raise Problem(f"{path} is over the limit of 50 MB.")
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
@@ -103,7 +107,7 @@ def encoded(rows: Iterable[list[str]], is_start: bool = True) -> bytes:
 
 
 def is_device(path: Path) -> bool:
-    """Such as /dev/stdout, wherever that leads."""
+    """Whether the path is a pipe, or a device such as /dev/stdout."""
     return path.absolute().parent == Path("/dev") or path.is_fifo()
 
 

@@ -1,8 +1,8 @@
 """Reads the names that course sites give to the files in a download of submissions.
 
-Canvas's follow lib/content_zipper.rb in instructure/canvas-lms, and Moodle's follow
-mod/assign/classes/downloader.php in moodle/moodle. Blackboard and Brightspace publish no source,
-so theirs follow the names in public examples of their downloads.
+The pattern for Canvas follows lib/content_zipper.rb in instructure/canvas-lms. The pattern for
+Moodle follows mod/assign/classes/downloader.php in moodle/moodle. Blackboard and Brightspace do not
+publish their source, so their patterns follow public examples of their downloads.
 """
 
 import re
@@ -31,7 +31,7 @@ _MONTHS = "january february march april may june july august september october n
 
 
 class Owner(NamedTuple):
-    """Whose a file is."""
+    """The learner who submitted a file."""
 
     learner: str
     site: str = ""
@@ -43,7 +43,7 @@ class Reading(NamedTuple):
     """One way to read the name of a file or a folder."""
 
     owner: Owner
-    file: str  # The name that the learner gave it. Empty if the site made the whole of it.
+    file: str  # The learner's own name for the file. Empty if the site generated the whole name.
     attempt: str = ""  # A later attempt sorts later. Empty if the name does not say.
     upload: str = ""  # Canvas's id of the file.
 
@@ -63,7 +63,7 @@ def _moodle(name: str) -> list[Reading]:
 
 
 def _blackboard(name: str) -> list[Reading]:
-    """The assignment and the user name stay together, as either may hold an underscore."""
+    """The assignment and the user name stay together, because both may contain underscores."""
     if not (found := _BLACKBOARD.fullmatch(name)):
         return []
     return [Reading(Owner(found["name"], BLACKBOARD), found["file"] or "", found["time"])]
@@ -113,11 +113,14 @@ READERS = {MOODLE: _moodle, BLACKBOARD: _blackboard, BRIGHTSPACE: _brightspace, 
 
 
 def read_name(name: str) -> Reading | None:
-    """The first reading, with no regard to the rest of the download. None if no site fits."""
+    """The first reading of this name alone, or None if the name matches no site."""
     return next((reading for read in READERS.values() for reading in read(name)), None)
 
 
 def is_certainly_a_learners(name: str) -> bool:
-    """Not for Canvas's pattern, which also fits a name such as class_2026_12_week1."""
+    """Whether the name matches a site other than Canvas.
+
+    Canvas's pattern is not certain, because it also matches a name such as class_2026_12_week1.
+    """
     reading = read_name(name)
     return reading is not None and reading.owner.site != CANVAS

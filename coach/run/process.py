@@ -1,4 +1,4 @@
-"""Runs Python in a child process with limits. docs/coach.md states them."""
+"""Runs Python in a child process with limits. docs/coach.md lists the limits."""
 
 import os
 import signal
@@ -24,13 +24,16 @@ _stopping = threading.Event()
 
 class Ended(NamedTuple):
     code: int
-    output: str  # Its last part.
+    output: str  # Only the last part of the output.
     timed_out: bool
-    flooded: bool
+    printed_too_much: bool
 
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
-    """End the child and whatever it started. Windows finds those only while the child runs."""
+    """Kill the child process and all processes that it started.
+
+    On Windows, those processes can be found only while the child is running.
+    """
     if sys.platform == "win32":
         if child.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
@@ -43,10 +46,10 @@ def _limit(child: subprocess.Popen[bytes]) -> None:
     if sys.platform == "linux":
         import resource
 
-        for limit, most in (resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_FSIZE, MAX_FILE):
-            # The child may be gone, or its limit lower already.
+        for limit, maximum in (resource.RLIMIT_AS, MAX_MEMORY), (resource.RLIMIT_FSIZE, MAX_FILE):
+            # The child may have ended, or may already have a lower limit.
             with suppress(ProcessLookupError, PermissionError, ValueError):
-                resource.prlimit(child.pid, limit, (most, most))
+                resource.prlimit(child.pid, limit, (maximum, maximum))
 
 
 def run_python(arguments: list[str], folder: Path, env: Mapping[str, str], seconds: float) -> Ended:
@@ -99,8 +102,11 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def side_by_side(work: Callable[[T], R], items: Iterable[T], jobs: int) -> Generator[R, None, None]:
-    """The results, as they finish. Closing this, or Ctrl-C, ends every child."""
+def in_parallel(work: Callable[[T], R], items: Iterable[T], jobs: int) -> Generator[R, None, None]:
+    """Yields each result when it is ready.
+
+    Closing the generator, or Ctrl-C, kills every child process.
+    """
     pool = ThreadPoolExecutor(jobs)
     try:
         for future in as_completed([pool.submit(work, item) for item in items]):

@@ -10,21 +10,22 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from coach.bundled import manifest
-from coach.course import Kata, Problem, stray_files
+from coach.course import Kata, Problem, hidden_module_warning
 from coach.run.process import Ended, run_python
 
 SECONDS = 120.0
 ENDED_BY_GUARD = 124  # The exit status when the harness had to end its own process.
-PLAYS_A_FILE = "test_scenario_"  # How the name of such a check starts.
+SCENARIO_CHECK_PREFIX = "test_scenario_"  # The name prefix of a check that plays a scenario file.
 BAD_REPORT = (OSError, ValueError, KeyError, TypeError, AttributeError)
-FORMAT_VERSION = 1  # Of the reports that this coach reads. harness/report.py writes them.
-FIRST_VERSION = 1  # Of a report that states none.
+FORMAT_VERSION = 1  # The report format that this coach reads. harness/report.py writes the reports.
+FIRST_VERSION = 1  # The format of a report that has no "format_version".
 OLDER_COURSE = (
-    "This course is from an older version, whose checks give no verdict for each TODO.\n"
-    "Learners: ask your instructor for an update, or run  coach init FOLDER --update  from "
-    "outside your course's folder. Your work is kept.\n"
-    "Instructors: run  coach init NEW  outside this course, and copy your specialists, scenarios "
-    "and katas into NEW."
+    "This course is too old for this coach: its checks do not give a verdict for each TODO.\n"
+    "If you are a learner: ask your instructor for an update. Or go to a folder outside your "
+    "course, and run `coach init FOLDER --update`, where FOLDER is your course's folder. Your "
+    "work is kept.\n"
+    "If you are an instructor: go to a folder outside this course, and run `coach init NEW`. "
+    "Then copy your specialists, scenarios and katas into the folder NEW."
 )
 
 
@@ -33,9 +34,10 @@ class Check(NamedTuple):
 
     name: str
     label: str
-    stage: str  # "readable" or "deep"
+    stage: str  # "readable" for one of the first checks, or "deep".
     todo: int | None  # The TODO that the check is about.
-    status: str  # "passed", "failed", "blocked", "skipped", or "error" for a fault of the course
+    # "passed", "failed", "blocked", "skipped", or "error" for a bug in the course's own files.
+    status: str
     blames: int | None  # The TODO that its failure names.
     rule: str
     message: str
@@ -44,10 +46,12 @@ class Check(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """On one TODO. A broken one has its first failure, and the check that found it."""
+    """The verdict on one TODO. For a failing TODO, it also has the first failure and the check that
+    found the failure.
+    """
 
     todo: int
-    verdict: str  # "held", "broken" or "unchecked"
+    verdict: str  # "held" (the TODO passes), "broken" (it fails) or "unchecked".
     check: str = ""
     rule: str = ""
     message: str = ""
@@ -61,7 +65,8 @@ class Result:
     message: str = ""  # The first failure, or why there was no verdict.
     checks: list[Check] = field(default_factory=list)
     course: str = ""
-    scenarios: list[str] | None = None  # The files that the kata plays. None without a report.
+    # The scenario files that the kata plays. None if the checks wrote no report.
+    scenarios: list[str] | None = None
     verdicts: list[Verdict] = field(default_factory=list)
 
     @property
@@ -73,24 +78,26 @@ class Result:
 
 
 class Report(NamedTuple):
-    """A result, and what only grading needs besides."""
+    """A result, with the extra data that only grading needs."""
 
     result: Result
-    half_points: bool = False  # Whether a TODO's readable checks earn half of its point.
+    half_points: bool = False  # Whether a TODO earns half a point when its first checks pass.
     scenario_of: Mapping[str, str] = {}  # The file that a check plays, by the check's name.
-    # The run of each TODO's first failure, as a scenario file. 0 stands for no TODO.
+    # The run of each TODO's first failure, as the text of a scenario file. The key 0 is for a
+    # failure that belongs to no TODO.
     failing_runs: Mapping[int, str] = {}
 
 
 class OtherFormat(Problem):
-    """The course and the coach are from versions that don't fit together."""
+    """The versions of the course and the coach are not compatible."""
 
 
 def inherited_env() -> dict[str, str]:
-    """This process's environment, fit for a child that runs in another folder."""
+    """This process's environment, adjusted for a child process that runs in another folder."""
     env = dict(os.environ)
     env.pop("PYTHONSAFEPATH", None)  # The course is imported from the child's folder.
-    env["PYTHONHASHSEED"] = "0"  # Sets keep one order, so the same file gets the same verdict.
+    # Sets keep the same order in every run, so the same file always gets the same verdict.
+    env["PYTHONHASHSEED"] = "0"
     if env.get("PRACTICE_SCENARIOS"):
         env["PRACTICE_SCENARIOS"] = os.path.abspath(env["PRACTICE_SCENARIOS"])
     return env
@@ -108,13 +115,13 @@ def run_checks(kata: Kata, env: Mapping[str, str] | None, seconds: float) -> Rep
         with suppress(*BAD_REPORT):
             return _from_the_report(kata, json.loads(report.read_bytes()))
         finished = []
-        with suppress(*BAD_REPORT):  # The last line may be cut short.
+        with suppress(*BAD_REPORT):  # The last line may be incomplete.
             for line in Path(f"{report}.progress").read_bytes().splitlines():
                 finished.append(_check(json.loads(line)))
     status, why = _no_verdict(ended, seconds)
     if status == "error":
-        why = stray_files(kata.root) or why
-    file, verdicts = kata.learner.as_posix(), _cut_off_verdicts(finished)
+        why = hidden_module_warning(kata.root) or why
+    file, verdicts = kata.learner.as_posix(), _verdicts_after_early_stop(finished)
     return Report(Result(kata.name, file, status, why, finished, str(kata.root), verdicts=verdicts))
 
 
@@ -149,7 +156,7 @@ def _from_the_report(kata: Kata, report: dict[str, Any]) -> Report:
 
 
 def _if_checked(verdict: Verdict, checks: list[Check]) -> Verdict:
-    """Whatever the report says, a TODO has not held if all of its own checks were skipped."""
+    """A TODO does not pass if all its own checks were skipped, even if the report says so."""
     statuses = {check.status for check in checks if check.todo == verdict.todo}
     if verdict.verdict == "held" and statuses <= {"skipped", "blocked"}:
         return Verdict(verdict.todo, "unchecked")
@@ -160,8 +167,8 @@ def _check(entry: dict[str, Any]) -> Check:
     return Check(*(entry[name] for name in Check._fields))
 
 
-def _cut_off_verdicts(finished: list[Check]) -> list[Verdict]:
-    """In a run that was cut off, no TODO has held."""
+def _verdicts_after_early_stop(finished: list[Check]) -> list[Verdict]:
+    """The verdicts of a run that was stopped early. In such a run, no TODO passes."""
     verdicts = {one.todo: Verdict(one.todo, "unchecked") for one in finished if one.todo}
     for one in reversed(finished):
         if one.blames:
@@ -171,14 +178,18 @@ def _cut_off_verdicts(finished: list[Check]) -> list[Verdict]:
 
 def _no_verdict(ended: Ended, seconds: float) -> tuple[str, str]:
     if ended.timed_out:
-        return "timeout", f"Stopped after {seconds:g} seconds."
-    if ended.flooded:
-        return "error", "Stopped after 1 MB of output."
-    last_words = ended.output.splitlines()[-5:]
+        return "timeout", (
+            f"The checks were stopped, because they ran for more than {seconds:g} seconds."
+        )
+    if ended.printed_too_much:
+        return "error", "The checks were stopped, because the code printed more than 1 MB."
+    last_lines = ended.output.splitlines()[-5:]
     if ended.code == ENDED_BY_GUARD:
-        return "timeout", "\n".join(["Stopped, as the code would not end.", *last_words])
-    why = f"The checks ended early, with exit status {ended.code} and no verdict."
-    return "error", "\n".join([why, *last_words])
+        return "timeout", "\n".join(
+            ["The checks were stopped, because the code did not finish.", *last_lines]
+        )
+    why = f"The checks ended before they gave a verdict. The exit status was {ended.code}."
+    return "error", "\n".join([why, *last_lines])
 
 
 def _verdict(checks: list[Check]) -> tuple[str, str]:

@@ -1,4 +1,7 @@
-"""Checks one file in a scratch copy of the course, apart from the instructor and the classmates."""
+"""Checks one file in a temporary copy of the course.
+
+The copy contains no private files of the instructor, and no work of other learners.
+"""
 
 import os
 import site
@@ -8,20 +11,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from coach.course import Kata
-from coach.files import Files, holds
+from coach.files import Files, has_content
 from coach.run import results, startup
 from coach.run.results import Report, Result
 
-# Python needs these to start and to find its packages. No other variable is passed on.
-PASSED_ON = {"PATH", "LANG", "LC_ALL", "LC_CTYPE", "SYSTEMROOT"}
-PASSED_ON |= {"PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
-FILE_TIME = 1_000_000_000  # Compiled code fits a file's time, so every copy gets the same one.
-CHANGED = "The files of the checks were changed while they ran, by this code or by another program."
+# Python needs these environment variables to start and to find its packages. The child process
+# inherits no other variable.
+INHERITED_VARIABLES = {"PATH", "LANG", "LC_ALL", "LC_CTYPE", "SYSTEMROOT"}
+INHERITED_VARIABLES |= {"PYTHONHOME", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH"}
+# A .pyc file is valid only for one modification time of its source, so all copies get this time.
+FILE_TIME = 1_000_000_000
+CHANGED = (
+    "The files of the checks were changed while the checks ran. Either the graded code or "
+    "another program changed the files."
+)
 
 
 @dataclass
 class Template:
-    """What each copy starts from. It is kept in memory, where no submission can change it."""
+    """The files of each temporary copy.
+
+    They are kept in memory, where no submission can change them.
+    """
 
     kata: Kata
     files: Files
@@ -32,10 +43,13 @@ class Template:
     def run(
         self, code: bytes, seconds: float, trusted: bool = False, extra: Files | None = None
     ) -> Report:
-        """What a `trusted` run compiles is kept, so that later runs start sooner. No `extra` file
-        replaces one of the template's."""
+        """Run the checks on `code`.
+
+        The .pyc files of a `trusted` run are kept, so that later runs start faster. A file in
+        `extra` never replaces a file of the template.
+        """
         files = (extra or {}) | self.files | {self.kata.learner: code}
-        for _ in range(2):  # If it was a classmate's code that changed the copy, try once more.
+        for _ in range(2):  # Try twice, because another learner's code may have changed the copy.
             with TemporaryDirectory(prefix="coach-", ignore_cleanup_errors=True) as scratch:
                 root = Path(scratch, "course")
                 _write(files, root)
@@ -45,10 +59,12 @@ class Template:
                 except results.OtherFormat:
                     if trusted:
                         raise
-                    break  # The course was read before, so this code has written the report.
+                    # The course's format was accepted earlier, so the graded code wrote this
+                    # report.
+                    break
                 if trusted:
                     self.files |= self._compiled(root)
-                if all(holds(root / path, content) for path, content in files.items()):
+                if all(has_content(root / path, content) for path, content in files.items()):
                     return report
         return Report(Result(self.kata.name, self.kata.learner.as_posix(), "error", CHANGED))
 
@@ -67,12 +83,12 @@ def _write(files: Files, root: Path) -> None:
 
 
 def _env(scratch: Path) -> dict[str, str]:
-    """Also makes the folders that the variables name."""
+    """The child's environment. This also creates the folders that the variables name."""
     home, temp, first = scratch / "home", scratch / "temp", scratch / "startup"
     for folder in home, temp, first:
         folder.mkdir()
     (first / "sitecustomize.py").write_bytes(Path(startup.__file__).read_bytes())
-    env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    env = {name: os.environ[name] for name in INHERITED_VARIABLES if name in os.environ}
     env |= dict.fromkeys(("HOME", "USERPROFILE"), str(home))
     env |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temp))
     env["PWD"] = str(scratch / "course")

@@ -1,17 +1,17 @@
-"""The first thing to run in a submission's Python, where it has the name sitecustomize.py.
+"""Runs before a submission's code, under the name sitecustomize.py.
 
-It stops accidents and one-line shortcuts. It is no sandbox.
+It stops accidents and simple cheating. It is not a sandbox.
 """
 
 import os
 import sys
 from typing import Any
 
-REFUSAL = "this is out of reach while grading"
+REFUSAL = "graded code is not allowed to use this file or module"
 
 
 def _is_private(path: str) -> bool:
-    """Any copy of a solution, compiled or not, or the environment of another process."""
+    """Whether the path is a solution (source or compiled), or the environment of a process."""
     name = os.path.basename(path).lower()
     return name.startswith("solution.") or (name == "environ" and "/proc/" in path)
 

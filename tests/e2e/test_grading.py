@@ -186,7 +186,7 @@ def test_two_weighted_katas_from_the_download_to_canvas(tmp_path):
     three = rows(tmp_path)["three_3"]
     assert (three["max_score"], three["routing_score"], three["routing_todo_4"]) == ("4", "5", "1")
     assert three["control_status"] == "missing"
-    assert "SOLUTION marks" in three["notes"]
+    assert "SOLUTION markers" in three["notes"]
     exported = (tmp_path / "out/canvas.csv").read_text("utf-8-sig").splitlines()
     assert [line.split(",")[-1] for line in exported[2:]] == ["15.00", "5.00"]
     assert f"Course: {ROOT}" in output

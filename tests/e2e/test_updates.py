@@ -83,14 +83,15 @@ def test_an_update_keeps_all_work(week_one):
     backups = week_one / ".backups/update-1"
     python = "python" if sys.platform == "win32" else "python3"
     assert result.stdout.splitlines()[-8:] == [  # The one test of this whole message.
-        f"Updated {week_one}. No learner's file was changed.",
-        "New to work on: katas/routing/routing.py",
-        "The course has changed the given text of: supervisor.py",
-        "Yours has the earlier text. Compare it with its copy in .starters/",
-        f"The earlier versions of README.md are kept in {backups}",
-        "Some checks or scenarios have changed. Run these again. A failure says what to do:",
+        f"Updated {week_one}. The files in which you write your answers were not changed.",
+        "New files to work on: katas/routing/routing.py",
+        "The course has changed the starter (the given code and comments) of: supervisor.py",
+        "Your copy still has the old text. Compare your copy with the new starter in .starters/",
+        f"The previous versions of README.md were saved in {backups}",
+        "Some checks or scenarios have changed, so run the commands below again. "
+        "If a check fails, its message says what to do.",
         f"  {python} -m unittest -v test_supervisor.py",
-        "It has control, routing.",
+        "The hand-out has these katas: control, routing.",
     ]
     assert assert_week_two(week_one) == {"README.md"}
     before = contents(week_one)
@@ -220,7 +221,7 @@ def test_learners_get_exactly_the_courses_checks_and_scenarios(course, tmp_path)
     for file in scenarios / "nagging.toml", course.path / "test_supervisor.py":
         file.write_bytes(file.read_bytes() + b"# Corrected.\n")
     update("newer.zip")
-    (mine / "specialists.py").write_text("# My cast")
+    (mine / "specialists.py").write_text("# My specialists")
     (mine / "test_supervisor.py").write_text("# My checks")
     result = unpack_and_run(tmp_path / "newer.zip", mine, PYTHONIOENCODING="cp1252")
     (backups,) = [line for line in result.stdout.splitlines() if "update-1" in line]
@@ -285,7 +286,7 @@ def test_only_the_course_that_made_a_hand_out_updates_it(course, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_first_releases_scenarios_are_renewed_for_a_new_cast(course, week_one, tmp_path):
+def test_the_first_releases_scenarios_are_renewed_for_new_specialists(course, week_one, tmp_path):
     (week_one / updating.RECORD).unlink()
     shutil.copytree(ROOT / "tests/release/scenarios", week_one / "scenarios", dirs_exist_ok=True)
     shutil.copytree(week_one, mine := tmp_path / "mine")

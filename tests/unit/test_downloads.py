@@ -131,7 +131,7 @@ def test_a_moodle_download_of_one_learners_course_folder(download):
     files = {f"Learner One_201_assignsubmission_file/week1/{name}": name for name in names}
     found, everyone = download(files, "control", "routing")
     assert found == {"Learner One_201": ["supervisor.py", "katas/routing/routing.py"]}
-    assert not everyone["Learner One_201"].unsure
+    assert not everyone["Learner One_201"].may_be_wrong_file
 
 
 def test_plain_layouts(download):
@@ -157,7 +157,7 @@ def test_plain_layouts(download):
         "d": ["d1"],
         "e": [None, None],
     }
-    assert everyone["d"].look_alikes == {"control": "supervisor_final.py"}
+    assert everyone["d"].similar_files == {"control": "supervisor_final.py"}
 
 
 def test_folders_with_numbers_in_their_names_are_not_merged(download):
@@ -225,9 +225,9 @@ def test_blackboard_has_a_row_each_from_the_latest_attempt(download, lab, word):
     found, everyone = download(files)
     codes = {"20231234": "one", "two_b": "latest", "three": None, "four": "earlier"}
     assert found == {f"{lab}_{user}": [code] for user, code in codes.items()}
-    assert [name for name, one in everyone.items() if one.review_reason or one.unsure] == [
-        f"{lab}_four"
-    ]
+    assert [
+        name for name, one in everyone.items() if one.review_reason or one.may_be_wrong_file
+    ] == [f"{lab}_four"]
 
 
 @pytest.mark.parametrize("joint", ["/", " - "])

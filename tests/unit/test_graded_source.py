@@ -65,10 +65,10 @@ def test_the_solutions_answer_is_a_copy_only_if_it_is_long():
     assert originals("review").copied_from(long) == Kata(ROOT, "review").solution
 
 
-def test_pasting_the_checks_rules_counts_as_borrowing():
+def test_pasting_the_checks_rules_counts_as_copying():
     rules = (ROOT / "harness/loop/rules.py").read_text("utf-8")
-    assert originals("review").borrows_from_the_checks(solved("review") + rules)
-    assert not originals("review").borrows_from_the_checks(solved("review"))
+    assert originals("review").copies_from_the_checks(solved("review") + rules)
+    assert not originals("review").copies_from_the_checks(solved("review"))
 
 
 def used(line):

@@ -196,7 +196,7 @@ def test_a_roster_that_cant_be_used_says_why(tmp_path, text, assignment, facts):
 def test_no_zero_is_exported_while_the_work_may_be_elsewhere():
     starter, partial = mark("a_1_1_a.py", 0), mark("a_1_1_a.py", 1)
     assert not starter.review_reason
-    starter.hand_in.unsure = partial.hand_in.unsure = True
+    starter.hand_in.may_be_wrong_file = partial.hand_in.may_be_wrong_file = True
     assert (bool(starter.review_reason), partial.review_reason) == (True, "")
-    partial.hand_in.look_alikes["control"] = "supervisor_final.py"
+    partial.hand_in.similar_files["control"] = "supervisor_final.py"
     assert "supervisor_final.py" in partial.review_reason
