@@ -109,7 +109,7 @@ def test_replay_takes_a_path_from_the_current_folder(course):
     assert (result.returncode, title in result.stdout) == (0, True)
 
 
-def test_replay_plays_a_katas_story_on_another_file(course):
+def test_replay_plays_a_katas_example_scenario_on_another_file(course):
     assert coach("replay", "--kata", "control", cwd=course.path).returncode == 1
     options = "--kata", "control", "--code", "../solution.py"
     assert coach("replay", *options, cwd=course.path / "docs").returncode == 0
@@ -144,7 +144,7 @@ def test_watch_follows_saves_and_leaves_no_child(course):
             for code, fact in [
                 ("def (", "def ("),
                 ("while True: print('flood')", "while True: print('flood')"),
-                (solution(), "katas/review/review.py"),
+                (solution(), "katas/tool_calls/tool_calls.py"),
             ]:
                 save(code)
                 assert fact in next_screen()
