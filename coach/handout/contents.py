@@ -115,6 +115,7 @@ def _add_pages(
 ) -> None:
     """The changelog is never added, because it says how to correct the answers to the katas."""
     names = {kata.name for kata in katas}
+    needs_the_judge = solutions or not names.isdisjoint({"tool_calls", "capstone"})
     is_wanted = {
         **dict.fromkeys(LEARNERS_DOCS, True),
         **dict.fromkeys(INSTRUCTORS_DOCS, solutions),
@@ -122,7 +123,7 @@ def _add_pages(
         "evaluation": "evaluation" in names,
         # This page shows the answers to agents_sdk.
         "frameworks": solutions and "agents_sdk" in names,
-        "judge": solutions or not names.isdisjoint({"tool_calls", "capstone"}),
+        **dict.fromkeys(("judge", "judge-reference"), needs_the_judge),
         "live": needs.LIVE / "__main__.py" in files,
     }
     files |= _read(course.root, *(f"docs/{name}.md" for name in is_wanted if is_wanted[name]))

@@ -74,7 +74,10 @@ def test_one_kata_stands_alone_with_other_scenarios(tmp_path, kata):
     played = ["nagging.toml"] * (kata == "approvals")  # It plays kata 1's scenarios.
     assert [path.name for path in out.glob("scenarios/*.toml")] == played
     assert not (out / "supervisor.py").exists()
-    assert "desk" not in (out / "katas/README.md").read_text("utf-8")
+    index = (out / "katas/README.md").read_text("utf-8")
+    assert "desk" not in index
+    assert "---|\n\n" not in index  # A table with no rows.
+    assert ("## The core path" in index) == (kata in KATAS[:4])
     assert (out / "docs/evaluation.md").exists() == (kata == "evaluation")
     assert dead_links(out) == []
     assert coach("check", cwd=out, PRACTICE_SOLUTION="1").returncode == 0

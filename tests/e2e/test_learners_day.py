@@ -122,15 +122,16 @@ def test_a_story_says_who_said_what_to_whom(course, kata, inner):
 
 
 def test_pytest_on_the_folder_stops_after_the_first_unfinished_kata(course):
-    course.write(solution("review"), "review")
+    course.write(solution("tool_calls"), "tool_calls")
     output = course.python("-m", "pytest", "katas").stdout
-    assert [kata for kata in KATAS[1:] if learner_file(kata) in output] == ["review", "tool_calls"]
+    checked = [kata for kata in KATAS[1:] if learner_file(kata) in output]
+    assert checked == ["tool_calls", "injection"]
     assert len(output.splitlines()) < 90
 
 
 @pytest.mark.slow
 def test_only_a_whole_green_run_says_what_comes_next(course):
-    following = "katas/review/README.md"
+    following = "katas/tool_calls/README.md"
     course.write(solution())
     assert following in course.python("-m", "pytest").stdout
     assert following not in course.python("-m", "pytest", "-k", "hand_off").stdout
