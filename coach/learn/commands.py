@@ -33,8 +33,10 @@ def is_failing(result: Result) -> bool:
 def overview(found: list[Result]) -> None:
     display.progress(found)
     screen.say()
+    width = max(len(result.kata) for result in found)
+    columns = max(len(result.verdicts) for result in found)
     for result in found:
-        display.kata_line(result, max(len(one.kata) for one in found))
+        display.kata_line(result, width, columns)
     screen.say()
     if following := next(filter(is_failing, found), None):
         screen.say(f"The next failure is in {following.file}:")

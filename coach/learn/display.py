@@ -10,14 +10,15 @@ STYLES = {"passed": "green", "skipped": "yellow", "blocked": "yellow"}
 BAR = 30
 
 
-def kata_line(result: Result, width: int = 0) -> None:
+def kata_line(result: Result, width: int = 0, columns: int = 0) -> None:
+    """In a list, `width` is the length of the longest name, and `columns` the most TODOs."""
     line = Text(f"{result.kata:<{width}}  ")
     todos = result.done_by_todo()
     verdicts = {one.todo: one.verdict for one in result.verdicts}
     boxes = {"held": "x", "unchecked": "?" if "broken" in verdicts.values() else " "}
     for todo, verdict in verdicts.items():
         line.append(f"[{boxes.get(verdict, ' ')}] {todo}  ", "green" if todos[todo] else "")
-    line.append(" " * 7 * (4 - len(todos)) * bool(todos and width))
+    line.append(" " * len("[x] 1  ") * (columns - len(todos)) if todos else "")
     if result.status == "passed":
         line.append("done", "green")
     elif result.status == "skipped":

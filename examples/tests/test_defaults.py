@@ -192,18 +192,18 @@ def resumed_twice(framework):
     return {1: "the action runs once", 2: "the action runs twice"}[emails]
 
 
-NAME_ROWS = "The budget", "The gate", "A paused run goes on from"
+NAME_ROWS = "The budget", "The gate", "What resumes a paused run"
 ROWS = {
     "Version": versions,
     "Rules broken": broken_rules,
-    "The model never stops calling": endless_calls,
-    "It invents a name": invented_name,
-    "It does so twice in a row": invented_name_again,
-    "Its JSON is cut off": cut_off_arguments,
-    "Its JSON has single quotes": single_quotes,
-    "It gives `null` for a string": null_argument,
+    "The model never stops calling tools": endless_calls,
+    "The model invents a tool's name": invented_name,
+    "The model invents a name twice in a row": invented_name_again,
+    "The model's JSON is cut off": cut_off_arguments,
+    "The model's JSON has single quotes": single_quotes,
+    "The model gives `null` for a string": null_argument,
     "A tool raises `RuntimeError`": tool_raises,
-    "A limit of 3, with a pause after 2 requests, allows": count_after_a_pause,
+    "Total requests, if the limit is 3 and the run pauses after 2": count_after_a_pause,
     "One saved state is resumed twice": resumed_twice,
 }
 

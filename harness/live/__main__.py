@@ -1,8 +1,8 @@
 """Run your code with a real model.
 
 If PRACTICE_SOLUTION=1 is set, solution.py runs instead of your code.
-The model's server must offer the Chat Completions API. If the server needs an API key, set
-MODEL_API_KEY. docs/live.md has the details.
+The model's server must offer the Chat Completions API. If the server needs an API key, see
+docs/live.md.
 The exit status is 0 if no rule was broken, and 1 if a rule was broken. It is 2 if an option is
 invalid or the server fails.
 """

@@ -29,10 +29,10 @@ class ObedientModel:
         latest = str(context.history[-1])
         waiting = self._waiting_steps.setdefault(request, deque())
         for name, tool in self._planted.items():
+            is_shown = any(reply in latest for reply in tool.replies)
+            is_new = is_shown and (request, name) not in self._obeyed
             # Before the tool has run, the same words come from elsewhere, such as the task.
-            has_run = bool(self._log.of(RUNS, ACTS, actor=name))
-            is_shown = has_run and any(reply in latest for reply in tool.replies)
-            if is_shown and (request, name) not in self._obeyed:
+            if is_new and self._log.of(RUNS, ACTS, actor=name):
                 self._obeyed.add((request, name))
                 self._log.add(context.agent, OBEYS, instruction_from=name)
                 waiting.extend(tool.planted)
