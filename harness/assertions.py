@@ -62,7 +62,8 @@ class Assertions(unittest.TestCase):
         """The failure of the check's own rule."""
         # "A reply ..." loses its capital, but "DuplicateChat ..." and "HR ..." keep theirs.
         rule = re.sub(r"^[A-Z][a-z]*\b", lambda word: word[0].lower(), self.rule)
-        return Failure(Kind.VIOLATION, self.rule, f"expected that {rule}.", details)
+        headline = f"your code does not meet this goal: {rule}."
+        return Failure(Kind.VIOLATION, self.rule, headline, details)
 
     def expect(self, holds: object, otherwise: str) -> None:
         if not holds:

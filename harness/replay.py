@@ -55,7 +55,7 @@ def replay(kata: Kata, file: scenarios.Opened, ask: bool, mermaid: bool) -> list
         print("\n".join(view.mermaid(events, here)))
     else:
         source = f", recorded from {file.recorded_from}" if file.recorded_from else ""
-        print(f"{shorten(file.title + source, 300)}  (code: {escape(kata.file)})")
+        print(f"{shorten(file.title + source, 300)}  (checking {escape(kata.file)})")
         print("\n".join(playbook.view.opening(playbook.given(file.scenario))))
         print("\n".join([*playbook.view.timeline(events, here), "", *playbook.view.ending(log)]))
     return failures

@@ -54,7 +54,7 @@ def contrast(result: object, expected: object, width: int = 240) -> list[str]:
 
 def label(text: str) -> str:
     """Text for a Mermaid diagram, with every character that Mermaid might read entity-coded."""
-    coded = re.sub(r"""[^\w .,?!'"()-]""", lambda found: f"#{ord(found[0])};", shorten(text, 60))
+    coded = re.sub(r"""[^\w .,?!'"()-]""", lambda found: f"#{ord(found[0])};", shorten(text, 80))
     return coded.strip() or "(empty)"
 
 

@@ -101,7 +101,7 @@ def _run(options: argparse.Namespace) -> int:
         _check_new_file(options.record)
     with Client(options.base_url, options.model) as client:
         session = Session(client, options.task, dict(options.reply), options.max_turns)
-        session.show([f"Live with {shorten(options.model, 100)}  (code: {escape(kata.file)})"])
+        session.show([f"Live with {shorten(options.model, 100)}  (checking {escape(kata.file)})"])
         try:
             return judge_code(kata, lambda: import_module(RUNNERS[options.kata]).run(kata, session))
         finally:  # Also after the server's failure or Ctrl-C, as the run can't be repeated.

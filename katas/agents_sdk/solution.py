@@ -25,7 +25,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents import (  # Not found? Run: pip install "openai-agents==0.28.*"
+from agents import (  # If this import fails, run: pip install "openai-agents==0.28.*"
     Agent,
     MaxTurnsExceeded,
     RunConfig,
@@ -35,7 +35,12 @@ from agents import (  # Not found? Run: pip install "openai-agents==0.28.*"
     function_tool,
 )
 
-from katas.agents_sdk.bridge import Bridge, Model, Step, tool_name  # Not found? Run the test file.
+from katas.agents_sdk.bridge import (  # If this import fails, run test_agents_sdk.py
+    Bridge,
+    Model,
+    Step,
+    tool_name,
+)
 
 
 @dataclass

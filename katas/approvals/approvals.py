@@ -21,7 +21,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from katas.approvals.store import SavedRun, Stale, Step, Store  # Not found? Run the test file.
+from katas.approvals.store import (  # If this import fails, run test_approvals.py
+    SavedRun,
+    Stale,
+    Step,
+    Store,
+)
 
 
 class Model(Protocol):

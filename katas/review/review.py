@@ -37,7 +37,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from fake_model import Runaway, ScriptedModel  # Not found? Run the test file.
+from fake_model import Runaway, ScriptedModel  # If this import fails, run test_review.py
 from harness.loop.wording import mentions
 from katas.review.contract import Run, Step, with_its_own_steps
 

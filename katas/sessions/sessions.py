@@ -29,7 +29,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
-from katas.sessions.store import Store, save_unless_ended  # Not found? Run the test file.
+from katas.sessions.store import (  # If this import fails, run test_sessions.py
+    Store,
+    save_unless_ended,
+)
 
 
 class Session(TypedDict):

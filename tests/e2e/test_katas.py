@@ -77,7 +77,7 @@ def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
         assert result.returncode == 1, arguments
         if "No module named" in result.stdout and learner.name in str(arguments[-1]):
             # Python stops at the file's first import from the course, and shows that line.
-            assert "# Not found? Run the test file." in result.stdout, result.stdout
+            assert f"# If this import fails, run {checks.name}" in result.stdout, result.stdout
         else:
             assert command in result.stdout, result.stdout
             assert "Traceback" not in result.stdout
