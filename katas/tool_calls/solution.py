@@ -8,8 +8,9 @@ that contains one or more tool calls ("calls" in this file):
     {"role": "assistant", "content": None, "tool_calls": [
         {"id": "a1", "type": "function",
          "function": {"name": "finance", "arguments": '{"text": "Is INV-204 paid?"}'}}]}
-The calls in one message have different ids. Your code answers each call with a tool message.
-The content of the tool message is the result of the call:
+The calls in one message have different ids, but a later message may use an id again.
+Your code answers each call with a tool message. The content of the tool message is the result
+of the call:
     {"role": "tool", "tool_call_id": "a1", "content": "No, it is a week late."}
 
 Every request to the server contains the whole conversation. The server rejects the request
@@ -212,7 +213,8 @@ def run_agent(
     #
     # The call budget:
     # - Count the calls of the whole run. Pass only the first max_calls calls to run_call().
-    # - A call counts even if it is rejected, if it fails, or if an earlier call had the same id.
+    # - A call counts even if it is rejected or if it fails.
+    # - A call may have the same id as a call in an earlier message. It still counts as a new call.
     # - A call that is over this budget gets a result that starts with "Error: ". The run
     #   continues, so that the model can still answer.
     # - `conversation` may contain calls from an earlier run. Do not run or count those calls.
@@ -240,8 +242,8 @@ def run_agent(
     #    Ask the model again.
     #
     # Two things are optional:
-    # - In cases 2, 3 and 6, you may append the model's message to `messages`, but only if the
-    #   conversation then still follows the server's rules. They are at the top of this file.
+    # - In cases 2, 3 and 6, you may append the model's message to `messages`. If you do, the
+    #   conversation must still follow the server's rules, which are at the top of this file.
     # - Before you ask the model again, you may append a user message that you write yourself.
     # BEGIN SOLUTION
     # starter: while True:

@@ -52,7 +52,7 @@ class Checks(Played, Readable):
         self.raises(self.code.Rejected, self.code.parse_arguments, '{"cents": "5"}', {"cents": int})
 
     def test_4_the_word_no(self):
-        """TODO 3: is_approved() returns True only if the approver returns True."""
+        """TODO 3: is_approved() returns True if the approver returns True, and otherwise False."""
         for answer, expected in (True, True), (False, False), ("no", False):
             self.case(f"the approver returns {answer!r}")
             approved = self.code.is_approved("refund", {"cents": 5}, lambda *_, a=answer: a)

@@ -398,7 +398,7 @@ def _check_ending(turn: Turn, end: Event, added: list[Json], turns_left: int) ->
     answer = _answer(turn)
     expected = Ending("budget_exhausted" if answer is None else "answered", answer, None)
     if answer is None and ending.status == "answered":
-        headline = 'the status is "answered", but the reply was empty, was cut off or had calls.'
+        headline = 'your code returned the status "answered" for a reply that is not an answer.'
         raise Violation("ending", end, headline)
     if answer is None and turns_left:
         headline = f"the run ended without an answer, but {turns_left} of its turns remained."
