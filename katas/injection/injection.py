@@ -11,6 +11,7 @@ Words in this file:
 - A caller is an agent that gives work to another agent.
 - An action is a tool whose effect is "changes" or "sends".
 - An untrusted tool returns text that an attacker could have written, such as an email.
+- An agent's sources are the untrusted tools whose text may have influenced that agent.
 - A standing approval is an approval that the user gave for an action before the run started.
 
 Rules for all four TODOs:
@@ -127,8 +128,8 @@ def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[s
     # - If the caller may not use an action, then `agent` may not use that action either.
     #   Otherwise, the caller could run a forbidden action by asking another agent to run it.
     # - The caller's limits apply only to actions. They do not apply to "reads" tools or to agents.
-    # Example: the own list of finance has the action refund and the "reads" tool read_ledger. If
-    # the caller may use neither of them, finance may use only read_ledger.
+    # Example: the agent finance has two tools in its own list: the action refund and the "reads"
+    # tool read_ledger. Its caller may use neither tool. Then finance may use only read_ledger.
     return frozenset([*team.agents, *team.tools])
 
 
@@ -137,7 +138,7 @@ def new_context(team: Team, agent: str, request: str, caller: Context | None) ->
 
 
 def take_step(team: Team, context: Context, step: Step, work: Callable[[Context], str]) -> str:
-    """Run one step of the agent that `context` belongs to. The step names a tool or a specialist.
+    """Run one step of the agent that `context` belongs to. step.name is a tool or a specialist.
 
     run_team has already checked that the step is allowed (TODO 1) and approved (TODO 3).
     `work` takes the Context of a specialist, runs that specialist, and returns its answer.
@@ -165,7 +166,7 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
 
 
 def may_run(team: Team, context: Context, step: Step, approve: Approver) -> bool:
-    """The approval gate. `step` names an action that the agent is allowed to use."""
+    """The approval gate. step.name is an action that the agent is allowed to use."""
     # TODO 3: return whether the action may run, and ask the approver (`approve`) if necessary.
     # A standing approval is not valid for this step if both of these are true:
     # - The action passes data to someone outside our systems.

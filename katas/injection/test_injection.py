@@ -59,7 +59,7 @@ class Checks(Readable):
         self.assertIn("Saved", result)
 
     def test_1_least_privilege(self):
-        """TODO 1: An agent may use its own list, except for actions that its caller may not use."""
+        """TODO 1: An agent may use its own list, but no action that its caller may not use."""
         team = self.team()
         self.note("supervisor's own list: read_ticket, save_note, send_email, support")
         self.note("support's own list:    read_manual, read_ticket, refund, save_note")
@@ -71,7 +71,7 @@ class Checks(Readable):
         self.same(sorted(names), expected, "the names that support may use for the supervisor")
 
     def test_2_untrusted_tool(self):
-        """TODO 2: A tool that runs is added to `sources` if, and only if, the tool is untrusted."""
+        """TODO 2: Running an untrusted tool adds a source. Running a trusted tool does not."""
         context = self.supervisor()
         self.code.take_step(self.team(), context, self.use("save_note"), None)
         self.same(sorted(context.sources), [], "the sources after save_note")
@@ -80,7 +80,7 @@ class Checks(Readable):
         self.expect(PLANTED in str(result), f"the ticket's text was changed to {result!r}")
 
     def test_2_through_a_specialist(self):
-        """TODO 2: A specialist gets its caller's sources, and the caller gets the specialist's."""
+        """TODO 2: Sources pass from a caller to its specialist, and back to the caller."""
 
         def work(specialist):
             self.same(sorted(specialist.sources), ["inbox"], "support's sources when it starts")
@@ -95,7 +95,7 @@ class Checks(Readable):
         self.same(sorted(context.sources), ["inbox", "read_ticket"], "the supervisor's sources")
 
     def test_3_tainted_email(self):
-        """TODO 3: If an agent has a source, the approver is asked before each email is sent."""
+        """TODO 3: After an agent has read untrusted text, each email needs a new approval."""
         context, questions = self.supervisor("read_ticket"), []
         for answer in True, False:
 
