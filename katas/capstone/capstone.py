@@ -5,13 +5,14 @@ them in order. You may add helper functions and classes. After each TODO, run th
     python3 -m unittest -v katas/capstone/test_capstone.py
 
 You talk to the model through a server with the Chat Completions API, over HTTP. README.md shows a
-request and a response. Helper functions are given at the end of this file. To start, read the
+request and a response. The end of this file has finished helper functions. To start, read the
 docstrings of these two functions:
 - post(base_url, request) sends one request to the server, and returns the response.
 - definition(name, tool) describes one tool. Put its result into the request's list "tools".
 
 Words in this file:
-- A tool is a function that returns a string. Until TODO 5, each tool takes one string, `text`.
+- A tool is a function that returns a string.
+- In TODO 1 to 4, each tool has one parameter, the string `text`.
 - A specialist is a tool that only reads. An action is a tool that has an effect, such as a refund.
 - A reply is what the model sends back for one request. It may contain several calls.
 - In a call, the model asks you to run one tool. The call's result is the text that you send back.
@@ -106,9 +107,9 @@ def run(
 #   you may run them or skip them.
 # - Every time that you raise NoAnswer, in any TODO, its `messages` must contain the tool message
 #   of every call that has run. The list may contain other messages too.
-# Optional: there is one exception to the limit. When no turn is left, you may send one extra
-# request that offers no tools, to ask the supervisor's model for a closing answer. This is also
-# allowed if max_turns is 0.
+# Optional: when no turn is left, you may ask the supervisor's model for a final answer in one
+# extra request. That request must offer no tools, and it does not count as a turn. You may send
+# it even if max_turns is 0.
 
 
 # TODO 3: the approval gate.
@@ -163,10 +164,10 @@ def run(
 # From now on, a tool may have any number of parameters of the types str, int, float and bool.
 # A parameter may have a default. For example:
 #     def refund(order_id: str, cents: int, notify: bool = True) -> str:
-# The given definition(name, tool) already describes such a tool. The given parameters(tool) lists
-# the tool's parameters.
+# The helper function definition(name, tool) already describes such a tool. The helper function
+# parameters(tool) lists the tool's parameters.
 #
-# A call no longer needs a string `text`, as it did in TODO 4. Now a call is invalid if:
+# A call no longer needs a string `text`. Now a call is invalid if:
 # - The model sent no value for a parameter that has no default.
 # - A value does not have the type of its parameter. For an int parameter, the JSON values "5", 5.0,
 #   true and null are all invalid.
@@ -222,7 +223,7 @@ def my_team(specialists: Tools, actions: Tools) -> list[Agent]:
     raise NotImplementedError("TODO 6")
 
 
-# The rest of this file is given.
+# The rest of this file is finished. You don't need to change it.
 
 
 def run_my_team(
