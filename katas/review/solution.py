@@ -5,8 +5,8 @@ suspects. Most of them have one bug, and some are correct. Write tests under eac
     python3 -m unittest -v katas/review/test_review.py
 
 A test is a function that takes one argument, `run_supervisor`.
-- The test calls `run_supervisor` at most 5,000 times.
-- If the supervisor breaks a rule, the test raises an exception, for example with `assert`.
+- One test must not call `run_supervisor` more than 5,000 times.
+- If the supervisor breaks a rule, the test must raise an exception, for example with `assert`.
 - The start of the test's name says which TODO the test belongs to.
 
 A TODO passes when both of these statements are true:
@@ -79,7 +79,7 @@ BUDGETS = [0, 1, 2, 3, 4, 40]
 
 
 class Spy:
-    """A fake specialist, action or approver. The list `given` has the argument of each call.
+    """A fake specialist, action or approver. It records each argument in the list `self.given`.
 
     A Spy returns its replies in order, and then repeats the last reply. For example,
     Spy(True, False) returns True, False, False and so on.
@@ -266,11 +266,11 @@ def test_gate_asks_nobody_about_an_unknown_action(run_supervisor: Supervisor) ->
 # TODO 4: Write a property test, which checks all the rules above on many generated scripts.
 # Start the name of each test with test_property_
 # A script is the list of steps that the model proposes, with the approver's replies. Some bugs
-# show only when the steps come in a certain order.
+# show only when the steps come in a certain order. Your test must find those bugs.
 # - Check the rules on at least 100 different scripts.
-# - Each of these bugs shows in a script that has at most 3 steps and then an answer.
+# - Short scripts are enough: at most 3 steps, and then an answer.
 # - Try several values of max_turns. A bug may show only when the budget ends before the answer.
-# - Five kinds of step are enough:
+# - You can build all of your scripts from these five steps:
 #   - a call to a specialist
 #   - a call to an unknown name
 #   - an act for which the approver returns True
