@@ -88,7 +88,7 @@ def update(state: State, changes: Mapping[str, Any]) -> State:
 
 
 def scrub(value: Any, never: Collection[str]) -> Any:
-    # TODO 2: return `value` without the dict keys that are listed in `never`.
+    # TODO 2: return `value` without the dict keys that are in the argument `never`.
     # - Remove these keys at every depth of nested dicts, lists and tuples.
     # - All keys are strings. Ignore the difference between upper case and lower case.
     # - Only a whole key matches. For example, "card" matches "Card", but not "card_id".
