@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 
 class Route(NamedTuple):
-    """A specialist that the router can choose, and the words that point to that specialist."""
+    """A specialist that the router can choose, and the words that give it points."""
 
     name: str  # One lower-case word, such as "hr" or "tier_2".
     keywords: tuple[str, ...] = ()  # Plain text.
@@ -114,7 +114,8 @@ def decide(
 ) -> Decision:
     # TODO 3: try mentions and rules before the score.
     # Return a Decision if a mention or a rule chooses the route. Add your code above the last two
-    # lines of this function. Keep those lines: they decide when no mention and no rule applies.
+    # lines of this function. Keep those lines: they choose the route if your code finds no mention
+    # and no rule that applies.
     #
     # First, if the text mentions a route, return Decision(the route's name, "mention").
     # - A mention is "@" followed by the whole name of a route, in any letter case.
@@ -153,9 +154,9 @@ def route_by_model(
     # Return the name of the route that `reply` chooses. Replace the line of code below.
     # - The reply can be any text. Search it for the names of the routes. A name counts only as a
     #   whole word, in any letter case.
-    # - If the reply names exactly one route, return that route's name. The reply may repeat the
+    # - If you find the name of exactly one route, return that name. The reply may repeat the
     #   name. For example, "HR. Yes, hr." gives "hr".
-    # - If the reply names no route, or two or more different routes, return `fallback`.
+    # - If you find no name, or two or more different names, return `fallback`.
     # - Don't call `ask` a second time.
     # BEGIN SOLUTION
     # starter: return reply

@@ -26,7 +26,7 @@ class Checks(Played, Readable):
             self.same(log.events[-1].to, route)
 
     def test_2_whole_words_only(self):
-        """TODO 1: a keyword counts only as a whole word, in any letter case."""
+        """TODO 1: `score` counts only whole words, and it ignores letter case."""
         hr = self.code.Route("hr", ("hr", "pto"))
         self.returns(0, self.code.score, "I have three monitors", hr)
         self.returns(0, self.code.score, "My laptop is slow", hr)
@@ -39,7 +39,7 @@ class Checks(Played, Readable):
         self.returns(3, self.code.score, "Payment for invoice inv-7? Which invoice?", finance)
 
     def test_4_the_best_score_wins(self):
-        """TODO 2: the best score wins, but a specific route wins against a generic route."""
+        """TODO 2: `best_route` prefers a specific route first, and a higher score second."""
         # Replace `score` with a simple version, so that a bug in TODO 1 can't fail this check.
         self.code.score = lambda text, route, *_, **__: sum(w in text for w in route.keywords)
         finance = self.code.Route("finance", ("budget",))
@@ -59,7 +59,7 @@ class Checks(Played, Readable):
         self.returns(("finance", "mention"), decide, "@finance Hello?", angry, routes, rules)
 
     def test_6_a_model_as_the_router(self):
-        """TODO 4: the result is the fallback unless the reply names exactly one route."""
+        """TODO 4: if the reply has exactly one route name, return it. Otherwise use `fallback`."""
         routes = [self.code.Route("finance"), self.code.Route("hr")]
         for reply, route in (" HR.\n", "hr"), ("finance or hr", "human"), ("legal", "human"):
             self.case("routes    finance and hr; the fallback is 'human'", f"reply     {reply!r}")

@@ -31,7 +31,8 @@ def play(code: Any, scenario: Scenario, log: Log) -> None:
     for function in scenario.functions:
         if function == "score":
             for route in routes:
-                log.call("router", "score", lambda _, one=route: code.score(text, one), route.name)
+                shown = {"message": text, "route": route.name}
+                log.call("router", "score", lambda one=route, **_: code.score(text, one), **shown)
         else:
             event = pure.call(log, "router", code, function, partial(arguments, function))
             answer = event.data.get("value")
