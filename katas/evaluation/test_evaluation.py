@@ -40,17 +40,17 @@ class Checks(Played, Readable):
         self.returns(expected, self.code.routing_scores, self.cases(("hr", "hr")), ["tax", "hr"])
 
     def test_4_the_confusion_matrix(self):
-        """TODO 2: the confusion matrix shows where the messages went."""
+        """TODO 2: `confusion` counts the cases for each pair (expected, routed)."""
         cases = self.cases(("tax", "hr"), ("hr", "hr"), ("tax", "hr"))
         self.returns({("tax", "hr"): 2, ("hr", "hr"): 1}, self.code.confusion, cases)
 
     def test_5_a_specialists_own_accuracy(self):
-        """TODO 3: a specialist's Score counts only the cases that were correctly routed to it."""
+        """TODO 3: a specialist's Score counts only the correctly routed cases."""
         cases = self.cases(("hr", "hr", True), ("hr", "hr", False), ("tax", "hr", False))
         self.returns({"hr": self.code.Score(1, 2, 0.5)}, self.code.specialist_scores, cases, ["hr"])
 
     def test_6_delegation_metrics(self):
-        """TODO 4: the metrics count requests, and a high fallback_rate makes `alert` True."""
+        """TODO 4: `delegation_metrics` returns a Metrics with five correct values."""
         ok, failed = Attempt("hr", True, 1.0), Attempt("tax", False, 1.0)
         requests = [[], [], [ok], [failed, ok]]
         expected = self.code.Metrics(0.5, 1.0, mean_seconds=1.5, fallback_rate=0.5, alert=True)
