@@ -70,7 +70,7 @@ class Answer(NamedTuple):
 # If own_id is None, the specialist starts a new conversation.
 Specialist = Callable[[str | None, str], Awaitable[Reply]]
 
-HUMAN = "human"
+HUMAN = "human"  # Use this name as the specialist of an Answer when a person must help the user.
 ESCALATED = "We can't agree on who should help, so a person will take over."
 
 
@@ -139,8 +139,8 @@ class Chats:
         hand_offs: list[HandOff] = []
         reply = await self.ask(chat_id, session, text)
         # TODO 4: follow hand-offs.
-        # When a reply has a valid hand-off, move the chat to the new specialist. Write your code
-        # here, and keep the `return` line below.
+        # When a reply has a valid hand-off, move the chat to the new specialist. This is called
+        # "following" the hand-off. Write your code here, and keep the `return` line below.
         #
         # reply.hand_off is valid if all of these conditions are true:
         # - Its `reason` is not empty, and is not only white space.
@@ -163,10 +163,11 @@ class Chats:
         return Answer(session["specialist"], reply.text, hand_offs)
 
     async def ask(self, chat_id: str, session: Session, text: str) -> Reply:
-        """Ask the session's specialist, and then save the session. Saving restarts the TTL."""
+        """Ask the session's specialist. Then save the session, which restarts its time to live."""
         is_new = session["own_id"] is None
-        # `before` is the session that the store has now. After a hand-off, that is still the
-        # session of the previous specialist, so it must be loaded.
+        # `before` records what the store contains before we ask the specialist. Usually the store
+        # contains `session`. But a hand-off creates a new session, which is not in the store yet.
+        # So for a new session, we load `before` from the store.
         before = await self.store.load(chat_id) if is_new else dict(session)
         reply = await self.specialists[session["specialist"]](session["own_id"], text)
         session["own_id"] = reply.own_id

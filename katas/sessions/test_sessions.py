@@ -33,7 +33,7 @@ class Checks(Readable):
             async def reply(own_id, text):
                 self.asked.append((name, own_id, text))
                 hand_off = self.code.HandOff(*hand_offs[name]) if name in hand_offs else None
-                self.note(f"asked     {name}" + (f", who says {hand_off}" if hand_off else ""))
+                self.note(f"asked     {name}" + (f", who returns {hand_off}" if hand_off else ""))
                 self.expect(len(self.asked) < 10, "your code did not stop after max_hops hand-offs")
                 return self.code.Reply(own_id or f"{name}#1", f"{name} here", hand_off)
 
@@ -66,14 +66,14 @@ class Checks(Readable):
         self.same(await self.store.load("a"), session("hr", "hr#1"), "the stored session")
 
     async def test_2_the_first_message_is_routed(self):
-        """TODO 1: `start` routes a new chat, and raises an error if the chat_id exists."""
+        """TODO 1: `start` routes a new chat. For an existing chat_id, it raises DuplicateChat."""
         chats = self.chats_without_hand_offs()
         self.same(await self.call(chats.start, "a", "My payslip?"), ("hr", "hr here", []))
         await self.awaiting_raises(self.code.DuplicateChat, self.call(chats.start, "a", "Help"))
         self.same(await self.store.load("a"), session("hr", "hr#1"), "the stored session")
 
     async def test_3_a_follow_up_stays(self):
-        """TODO 2: `message` uses the stored Session, or raises if the chat is unknown or ended."""
+        """TODO 2: `message` uses the stored Session. An unknown or ended chat is an error."""
         chats = self.chats_without_hand_offs()
         await self.stored("a", session("finance", "finance#7"))
         answer = await self.call(chats.message, "a", "When is it due?")
@@ -85,7 +85,7 @@ class Checks(Readable):
         await self.awaiting_raises(self.code.EndedChat, self.call(chats.message, "c", "Hello?"))
 
     async def test_4_an_ended_chat(self):
-        """TODO 3: `end` marks the session as ended, or raises if the chat is unknown or ended."""
+        """TODO 3: `end` marks the Session as ended. An unknown or ended chat is an error."""
         chats = self.chats_without_hand_offs()
         await self.stored("a", session("finance"))
         await self.call(chats.end, "a")
@@ -94,7 +94,7 @@ class Checks(Readable):
         await self.awaiting_raises(self.code.UnknownChat, self.call(chats.end, "b"))
 
     async def test_5_a_hand_off_moves_the_chat(self):
-        """TODO 4: a hand-off moves the chat only if the hand-off has a reason."""
+        """TODO 4: a hand-off with a reason moves the chat. A hand-off with no reason is ignored."""
         chats = self.chats(finance=("hr", "payroll"), hr=("support", ""))
         await self.stored("a", session("finance"))
         answer = await self.call(chats.deliver, "a", session("finance"), "Hi")
@@ -102,7 +102,7 @@ class Checks(Readable):
         self.same(await self.store.load("a"), session("hr", "hr#1"), "the stored session")
 
     async def test_6_ping_pong_is_escalated(self):
-        """TODO 4: after max_hops hand-offs, a person takes over."""
+        """TODO 4: if there are more than max_hops hand-offs, the Answer comes from HUMAN."""
         chats = self.chats(max_hops=1, finance=("hr", "payroll"), hr=("finance", "money"))
         await self.stored("a", session("finance"))
         answer = await self.call(chats.deliver, "a", session("finance"), "Hi")
