@@ -17,8 +17,8 @@ These rules apply to all TODOs:
   That text may contain a secret.
 - Never catch KeyboardInterrupt. Ctrl-C must end the run, even while `approve` is running.
 
-The class Bridge in bridge.py is given. It connects the SDK to the scripted model. It also writes
-the history and the trace for you.
+The class Bridge in bridge.py is already written. It connects the SDK to the scripted model. It also
+writes the history and the trace for you.
 """
 
 from collections.abc import Callable, Mapping
@@ -99,8 +99,8 @@ def run_supervisor(
     #   means that the step is denied.
     # - If `approve` raises an Exception, either deny the step or let the exception propagate.
     # - Then continue the same run from the pause. The SDK must run only the approved actions.
-    # - At the end, the variable `result` must contain the last value that run() returned. The given
-    #   code below uses that variable.
+    # - At the end, the variable `result` must contain the last value that run() returned. The last
+    #   lines of run_supervisor use that variable.
     for name, action in actions.items():
         tool = function_tool(bridge.watch(action), name_override=tool_name("act", name))
         agent.tools.append(tool)
