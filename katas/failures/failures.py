@@ -129,7 +129,7 @@ class Breaker:
     failures: int = 0
     opened_at: float | None = None
     trial_running: bool = False
-    times_opened: int = 0  # Optional. If this changes during a call, the breaker has opened.
+    times_opened: int = 0  # You don't have to use this field. The end of TODO 3 explains it.
 
     async def __call__(self, text: str) -> Reply:
         # TODO 3: stop calling a specialist that keeps failing, and test later if it works again.
@@ -137,6 +137,7 @@ class Breaker:
         # Closed:
         # - Call the specialist. Several calls can run at the same time.
         # - After `threshold` failures in a row, the breaker opens and the cool-down starts.
+        #   A successful call resets this count of failures to 0.
         # Open:
         # - Raise CircuitOpen immediately. Do not call the specialist.
         # Half-open (the breaker has been open for `cool_down` seconds or more, on self.clock()):
@@ -151,6 +152,8 @@ class Breaker:
         # - You can count the old call's success or failure, or ignore it. The checks accept both.
         # - An old call is never the trial call. If an old call ends while the trial call is
         #   running, a second trial call must not start.
+        # - Tip: your code can add 1 to `times_opened` each time that the breaker opens. A call is
+        #   an old call if `times_opened` has changed between the start and the end of that call.
         raise NotImplementedError("TODO 3")
 
 

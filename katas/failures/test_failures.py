@@ -57,7 +57,7 @@ class Checks(Played, Readable):
         self.same(self.log.of("acts"), [], "the actions that finance completed")
 
     def test_3_only_safe_work_is_retried(self):
-        """TODO 2: a failed call is repeated only if `safe_to_repeat` is True."""
+        """TODO 2: with_retry repeats safe work after a failure, and never repeats unsafe work."""
         self.same(self.results(Retry(3, safe_to_repeat=False), [DOWN, OK]), ["Down"])
         self.same(self.results(Retry(3, safe_to_repeat=True), [DOWN, OK]), [PAID])
         self.same(self.results(Retry(2, safe_to_repeat=True), [DOWN, DOWN, OK]), ["Down"])
@@ -73,7 +73,7 @@ class Checks(Played, Readable):
         self.same(results, ["Down", "CircuitOpen", PAID, PAID])
 
     def test_6_the_fallback_chain(self):
-        """TODO 4: a failed request goes to the next specialist, and finally to the human."""
+        """TODO 4: after a failure, the next specialist is called. The human is the last choice."""
         finance = Specialist("finance", (Step(seconds=5, error="Down"),))
         support = Specialist("support", (OK, DOWN))
         log = self.play(Scenario((finance, support), (Call(at=0), Call(at=100)), fallback=True))

@@ -85,7 +85,11 @@ class Scenario(NamedTuple):
 
 
 def _in_words(script: tuple[Step, ...]) -> str:
-    return ", then ".join(map(repr, script))
+    """Says which step the specialist takes each time that it is called."""
+    if len(script) == 1:
+        return repr(script[0])
+    times = ["the first time", *["the next time"] * (len(script) - 2), "each later time"]
+    return "; ".join(f"{time}, it {step!r}" for time, step in zip(times, script, strict=True))
 
 
 def given(scenario: Scenario) -> dict[str, object]:
