@@ -51,7 +51,7 @@ class Checks(Played, Readable):
         self.same(seconds, 1 + 3, "the seconds that in_parallel took")
 
     def test_4_a_chain(self):
-        """TODO 2: a later prompt can contain the reply from an earlier link."""
+        """TODO 2: in_sequence fills in a later prompt with the reply to an earlier prompt."""
         links = [("support", "Find {what}", "order"), ("finance", "Refund {order}", "end")]
         team = {"support": Specialist(reply="order 7"), "finance": Specialist()}
         known, _ = self.result(Chain(links, inputs={"what": "my lamp"}), **team)

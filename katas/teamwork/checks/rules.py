@@ -83,16 +83,19 @@ class Turns:
             for budget in self.sizes
         }
 
-    def around(self, span: Span, before: float) -> Iterator[tuple[int, int]]:
-        """Yields (turns left, size) for each budget around `span`, at the log position `before`."""
+    def around(self, span: Span, before: float) -> Iterator[tuple[int, int, str]]:
+        """Yields (turns left, size, owner) for each budget around `span`.
+
+        The turns are counted at the log position `before`.
+        """
         while outer := span.parent:
             if outer in self.sizes:
                 size = self.sizes[outer]
-                yield size - sum(first < before for first in self.calls[outer]), size
+                yield size - sum(first < before for first in self.calls[outer]), size, outer.name
             span = outer
 
     def left(self, span: Span, before: float) -> float:
-        return min((left for left, _ in self.around(span, before)), default=math.inf)
+        return min((left for left, _, _ in self.around(span, before)), default=math.inf)
 
 
 def judge(scenario: Scenario, log: Log) -> Iterator[Finding]:
@@ -123,12 +126,12 @@ def judge_turns(span: Span, turns: Turns) -> None:
         return judge_block(span)
     left = turns.left(span, span.first)
     if isinstance(span.role, Specialist) and left <= 0:
-        _, size = min(turns.around(span, span.first))
-        called = f"{span.name} was called after a budget of {size} was used up."
+        _, size, owner = min(turns.around(span, span.first))
+        called = f"{span.name} was called, but {owner}'s budget of {size} had no turn left."
         if span.parent and isinstance(span.parent.role, Used):
             headline = f"{called} The call should raise OutOfBudget."
             raise broken(span.parent, "pays", span.start, headline)
-        headline = f"{called} That budget should still be active."
+        headline = f"{called} That budget should also limit this call."
         raise Violation("turn_budget.holds", span.start, headline)
     if left == math.inf:
         should = "no budget should be active"

@@ -72,14 +72,22 @@ def in_words(step: Step) -> str:
     if isinstance(step, Ask):
         return f"ask {step.name}" if step.times == 1 else f"ask {step.name} {step.times} times"
     if isinstance(step, Block):
-        body = [in_words(inner) for inner in step.steps]
-        if step.error:
-            body.append(f"raise {step.error}")
-        return f"turn_budget({step.turns}) [{'; '.join(body)}]"
+        body = in_order(step.steps, f"raise {step.error}" if step.error else "")
+        return f"with turn_budget({step.turns}): {body or 'do nothing'}"
     if isinstance(step, Together):
-        return f"at the same time [{' | '.join(map(in_words, step.steps))}]"
+        return "at the same time: " + " and ".join(f"({in_words(inner)})" for inner in step.steps)
     options = ", ".join(f"{key}={show(value, 250)}" for key, value in step._asdict().items())
     return f"{FUNCTIONS[type(step)]}({options})"
+
+
+def in_order(steps: Sequence[Step], ending: str) -> str:
+    """If there are several parts, parentheses show where each group of steps ends."""
+    several = len(steps) + bool(ending) > 1
+    parts = [
+        f"({in_words(step)})" if several and isinstance(step, Block | Together) else in_words(step)
+        for step in steps
+    ]
+    return ", then ".join(filter(None, [*parts, ending]))
 
 
 def specialist_in_words(specialist: Specialist) -> str:
@@ -94,7 +102,7 @@ def specialist_in_words(specialist: Specialist) -> str:
         ending += f" (needs {specialist.stops_in:g} s to stop)"
     if specialist.fails_to_stop:
         ending += " (raises Down if it is cancelled)"
-    return "; ".join([*map(in_words, specialist.steps), ending])
+    return in_order(specialist.steps, ending)
 
 
 def given(scenario: Scenario) -> dict[str, object]:
