@@ -138,8 +138,8 @@ class Supervisor:
         # - Before the action starts, the saved run must have the status "outcome_unknown", and the
         #   step must still be pending. If a crash or an exception then loses the result, this
         #   status shows that the action may have run.
-        # - Until the action returns, change nothing else in the saved run. There is one allowed
-        #   change: you may append a line to the history.
+        # - Until the action returns, only the status and the history of the saved run may change.
+        #   You may append a line to the history, but you do not have to.
         # - If two processes try to perform the same step, only one process may run the action. The
         #   other process must get Stale.
         # - After the action returns, record this in the saved run: the event "ran", the action's

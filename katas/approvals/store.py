@@ -1,4 +1,4 @@
-"""Given: the store, which keeps each run as JSON in an SQLite database.
+"""The store, which keeps each run as JSON in an SQLite database. This file is finished.
 
 The diagram in README.md shows the statuses that a run can have.
 """

@@ -53,7 +53,7 @@ class Checks(Played, Readable):
         self.assertEqual((run.status, run.turns, run.pending, sent), ("paused", 2, EMAIL, []))
 
     def test_3_a_yes_runs_it_once(self):
-        """TODO 2: an approval runs the pending action only if the run is paused at that turn."""
+        """TODO 2: an approval for the right turn runs the action. Other approvals raise Stale."""
         other_turn, yes = resume(2, True), resume(1, True)
         run, sent = self.after(other_turn, yes, yes, saved_as="paused", starter_perform=True)
         self.assertEqual((run.status, sent), ("answered", ["Please pay"]))
@@ -71,7 +71,7 @@ class Checks(Played, Readable):
         self.assertEqual((run.trace, sent), ((("ran", "send_email"),), ["Please pay"]))
 
     def test_6_a_person_settles_it(self):
-        """TODO 4: if the action happened, the run continues. Otherwise, the run is paused again."""
+        """TODO 4: settle continues the run if the action happened, and pauses the run otherwise."""
         run, sent = self.after(settle(1, True), settle(1, True), saved_as="outcome_unknown")
         self.assertEqual((run.trace, sent), ((("ran", "send_email"), ("answer", "")), []))
         run, sent = self.after(settle(1, False), saved_as="outcome_unknown")

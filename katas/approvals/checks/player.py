@@ -103,6 +103,8 @@ class Player:
             elif isinstance(answer, Returns):
                 value = answer.value
             shown = {"turn": turn, ANSWER_NAMES[method]: value}
+        elif method == "perform":
+            shown = {"run": saved(self.log)}  # `call` loads a copy of this run for perform.
         arguments = (self.scenario.task, self.scenario.max_turns) if method == "start" else ()
 
         def call() -> object:

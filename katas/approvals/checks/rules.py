@@ -228,10 +228,15 @@ class Judge:
             cause = "another process has changed the run. Your code should raise Stale."
             self.broke("same_copy", f"{what}, but {cause}")
         wanted = f'"{WAITS_AS[request.method]}" at turn {request.turn}'
-        cause = (
-            f"The saved run is not {wanted}, so your code should raise Stale and change nothing."
-        )
-        self.broke("that_turn_only", f"{what}. {cause}")
+        if request.method in ("resume", "settle"):
+            cause = (
+                f"But the argument `turn` is {request.turn}, so the saved run must be {wanted}. "
+                "In any other case,"
+            )
+        else:
+            cause = f"The saved run is not {wanted}, so"
+        should = "your code should raise Stale and change nothing."
+        self.broke("that_turn_only", f"{what}. {cause} {should}")
 
     def model_is_asked(self) -> None:
         request = self.request
