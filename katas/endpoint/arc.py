@@ -47,7 +47,9 @@ class ArcError(Exception):
         super().__init__(message)
         self.code = code
         self.message = message
-        self.details = details or {}  # Never None, because arc-sdk's client crashes on null.
+        # The Python package arc-sdk has a client for ARC. That client crashes if "details" is
+        # null in a response, so None is replaced with an empty dict.
+        self.details = details or {}
 
     def __repr__(self) -> str:
         details = f", {self.details!r}" if self.details else ""
@@ -116,7 +118,7 @@ def text_of(message: Any, skip_other_parts: bool = False) -> str:
     texts = []
     for part in parts:
         match part:
-            # ARC's guides write "text" where its schema has "TextPart".
+            # ARC's documentation uses two names for this type: "TextPart" and "text".
             case {"type": "TextPart" | "text", "content": str(content)}:
                 texts.append(content)
             case _ if not skip_other_parts:

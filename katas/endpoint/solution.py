@@ -76,7 +76,8 @@ class Endpoint:
         # - Decode the body with arc.decode, and check the request with validate.
         # - If both succeed, call the handler for the request's "targetAgent" and "method".
         #   Call the handler exactly once, and give it the whole request.
-        # - Build every response with arc.respond, for the decoded request.
+        # - Build every response with arc.respond. As the first argument, pass the decoded request.
+        #   If arc.decode has failed, pass None.
         # - If the handler returns a result, the response has that result.
         #
         # In these cases, the response has an ArcError instead of a result:
@@ -115,6 +116,7 @@ async def forward(request: Json, send: Callable[[Json], Awaitable[Any]], me: str
     """Handles a request for an agent that runs on another server.
 
     `await send(request)` sends a request to that server, and returns the server's response.
+    `me` is the name of the agent that forwards the request.
     """
     # TODO 3: send the request to the other server, and return the result from the response.
     # Call `send` exactly once, with a copy of the request. In the copy, set "requestAgent" to `me`.

@@ -42,7 +42,7 @@ class Checks(Readable):
         return endpoint
 
     async def post(self, agent, method):
-        self.case(f"request   {method} to {agent}")
+        self.case(f"request   has the method {method!r} and the target agent {agent!r}")
         body = json.dumps(request(targetAgent=agent, method=method)).encode()
         return await self.endpoint().handle(body)
 
@@ -58,18 +58,18 @@ class Checks(Readable):
         self.same(self.endpoint().discover(), {"finance": ["chat.start"], "hr": ["chat.start"]})
 
     def test_2_the_envelope(self):
-        """TODO 1: validate accepts a valid envelope, and raises the right error otherwise."""
+        """TODO 1: validate accepts a valid envelope, and raises ArcError for other envelopes."""
         self.call(self.code.validate, request())
-        for invalid, code in [
-            (request(method=ABSENT), arc.INVALID_REQUEST),
-            (request(params="none"), arc.INVALID_REQUEST),
-            (request(arc="2.0"), arc.WRONG_VERSION),
+        for invalid, mistake, code in [
+            (request(method=ABSENT), 'it has no "method"', arc.INVALID_REQUEST),
+            (request(params="none"), '"params" is not a dict', arc.INVALID_REQUEST),
+            (request(arc="2.0"), '"arc" is not "1.0"', arc.WRONG_VERSION),
         ]:
-            self.case()
+            self.case(f"envelope  is invalid, because {mistake}")
             self.has_code(self.raises(arc.ArcError, self.code.validate, invalid).code, code)
 
     async def test_3_dispatch(self):
-        """TODO 2: a request reaches its handler, or gets the right "not found" error code."""
+        """TODO 2: handle calls the right handler, and reports an unknown agent or method."""
         response = await self.post("hr", "chat.start")
         self.same(response, arc.respond(request(), result={"by": "hr"}))
         self.has_error(await self.post("legal", "chat.start"), arc.AGENT_NOT_FOUND)

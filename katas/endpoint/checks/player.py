@@ -84,8 +84,8 @@ class Player:
 
     async def handler(self, agent: str, method: str, since: int, request: Json) -> Any:
         name, stub = f"handle {NUMBER.get()}", self.steps[NUMBER.get()].stub
-        handler = Shown((agent, method, since), f"its {show(method)} handler")
-        self.log.add(name, RUNS, to=agent, value=handler, on=as_request(deepcopy(request)))
+        handler = Shown((agent, method, since), f"{agent}'s handler for {show(method)}")
+        self.log.add(name, RUNS, to=agent, value=handler, request=as_request(deepcopy(request)))
         return await self.answer(agent, name, stub, lambda result: result)
 
     async def post(self, number: int, step: Step) -> None:

@@ -157,7 +157,7 @@ def _dispatched(call: Call, request: Json, handlers: dict[str, dict[str, int]]) 
             f"currently registered for {quote(agent)} and {quote(method)}."
         )
         call.broken("dispatch", headline, runs[0])
-    heard = runs[0].data["on"].value
+    heard = runs[0].data["request"].value
     if isinstance(heard, dict):  # No trace id and None mean the same.
         heard = {"traceId": None, **heard}
     headline = "the handler should get the whole request, unchanged."
