@@ -112,7 +112,9 @@ def endless_graph():
         with pytest.raises(GraphRecursionError):
             agent.invoke({"messages": ["Task"]}, {"recursion_limit": 12})
     steps = 12 // len(requests)
-    return f"{limit:,} graph steps, {steps} to a turn, then raises `GraphRecursionError`"
+    return (
+        f"{limit:,} graph steps (each turn uses {steps} steps), then raises `GraphRecursionError`"
+    )
 
 
 def invented_name(framework):
