@@ -95,7 +95,7 @@ def parser() -> argparse.ArgumentParser:
 
     add = command(
         "check",
-        "run the checks of one kata, or of all katas. The exit status is 0 only if the katas pass",
+        "run the checks of one kata, or of all katas. Exit status 0 means that the katas pass",
     ).add_argument
     add(
         "kata",
@@ -297,7 +297,7 @@ def parser() -> argparse.ArgumentParser:
         "--tools",
         metavar="FILE.py",
         help="the Python file that lists your own tools. The judge replaces these tools with "
-        "stand-ins, and does not run the real tools",
+        "stand-ins (functions that only record the call), and does not run the real tools",
     )
     repeatable = partial(add, action="append", default=[])
     repeatable(
@@ -309,14 +309,15 @@ def parser() -> argparse.ArgumentParser:
     repeatable(
         "--ignore",
         metavar="TOOL",
-        help="tell the judge that TOOL does not start an agent. The scripted model then never "
-        "calls TOOL. You can repeat this option",
+        help="tell the judge to skip TOOL. Use this for an extra tool that has no stand-in and is "
+        "not an agent, such as a web search. The scripted model does not call TOOL. You can "
+        "repeat this option",
     )
     repeatable(
         "--plain-reply",
         metavar="TEXT",
-        help="the text that the scripted model replies when a request offers no tools, such as "
-        "the request of a router. You can repeat this option",
+        help="make the scripted model reply with TEXT to each request that offers no tools, such "
+        "as a router's request. You can repeat this option",
     )
     repeatable(
         "--allow",

@@ -99,7 +99,12 @@ def parse() -> argparse.Namespace:
         f"real model (default: {TIMEOUT}, or {MODEL_TIMEOUT} with a real model)",
     )
     for flag, default, meaning in [
-        ("--ttl", HOUR, "how long the desk keeps an unused chat, or a task that has ended"),
+        (
+            "--ttl",
+            HOUR,
+            "how long the desk keeps an unused chat. The server keeps the result of a finished "
+            "background request (ARC's task.create) for the same time",
+        ),
         ("--cool-down", 30, "how long the circuit breaker stops calls to a failing specialist"),
         ("--delay", 0, "how long each specialist waits before it works, unless it is remote"),
     ]:
