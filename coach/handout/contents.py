@@ -137,6 +137,8 @@ def _add_pages(
     files[Path("README.md")] = readme.encode()
     # A link to a folder stays too. In a hand-out that serves as a course, it declares the folder.
     present = {*files, *(path.parent for path in files)}
+    if FIRST not in names:
+        present.remove(Path("README.md"))  # Links to it are about kata 1.
     for path in files:
         if path.suffix == ".md":
             text = pages.without_marked_parts(path, files[path], solutions)
