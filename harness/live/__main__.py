@@ -69,7 +69,8 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--model", metavar="NAME", type=_text, required=True, help="the model's name on that server"
     )
-    add("--kata", type=str.lower, choices=RUNNERS, default=FIRST, help=f"default: {FIRST}")
+    about = f"the kata whose code runs (default: {FIRST})"
+    add("--kata", type=str.lower, choices=RUNNERS, default=FIRST, help=about)
     add("--record", metavar="FILE", help="save the run as a new scenario file")
     add(
         "--max-turns",

@@ -80,7 +80,7 @@ if sys.platform == "linux":
 
 SPIN = "def spin():\n    while True: pass\n"
 RUNAWAYS = {
-    "a loop": ("def main():\n while True: pass", "no way out. AT while True: pass"),
+    "a loop": ("def main():\n while True: pass", "endless loop. AT while True: pass"),
     "a sleep": ("def main():\n time.sleep(999)", "never ends. AT time.sleep(999)"),
     "a bare except": (
         "def main():\n while True:\n  try: time.sleep(999)\n  except: pass",
@@ -98,7 +98,7 @@ RUNAWAYS = {
     "many spinning tasks, their errors hidden": (
         "async def spin():\n while True: pass\nasync def main():\n"
         " await asyncio.gather(*(spin() for _ in range(99)), return_exceptions=True)",
-        "no way out. AT while True: pass",
+        "endless loop. AT while True: pass",
     ),
     "tasks that take turns to block": (
         "async def nap():\n while True: time.sleep(0.05); await asyncio.sleep(0)\n"
@@ -111,9 +111,9 @@ RUNAWAYS = {
     ),
     "endless polling": (
         "async def main():\n while True: await asyncio.sleep(0.01)",
-        "no way out. AT while True: await asyncio.sleep(0.01)",
+        "endless loop. AT while True: await asyncio.sleep(0.01)",
     ),
-    "endless yielding": ("async def main():\n while True: await asyncio.sleep(0)", "no way out"),
+    "endless yielding": ("async def main():\n while True: await asyncio.sleep(0)", "endless loop"),
 }
 
 

@@ -246,12 +246,12 @@ def test_a_hand_out_without_solutions_or_kata_1_can_grade(tmp_path, kata):
     [
         (("approve(step) is True", "'ran' in dict(trace) or approve(step) is True"), "1100"),
         (("approved = False", "approved = True"), "1100"),
-        (('("denied", step', '("refused", step'), "1100"),
+        (('append(("denied", step', 'append(("refused", step'), "1100"),
         (("        if turns >= max", "        turns += 1\n        if turns >= max"), "1010"),
     ],
     ids=["one yes covers all", "a crash is a yes", "a misspelt trace", "a turn counts twice"],
 )
-def test_a_slip_costs_its_own_point_and_the_last(grader, edits, points):
+def test_a_bug_costs_its_own_point_and_the_last(grader, edits, points):
     grade = grader.grade(edited(RIGHT, *edits).encode())
     assert "".join(str(int(won)) for won in grade.points.values()) == points
 

@@ -389,7 +389,7 @@ def test_async_runs_share_one_loop_even_when_the_caller_is_async():
         (judged.run, {"sweep": False}, "sweep=False"),
         (judged.run, {"scenarios": "no such folder"}, "no such folder"),
         (judged.run, {"scenarios": ROOT / "scenarios"}, 'kata = "tool_calls"'),
-        (judged.run, {"scenarios": EXAMPLE / "two_calls_and_a_no.toml"}, "argument.*text"),
+        (judged.run, {"scenarios": EXAMPLE / "two_calls_and_a_no.toml"}, r"\[fields\].*text"),
     ],
 )
 def test_what_it_cannot_judge_is_no_failed_assertion(function, options, cause):

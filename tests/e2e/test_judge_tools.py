@@ -172,7 +172,7 @@ def test_a_call_that_runs_with_a_value_left_out_is_found():
     def drops_zero(raw):
         return json.dumps(json.loads(raw) | {"cents": json.loads(raw)["cents"] or 1})
 
-    with pytest.raises(AssertionError, match=r"^work: .*other arguments"):
+    with pytest.raises(AssertionError, match=r"^work: pay .*arguments"):
         judge(agent(parse=drops_zero), tools=PAY)
 
 
@@ -203,7 +203,7 @@ def test_examples_count_even_if_the_framework_leaves_them_out_of_the_schema():
 
 
 def test_an_approver_who_is_shown_part_of_a_list_is_found():
-    with pytest.raises(AssertionError, match=r"^approval: .*other arguments"):
+    with pytest.raises(AssertionError, match=r"^approval: pay .*different arguments"):
         judge(agent(shown=lambda call: call | {"to": call["to"][:1]}), tools=PAY)
 
 

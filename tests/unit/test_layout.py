@@ -61,7 +61,8 @@ COACH_LAYERS = {
 @pytest.mark.parametrize("package", ["", *COACH_LAYERS])
 def test_the_coachs_imports_point_one_way(package):
     """Of the shared files at the top, only the command line imports a job."""
-    files = [path for path in (ROOT / "coach" / package).glob("*.py") if path.name != "cli.py"]
+    command_line = "cli.py", "options.py"
+    files = [one for one in (ROOT / "coach" / package).glob("*.py") if one.name not in command_line]
     modules = {module for file in files for module in imported(file, f"coach.{package}")}
     used = {module.split(".")[1] for module in modules if module.startswith("coach.")}
     assert used & COACH_LAYERS.keys() <= {package, *COACH_LAYERS.get(package, ())}
