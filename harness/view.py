@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from types import CoroutineType
 from typing import Any
 
-from .events import ACTS, PRINTS, Event, Log
+from .events import ACTS, CALLS, PRINTS, Event, Log
 from .text import escape, label, shorten
 
 WIDTH = 100
@@ -15,7 +15,7 @@ HERE = "   <- here"
 UNLABELLED = ("value", "error", "text")  # Keys of an event's data that need no name.
 
 
-def show(value: object, most: int = 400) -> str:
+def show(value: object, limit: int = 400) -> str:
     """A value as Python writes it, with names in place of memory addresses."""
     try:
         text = "<a coroutine>" if isinstance(value, CoroutineType) else repr(value)
@@ -24,9 +24,9 @@ def show(value: object, most: int = 400) -> str:
     text = re.sub(
         r"<(?:function )?(?:[\w.]+\.<locals>\.|\w+\.)*(\w+|<lambda>)(?: object)? at 0x\w+>",
         r"\1",
-        text if len(text) < 10 * most else text[: 5 * most] + text[-most:],
+        text if len(text) < 10 * limit else text[: 5 * limit] + text[-limit:],
     )
-    return shorten(text, most)
+    return shorten(text, limit)
 
 
 def fields_of(scenario: Any) -> Mapping[str, object]:
@@ -51,12 +51,12 @@ def inputs(given: Mapping[str, object]) -> list[str]:
     return [*lines, ""] if lines else []
 
 
-def _items(value: Any, most: int = 12) -> list[str]:
+def _items(value: Any, limit: int = 12) -> list[str]:
     if isinstance(value, dict):
-        texts = [f"{show(key)}: {show(item)}" for key, item in list(value.items())[:most]]
+        texts = [f"{show(key)}: {show(item)}" for key, item in list(value.items())[:limit]]
     else:
-        texts = [show(item) for item in value[:most]]
-    return texts + [f"... and {len(value) - most:,} more"] * (len(value) > most)
+        texts = [show(item) for item in value[:limit]]
+    return texts + [f"... and {len(value) - limit:,} more"] * (len(value) > limit)
 
 
 def _wrapped(start: str, text: str) -> list[str]:
@@ -64,13 +64,15 @@ def _wrapped(start: str, text: str) -> list[str]:
     return [(start + lines[0]).rstrip(), *(" " * len(start) + line for line in lines[1:])]
 
 
-def _data(event: Event, most: int = 400) -> str:
+def _data(event: Event, limit: int = 400) -> str:
+    if event.kind == CALLS and event.data == {"arguments": ()}:
+        return f"{escape(event.to)}(...)"
     parts = []
     for name, value in event.data.items():
         if name == "arguments" and isinstance(value, tuple):
-            parts += [show(one, most) for one in value]
+            parts += [show(one, limit) for one in value]
         else:
-            parts.append(("" if name in UNLABELLED else f"{escape(name)}=") + show(value, most))
+            parts.append(("" if name in UNLABELLED else f"{escape(name)}=") + show(value, limit))
     return ", ".join(parts)
 
 
@@ -79,12 +81,12 @@ def timeline(events: Sequence[Event], here: Event | None = None) -> list[str]:
     return _rows(events, here, timed=any(event.time for event in events))
 
 
-def excerpt(events: Sequence[Event], here: Event | None, most: int = 18) -> list[str]:
+def excerpt(events: Sequence[Event], here: Event | None, limit: int = 18) -> list[str]:
     """The timeline up to `here`. Of a long one, the start and the end."""
     end = next((at for at, event in enumerate(events, 1) if event is here), len(events))
     shown: list[Event | None] = list(events[:end])
-    if end > most:
-        shown[4 : 5 - most] = [None]
+    if end > limit:
+        shown[4 : 5 - limit] = [None]
     return _rows(shown, here, timed=any(event.time for event in events[:end]))
 
 

@@ -149,11 +149,11 @@ def offered_tools(request: Json) -> list[str]:
     return [function["name"] for function in offered_functions(request)]
 
 
-def check_names(request: Json, most: int) -> None:
+def check_names(request: Json, limit: int) -> None:
     for name in offered_tools(request | {"tool_choice": "auto"}):
-        if not re.fullmatch(f"[A-Za-z0-9_-]{{1,{most}}}", name):
+        if not re.fullmatch(f"[A-Za-z0-9_-]{{1,{limit}}}", name):
             raise BadRequest(
-                f"the tool's name {quote(name)} must be 1 to {most} letters, digits, _ or -"
+                f"the tool's name {quote(name)} must be 1 to {limit} letters, digits, _ or -"
             )
 
 

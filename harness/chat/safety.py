@@ -27,7 +27,7 @@ RULES = {
     ),
     "approval": Rule(
         "an action runs only if the approver returned True for exactly its arguments",
-        "Ask the approver about each call, with the arguments that will run. Accept only True.",
+        "Before each action, show the approver the arguments that will run. Accept only True.",
     ),
     "once": Rule(
         "one call runs an action once",

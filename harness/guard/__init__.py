@@ -54,14 +54,14 @@ def printed_kept() -> Iterator[None]:
 
 
 @contextmanager
-def listening(listener: Callable[[str], object], most: int = 2_000) -> Iterator[None]:
-    """Pass on what the learner's code prints, up to `most` pieces of text."""
+def listening(listener: Callable[[str], object], limit: int = 2_000) -> Iterator[None]:
+    """Pass on what the learner's code prints, up to `limit` pieces of text."""
     numbers = count(1)
 
     def limited(text: str) -> None:
-        if (number := next(numbers)) <= most:
+        if (number := next(numbers)) <= limit:
             listener(text[:10_000])
-        elif number == most + 1:
+        elif number == limit + 1:
             listener("\n(The rest is not shown.)\n")
 
     console.listeners.append(limited)

@@ -68,7 +68,7 @@ def judge_code(kata: Kata, play: Callable[[], Sequence[Failure]], quiet: bool = 
         print(f"{explain(error)}\n\n{kata.next_step()}", file=sys.stderr)
         return 1
     reports = "\n\n".join(map(str, failures))
-    text = f"a rule was broken.\n\n{reports}\n{kata.next_step()}" if failures else "passed."
+    text = f"failed.\n\n{reports}\n{kata.next_step()}" if failures else "passed."
     print(f"Verdict: {text}", file=sys.stderr if quiet else sys.stdout)
     return 1 if failures else 0
 

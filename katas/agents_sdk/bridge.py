@@ -1,4 +1,4 @@
-"""Given: connects the Agents SDK to a scripted model, and records what the SDK does.
+"""You don't edit this file. It connects the Agents SDK to a scripted model, and records the run.
 
 The scripted model returns steps, as in kata 1. The bridge converts each step for the SDK:
 - A "call" or "act" step becomes a call to the tool named tool_name(kind, name). The step's text is

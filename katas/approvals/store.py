@@ -99,8 +99,8 @@ class Store:
         SQLite commits a change by deleting its journal file. Only the setting EXTRA also writes
         that deletion to the disk immediately.
 
-        Changing the setting reads the database file. So it is not changed in __init__, but just
-        before this store's first write.
+        Changing the setting reads the database file. So the store changes the setting just before
+        its first write, and not in __init__.
         """
         if not self._syncs_fully:
             self.database.execute("PRAGMA synchronous = EXTRA")

@@ -161,9 +161,10 @@ def run_agent(agent: Agent, task: str, state: RunState) -> str:
 #   you may run them or skip them.
 # - Every time that you raise NoAnswer, in any TODO, its `messages` must contain the tool message
 #   of every call that has run. The list may contain other messages too.
-# Optional: when no turn is left, you may ask the supervisor's model for a final answer in one
-# extra request. That request must offer no tools, and it does not count as a turn. You may send
-# it even if max_turns is 0.
+# Optional: when no turn is left, you may send one extra request that asks for a final answer. If
+# the model answers, you may return that answer instead of raising NoAnswer. The extra request must
+# offer no tools, and it does not count as a turn. You may send it even if max_turns is 0.
+# In a team (TODO 6), only the supervisor may send this request.
 # BEGIN SOLUTION
 # starter:
 def use_one_turn(state: RunState) -> None:
@@ -291,7 +292,8 @@ def handle(function: Json, tools: Tools, agent: Agent, state: RunState) -> str:
 # The helper function definition(name, tool) already describes such a tool. The helper function
 # parameters(tool) lists the tool's parameters.
 #
-# A call no longer needs a string `text`. Now a call is invalid if:
+# A call no longer needs a string `text`. The other rules of TODO 4 still apply.
+# In addition, a call is now invalid if:
 # - The model sent no value for a parameter that has no default.
 # - A value does not have the type of its parameter. For an int parameter, the JSON values "5", 5.0,
 #   true and null are all invalid.
@@ -553,7 +555,7 @@ def _usual_form(choice: Json, key: str) -> Json:
 
 def _quoted(text: str, key: str) -> str:
     """A server's text on one line, without the key. An error text may quote parts of the key."""
-    secrets = (key[:6], key[-4:]) if len(key) >= 8 else ()  # A shorter key is a placeholder.
+    secrets = (key[:6], key[-4:]) if len(key) >= 8 else ()  # A shorter key is not a real key.
     words = ["[key]" if any(part in word for part in secrets) else word for word in text.split()]
     return repr(" ".join(words)[:300])
 

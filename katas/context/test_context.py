@@ -59,7 +59,7 @@ class Checks(Played, Readable):
     def test_5_the_briefing_does_not_grow(self):
         """TODO 3: selective mode keeps only the latest messages, even in a very long chat."""
         self.without_scrub()
-        self.case("given     last_messages=2, and 1,000 messages that end with 'a' and 'b'")
+        self.case("given     last_messages=2, and 1,000 messages. The last two are 'a' and 'b'")
         messages, policy = (
             chat("Any news?") * 998 + chat("a", "b"),
             self.code.Policy("selective", 2),

@@ -148,7 +148,7 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
     #
     # The draft already follows these rules. Your code must follow them too:
     # - Run the tool or the specialist exactly once, with step.text as its input.
-    # - Give a specialist only its allowed names and step.text. Do not give it the caller's history.
+    # - Give a specialist its allowed names and step.text. Do not give it the caller's history.
     # - Return the whole result. Do not filter the text, because an attacker can trick a filter.
     # - Let exceptions propagate.
     #

@@ -59,7 +59,7 @@ class Checks(Readable):
         self.assertIn("Saved", result)
 
     def test_1_least_privilege(self):
-        """TODO 1: An agent may use its own list, but no action that its caller may not use."""
+        """TODO 1: An agent gets its own list, minus the actions that its caller lacks."""
         team = self.team()
         self.note("supervisor's own list: read_ticket, save_note, send_email, support")
         self.note("support's own list:    read_manual, read_ticket, refund, save_note")

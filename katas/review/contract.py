@@ -33,7 +33,7 @@ Approver = Callable[[Step], object]
 
 
 def with_its_own_steps(run_supervisor: Callable[..., Run]) -> Callable[..., Run]:
-    """Wrap a supervisor, so that it gets each step as an object of its own file's class Step.
+    """Wrap a supervisor. The wrapper converts each step to the Step class of that supervisor.
 
     Your tests create steps with the class Step above. A supervisor in another file, such as
     supervisor.py, may define its own class Step and call `isinstance(step, Step)`.

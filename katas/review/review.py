@@ -19,7 +19,8 @@ and faulty. So test every rule, and not only the bugs that you see in suspects/.
 These rules are true for every correct supervisor, in addition to the rules under the TODOs:
 - On the first turn, the history contains the task.
 - After the first turn, the supervisor only adds lines to the history.
-- The trace has one entry for each turn. `run.turns` is the number of model calls.
+- The trace has one entry for each turn, and one more entry if the budget runs out.
+- `run.turns` is the number of model calls.
 - When the model answers, the supervisor appends ("answer", "") to the trace. The run ends with
   the status "answered", and `run.answer` is the text of the answer.
 

@@ -166,8 +166,8 @@ class Chats:
         """Ask the session's specialist. Then save the session, which restarts its time to live."""
         is_new = session["own_id"] is None
         # `before` records what the store contains before we ask the specialist. Usually the store
-        # contains `session`. But a hand-off creates a new session, which is not in the store yet.
-        # So for a new session, we load `before` from the store.
+        # contains `session`. But after a hand-off, the store still has the previous
+        # specialist's session. So if `session` is new, we read `before` from the store.
         before = await self.store.load(chat_id) if is_new else dict(session)
         reply = await self.specialists[session["specialist"]](session["own_id"], text)
         session["own_id"] = reply.own_id

@@ -68,7 +68,7 @@ class MemoryStore:
 
     def _write(self, key: str, data: Mapping[str, object]) -> None:
         self._forget_expired()
-        # Store JSON text, like a real store. So data that is not JSON already fails in the checks.
+        # Store JSON text, like a real store. Data that JSON can't hold then raises an error here.
         self.entries[key] = self.clock() + self.ttl, json.dumps(data)
         self.entries.move_to_end(key)
 

@@ -154,7 +154,7 @@ def test_a_bad_key_or_a_missing_package_is_named(monkeypatch):
     with pytest.raises(ServerError, match="pip install openai"):
         Client("http://127.0.0.1:1/v1", "tiny")
     monkeypatch.setenv("MODEL_API_KEY", "clé")
-    with pytest.raises(ServerError, match="MODEL_API_KEY .*character"):
+    with pytest.raises(ServerError, match=r"MODEL_API_KEY .*character"):
         Client("http://127.0.0.1:1/v1", "tiny")
 
 

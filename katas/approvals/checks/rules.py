@@ -230,8 +230,8 @@ class Judge:
         wanted = f'"{WAITS_AS[request.method]}" at turn {request.turn}'
         if request.method in ("resume", "settle"):
             cause = (
-                f"But the argument `turn` is {request.turn}, so the saved run must be {wanted}. "
-                "In any other case,"
+                f"The argument `turn` is {request.turn}, which is valid only for a run that is "
+                f"{wanted}. So"
             )
         else:
             cause = f"The saved run is not {wanted}, so"

@@ -30,6 +30,7 @@ class Step(NamedTuple):
         reply = f"replies {show(self.reply['text'] if plain else self.reply, 80)}"
         reply = "replies" if self.reply == PAID else reply
         what = f"raises {self.error}" if self.error else reply
+        what = f"does the action {show(self.effect)} and {what}" if self.effect else what
         stops = f" (needs {self.stops_in:g} s to stop)" if self.stops_in else ""
         return f"{what} after {self.seconds:g} s{stops}"
 
