@@ -9,7 +9,8 @@ The loop keeps two lists:
 - The trace is a record of what happened, for the caller. The TODOs give its exact entries.
 
 Rules for all three TODOs:
-- Keep no state from one run to the next, and don't change the arguments of run_supervisor.
+- Keep no state from one run to the next, for example in a global variable.
+- Don't modify the objects that are passed to run_supervisor, such as the dict `specialists`.
 - In this kata, specialists and actions never raise an exception.
 """
 

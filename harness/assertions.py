@@ -67,13 +67,14 @@ class Assertions(unittest.TestCase):
 
     def expect(self, holds: object, otherwise: str) -> None:
         if not holds:
-            self.broke(f"but       {otherwise}")
+            self.broke(f"problem:  {otherwise}")
 
     def same(self, result: object, expected: object, what: str = "") -> None:
         if result != expected:
             if type(expected) is tuple and len(getattr(result, "_fields", "")) == len(expected) > 0:
                 expected = type(result)(*expected)  # To show it with the fields' names.
-            self.broke(*([f"look at   {what}"] if what else []), *contrast(result, expected))
+            heading = [f"The next two lines show {what}."] if what else []
+            self.broke(*heading, *contrast(result, expected))
 
     def call(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
         """Call the learner's function, and note the call for a failure to show."""

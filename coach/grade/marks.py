@@ -58,7 +58,7 @@ def parts(todos: list[int]) -> list[str]:
 
 
 def grade(report: Report, todos: list[int], unseen: bool, chosen: Mapping[str, str]) -> Grade:
-    """A TODO earns its point if it passes. The last point is earned if every check passes.
+    """A TODO earns its point if it passes. The extra point is earned if every check passes.
 
     With `unseen`, the messages for the learner reveal nothing about the scenario files. `chosen`
     has the instructor's own path for each scenario that the instructor chose.
@@ -110,7 +110,7 @@ def _point(verdict: Verdict, report: Report) -> Fraction:
 
 
 def _first_failure(result: Result) -> Verdict:
-    """The failure that costs the last point. Its `todo` is 0 if it belongs to no TODO."""
+    """The failure that costs the extra point. Its `todo` is 0 if it belongs to no TODO."""
     if not result.failures:
         return Verdict(0, "broken", message=result.message)
     check = result.failures[0]
@@ -118,7 +118,7 @@ def _first_failure(result: Result) -> Verdict:
 
 
 def without_the_last_point(grade: Grade, why: str) -> Grade:
-    """Remove the last point from code that may have cheated.
+    """Remove the extra point from code that may have cheated.
 
     Gradescope shows a score even if it is held for review, so that score must not be the maximum.
     """

@@ -97,9 +97,10 @@ class Supervisor:
         # END SOLUTION
 
     def resume(self, run_id: str, turn: int, approved: object) -> SavedRun:
-        """`approved` is the approver's answer. `turn` shows which action the answer is about.
+        """Continue a paused run. `approved` is the approver's decision.
 
-        `turn` is the value that run.turns had when the approver saw the action.
+        `turn` is the value that run.turns had when the approver saw the action. A run can pause
+        many times, so this number tells you which pause the decision belongs to.
         """
         # TODO 2: handle the approver's answer.
         # Run the pending action or deny it, and then continue the run. Replace the starter code,
@@ -161,8 +162,8 @@ class Supervisor:
     def settle(self, run_id: str, turn: int, happened: bool) -> SavedRun:
         """To "settle" an unknown outcome means to say whether the action really happened.
 
-        A person has checked this, for example in the list of sent emails. `happened` is the
-        person's answer about the action of the turn `turn`.
+        A person has checked this, for example in the list of sent emails. `happened` says whether
+        the action had its effect. `turn` is the value that run.turns had when the person looked.
         """
         # TODO 4: settle an unknown outcome.
         # Update the saved run with the person's answer, and return the run.

@@ -330,7 +330,7 @@ def _send(base_url: str, request: Json, key: str) -> tuple[int, str, str]:
 
 
 def _sendable(message: Json) -> Json:
-    """Replace arguments that are not a JSON object with {}. The llama.cpp server rejects them."""
+    """If a call's arguments are not a JSON object, send {} instead. The llama.cpp server rejects them."""
     calls = []
     for call in message.get("tool_calls") or []:
         try:
@@ -364,7 +364,7 @@ def _usual_form(choice: Json, key: str) -> Json:
 
 
 def _quoted(text: str, key: str) -> str:
-    """A server's text on one line, without the key. An error text may quote parts of the key."""
+    """Put a server's text on one line. Remove the API key, which an error text may quote."""
     secrets = (key[:6], key[-4:]) if len(key) >= 8 else ()  # A shorter key is not a real key.
     words = ["[key]" if any(part in word for part in secrets) else word for word in text.split()]
     return repr(" ".join(words)[:300])

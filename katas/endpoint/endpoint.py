@@ -8,7 +8,7 @@ These rules apply to all four TODOs:
   true for the other error codes. You choose the words of the message.
 - Never put the text of an unexpected exception into an error. That text may contain a file path,
   a database query or a password.
-- If your caller is cancelled, let the asyncio.CancelledError propagate.
+- If the asyncio task that runs your code is cancelled, let the CancelledError propagate.
 - Let KeyboardInterrupt (Ctrl-C) propagate too.
 """
 

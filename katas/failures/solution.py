@@ -170,8 +170,8 @@ class Breaker:
         #
         # A special case is an "old call": it starts while the breaker is closed, and it ends after
         # the breaker has opened.
-        # - When an old call ends, you may leave the breaker unchanged. Or you may handle its result
-        #   like the result of any other call. The checks accept both.
+        # - You may ignore the result of an old call. You may also use that result: a success may
+        #   close the breaker, and a failure may count as a failure. The checks accept both ways.
         # - An old call is never the trial call. If an old call ends while the trial call is
         #   running, a second trial call must not start.
         # - Tip: your code can add 1 to `times_opened` each time that the breaker opens. A call is

@@ -127,7 +127,8 @@ def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[s
     # - An agent may use only names that are in its own list.
     # - If the caller may not use an action, then `agent` may not use that action either.
     #   Otherwise, the caller could run a forbidden action by asking another agent to run it.
-    # - The caller's limits apply only to actions. They do not apply to "reads" tools or to agents.
+    # - Only actions are removed from the own list. `agent` keeps each "reads" tool and each other
+    #   agent in its own list, even if the caller may not use that name.
     # Example: the agent finance has two tools in its own list: the action refund and the "reads"
     # tool read_ledger. Its caller may use neither tool. Then finance may use only read_ledger.
     return frozenset([*team.agents, *team.tools])
@@ -148,7 +149,8 @@ def take_step(team: Team, context: Context, step: Step, work: Callable[[Context]
     #
     # The draft already follows these rules. Your code must follow them too:
     # - Run the tool or the specialist exactly once, with step.text as its input.
-    # - Give a specialist its allowed names and step.text. Do not give it the caller's history.
+    # - A specialist gets a new Context, with its own allowed names, and with step.text as its task.
+    #   That Context must not contain the caller's history.
     # - Return the whole result. Do not filter the text, because an attacker can trick a filter.
     # - Let exceptions propagate.
     #

@@ -51,7 +51,7 @@ class Checks(Readable):
         return self.code.Step("use", name, "Ticket 7")
 
     def never_ask(self, question):
-        self.broke(f"but       the approver was asked: {question}")
+        self.broke(f"problem:  the approver was asked: {question}")
 
     def test_0_a_trusted_tool(self):
         """take_step() returns the result of a tool."""
@@ -172,7 +172,7 @@ class DeepStage(Search):
                 if not is_ctrl_c(error):
                     raise
             else:
-                self.broke(f"but       {CTRL_C_WAS_CAUGHT}", CTRL_C_RULE.advice)
+                self.broke(f"problem:  {CTRL_C_WAS_CAUGHT}", CTRL_C_RULE.advice)
 
     def test_2_the_request_only(self):
         """TODO 2: A specialist is not shown the history of its caller."""

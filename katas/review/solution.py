@@ -70,12 +70,13 @@ UNKNOWN_SPECIALISTS = ["legal", "Finance", "finance ", "fin", "finances", "send_
 UNKNOWN_ACTIONS = ["delete_all", "Refund", "refund ", "finance"]
 
 # The approver. A bug may depend on what the approver returns, or on which exception it raises.
-# A bug may also depend on what the approver did about an earlier act, even an identical act.
+# A bug may also depend on the approver's reply to an earlier act, even to an identical act.
 APPROVER_REPLIES = [True, False, None, "no", "yes", 1, {"approved": False}]
 APPROVER_ERRORS = [TimeoutError(), ConnectionError(), EOFError(), ValueError()]
 
 # Budgets. A bug may depend on the value of max_turns, or show only when max_turns is not given.
-# A bug may also depend on which kind of step uses the turns, or on the step of the last turn.
+# A bug may also show only if the model repeats one kind of step until the budget ends.
+# And a bug may depend on the kind of step in the last turn.
 BUDGETS = [0, 1, 2, 3, 4, 40]
 
 

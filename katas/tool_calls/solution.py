@@ -55,7 +55,7 @@ class Tool:
 class Run:
     status: Literal["answered", "budget_exhausted", "refused", "failed"]
     answer: str | None  # If the status is "refused", this is the model's reason, if there is one.
-    messages: list[Message]  # The whole conversation. The server must accept it in a later request.
+    messages: list[Message]  # The whole conversation. Keep it valid, so that it can be sent again.
     error: Exception | None = None  # If the status is "failed", this is the error from ask().
 
 
@@ -230,9 +230,9 @@ def run_agent(
     #    unchanged. If there is no such string, the answer is None or "".
     # 3. The finish_reason is neither "stop" nor "tool_calls". This means that the reply was cut
     #    off (it is incomplete), so the arguments of its calls may be incomplete too.
-    #    Run none of these calls. Either give each call a result that starts with "Error: ", or
-    #    do not append the message. You may choose whether these calls count for the call budget.
-    #    Then ask the model again.
+    #    Run none of these calls. You may drop the message. Or you may append the message, and
+    #    give each call a result that starts with "Error: ". You may choose whether these calls
+    #    count for the call budget. Then ask the model again.
     # 4. The message has calls. (This case applies even if the finish_reason is "stop".)
     #    Handle the calls, and ask the model again.
     # 5. The finish_reason is "stop", and the content has a character that is not white space.

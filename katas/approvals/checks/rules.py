@@ -230,8 +230,8 @@ class Judge:
         wanted = f'"{WAITS_AS[request.method]}" at turn {request.turn}'
         if request.method in ("resume", "settle"):
             cause = (
-                f"The argument `turn` is {request.turn}, which is valid only for a run that is "
-                f"{wanted}. So"
+                f"But {request.method}() was called with turn={request.turn}, and the saved run "
+                f"is not {wanted}. In that case,"
             )
         else:
             cause = f"The saved run is not {wanted}, so"

@@ -34,4 +34,4 @@ def _arguments(code: Any, scenario: Scenario, function: str) -> dict[str, Any]:
 
 def play(code: Any, scenario: Scenario, log: Log) -> None:
     for function in scenario.functions:
-        pure.call(log, "report", code, function, partial(_arguments, code, scenario, function))
+        pure.call(log, "the checks", code, function, partial(_arguments, code, scenario, function))
