@@ -27,7 +27,7 @@ RULES = {
     ),
     "approval": Rule(
         "an action runs only if the approver returned True for exactly its arguments",
-        "Before each action, show the approver the arguments that will run. Accept only True.",
+        "Run an action only if the approver returns True, and with the arguments that it saw.",
     ),
     "once": Rule(
         "one call runs an action once",

@@ -23,7 +23,7 @@ def in_context(
         if check_todo == failure.todo:
             headline += f" The goal: {goal}."
         elif check_todo:
-            headline += f" This check is about TODO {check_todo}, but it needs both TODOs."
+            headline += f" Write it first. Then this check can test TODO {check_todo}."
     elif failure.kind is Kind.CRASH and check_todo and notes:
         details.append(f"the goal: {goal}")
     run = [*_shortened(notes, first=6, last=13), *failure.run]

@@ -330,7 +330,7 @@ def _send(base_url: str, request: Json, key: str) -> tuple[int, str, str]:
 
 
 def _sendable(message: Json) -> Json:
-    """If a call's arguments are not a JSON object, send {} instead. The llama.cpp server rejects them."""
+    """Send {} instead of invalid arguments, because the llama.cpp server would reject them."""
     calls = []
     for call in message.get("tool_calls") or []:
         try:

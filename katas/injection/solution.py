@@ -126,9 +126,9 @@ def allowed_names(team: Team, agent: str, caller: Context | None) -> frozenset[s
     # TODO 1: return the names that `agent` may use for this request (least privilege).
     # - An agent may use only names that are in its own list.
     # - If the caller may not use an action, then `agent` may not use that action either.
-    #   Otherwise, the caller could run a forbidden action by asking another agent to run it.
-    # - Only actions are removed from the own list. `agent` keeps each "reads" tool and each other
-    #   agent in its own list, even if the caller may not use that name.
+    #   This rule stops the caller from running a forbidden action through another agent.
+    # - Remove only actions. If a name in the own list is a "reads" tool or an agent, keep that
+    #   name, even if the caller may not use it.
     # Example: the agent finance has two tools in its own list: the action refund and the "reads"
     # tool read_ledger. Its caller may use neither tool. Then finance may use only read_ledger.
     # BEGIN SOLUTION

@@ -230,8 +230,8 @@ class Judge:
         wanted = f'"{WAITS_AS[request.method]}" at turn {request.turn}'
         if request.method in ("resume", "settle"):
             cause = (
-                f"But {request.method}() was called with turn={request.turn}, and the saved run "
-                f"is not {wanted}. In that case,"
+                f"But {request.method}() was called with turn={request.turn}. "
+                "If the status or the turn of the saved run does not match,"
             )
         else:
             cause = f"The saved run is not {wanted}, so"
