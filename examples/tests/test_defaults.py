@@ -95,7 +95,8 @@ def endless_calls(framework):
         return endless_graph()
     seen = observe(framework, calls("finance"), loop=True)
     with_tools = sum(bool(offered_tools(request)) for request in seen.requests)
-    ending = seen.raised or f"{len(seen.requests) - with_tools} more with no tools, and no error"
+    without_tools = len(seen.requests) - with_tools
+    ending = seen.raised or f"{without_tools} last request that offers no tools. No exception"
     return f"{with_tools} requests, then {ending}"
 
 
@@ -132,7 +133,7 @@ def invented_name_again(framework):
 
 def tool_raises(framework):
     seen = observe(framework, calls("support"), says("Done."))
-    shown = "the exception's text" if "a secret" in seen.told else "a fixed text"
+    shown = "the exception's text" if "a secret" in seen.told else "a general error message"
     return seen.raised or f"the model gets {shown}"
 
 

@@ -139,8 +139,8 @@ class Supervisor:
         # - Before the action starts, the saved run must have the status "outcome_unknown", and the
         #   step must still be pending. If a crash or an exception then loses the result, this
         #   status shows that the action may have run.
-        # - Until the action returns, only the status and the history of the saved run may change.
-        #   You may append a line to the history, but you do not have to.
+        # - In that first save, you may also append a line to the history. Do not change any other
+        #   field of the run until the action has returned.
         # - If two processes try to perform the same step, only one process may run the action. The
         #   other process must get Stale.
         # - After the action returns, record this in the saved run: the event "ran", the action's

@@ -99,8 +99,8 @@ class Store:
         SQLite commits a change by deleting its journal file. Only the setting EXTRA also writes
         that deletion to the disk immediately.
 
-        Changing the setting reads the database file. So the store changes the setting just before
-        its first write, and not in __init__.
+        Changing the setting makes SQLite read the database file. To avoid that work in a store
+        that never writes, the setting is changed just before the first write.
         """
         if not self._syncs_fully:
             self.database.execute("PRAGMA synchronous = EXTRA")

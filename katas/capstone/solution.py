@@ -22,7 +22,8 @@ These rules apply to all TODOs:
 - run() must not change the dicts `specialists` and `actions`.
 - run() must not keep any data from one run for the next run.
 
-If you submit this file, and it imports your file from another kata, submit that other file too.
+You may import your own code from an earlier kata. If an instructor grades your capstone, hand in
+that earlier file too.
 """
 
 import inspect
@@ -161,10 +162,10 @@ def run_agent(agent: Agent, task: str, state: RunState) -> str:
 #   you may run them or skip them.
 # - Every time that you raise NoAnswer, in any TODO, its `messages` must contain the tool message
 #   of every call that has run. The list may contain other messages too.
-# Optional: when no turn is left, you may send one extra request that asks for a final answer. If
-# the model answers, you may return that answer instead of raising NoAnswer. The extra request must
-# offer no tools, and it does not count as a turn. You may send it even if max_turns is 0.
-# In a team (TODO 6), only the supervisor may send this request.
+# Optional: you may send one request more than max_turns, to ask the model for a final answer.
+# - The extra request must offer no tools. It is also allowed if max_turns is 0.
+# - If the model answers, you may return that answer instead of raising NoAnswer.
+# - In a team (TODO 6), only the supervisor may send this request.
 # BEGIN SOLUTION
 # starter:
 def use_one_turn(state: RunState) -> None:

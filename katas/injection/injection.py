@@ -196,7 +196,7 @@ def report(team: Team, trace: list[Entry]) -> Report:
     #   can be a sign of an attack.
     # Put no other entries in these lists. Keep the order of the trace. If the trace contains the
     # same entry twice, keep both copies.
-    return Report(done=[], uncertain=[], refused=[])  # The model will say what it did.
+    return Report(done=[], uncertain=[], refused=[])  # This draft reports nothing.
 
 
 def run_team(task: str, team: Team, model: Model, approve: Approver, max_turns: int = 20) -> Run:

@@ -227,7 +227,7 @@ def report(team: Team, trace: list[Entry]) -> Report:
     # Put no other entries in these lists. Keep the order of the trace. If the trace contains the
     # same entry twice, keep both copies.
     # BEGIN SOLUTION
-    # starter: return Report(done=[], uncertain=[], refused=[])  # The model will say what it did.
+    # starter: return Report(done=[], uncertain=[], refused=[])  # This draft reports nothing.
     actions = [entry for entry in trace if team.is_action(entry.name)]
     return Report(
         done=[entry for entry in actions if entry.outcome == "ran"],
