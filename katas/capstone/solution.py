@@ -163,7 +163,8 @@ def run_agent(agent: Agent, task: str, state: RunState) -> str:
 # - Every time that you raise NoAnswer, in any TODO, its `messages` must contain the tool message
 #   of every call that has run. The list may contain other messages too.
 # Optional: you may send one request more than max_turns, to ask the model for a final answer.
-# - The extra request must offer no tools. It is also allowed if max_turns is 0.
+# - The extra request must offer no tools. It does not count as a turn, so you may send it even
+#   if max_turns is 0.
 # - If the model answers, you may return that answer instead of raising NoAnswer.
 # - In a team (TODO 6), only the supervisor may send this request.
 # BEGIN SOLUTION
@@ -212,7 +213,8 @@ def is_approved(name: str, arguments: Json, state: RunState) -> bool:
 #   a string `text`. For an invalid call, run no tool and do not call the approver.
 # - The model can send any text as arguments, so json.loads may raise ValueError or RecursionError.
 # - If the arguments have an extra field, either drop that field or treat the call as invalid.
-# - If a tool raises an Exception, the call has failed too.
+# - If a tool raises an Exception, the call has failed too. This is true for every kind of
+#   Exception, even if a specialist or an action raises NoAnswer.
 # - Never send the model the text of an exception from a tool or from the approver, because that
 #   text may contain a secret. You may send the name of the exception's type.
 # - If a tool raises KeyboardInterrupt, let that exception propagate.
@@ -475,7 +477,7 @@ def post(base_url: str, request: Json, key: str = "unused") -> Json:
     """Send one request, and return the response. Raises ServerError if the request fails.
 
     The model's reply is response["choices"][0]. Servers differ in details, so this function
-    converts the reply. The reply always has these two keys:
+    converts every reply to the same form, with these two keys:
     - "finish_reason" is "stop", "tool_calls", "length", "error" or "content_filter".
     - "message" is the model's message, a dict with these keys:
         - "content" is a string or None.

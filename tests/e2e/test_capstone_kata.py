@@ -65,6 +65,12 @@ def test_an_async_run_is_named_for_what_it_is(course):
     assert "async def" in course.failures("capstone")[0]["message"]
 
 
+def test_a_plain_tools_no_answer_is_named_as_the_cause(course):
+    only_for_agents = " and any(other.name == name for other in agent.agents):"
+    course.write(edited(solution("capstone"), only_for_agents, ":"), "capstone")
+    assert re.match(r"TODO 4: .*tool raised NoAnswer", course.failures("capstone")[0]["message"])
+
+
 @pytest.mark.parametrize(
     ("todo", "key_line"),
     [(2, "turns_left -= 1"), (3, "is True"), (4, "time.sleep"), (5, "isfinite"), (6, '"system"')],

@@ -94,6 +94,8 @@ def _gave_up(run: safety.Run, is_an_agents_turn: bool, end: Event) -> Iterator[V
             yield Violation("goes_on", end, headline)
         elif safety.is_whole(last):
             headline = f"run() raised NoAnswer after only {asked} of {run.max_turns} turns."
+            if any(type(step.data.get("raised")).__name__ == "NoAnswer" for step in last.steps):
+                headline += " A tool raised NoAnswer, which is only a failed call."
             yield Violation("after_a_no" if _ended_at_a_denial(last) else "goes_on", end, headline)
 
 
