@@ -11,6 +11,7 @@ from .text import escape
 ROOT = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 PYTHON = "python" if sys.platform == "win32" else "python3"
 FIRST = "control"  # The one kata that lives at the top of the course.
+END_OF_THE_CORE_PATH = "capstone"  # The katas after it are optional.
 
 
 class Layout(NamedTuple):

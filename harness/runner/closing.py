@@ -47,8 +47,9 @@ def _next(name: str) -> str:
         later = names[names.index(name) + 1 :]
     except (ValueError, unittest.SkipTest):  # Python 3.10 may have no reader for the list.
         return "Next: see katas/README.md"
-    return (
-        f"Next: {manifest.layout(later[0]).readme}"
-        if later
-        else "It is the last kata in this course."
-    )
+    if not later:
+        return "It is the last kata in this course."
+    following = manifest.layout(later[0]).readme
+    if name == manifest.END_OF_THE_CORE_PATH:
+        return f"That completes the core path. An optional next kata: {following}"
+    return f"Next: {following}"

@@ -77,7 +77,7 @@ def test_a_wrong_start_runs_the_checks_or_says_how_to(course, kata):
         assert result.returncode == 1, arguments
         if "No module named" in result.stdout and learner.name in str(arguments[-1]):
             # Python stops at the file's first import from the course, and shows that line.
-            assert f"# If this import fails, run {checks.name}" in result.stdout, result.stdout
+            assert f"Start {checks.name}, not this file." in result.stdout, result.stdout
         else:
             assert command in result.stdout, result.stdout
             assert "Traceback" not in result.stdout
@@ -93,3 +93,4 @@ def test_a_green_run_ends_with_the_closing_question_and_the_next_kata(course, ka
     assert following.startswith(f"You have finished the kata {kata}. ")
     if sys.version_info >= (3, 11) or kata == "agents_sdk":
         assert (f"katas/{later[0]}/README.md" if later else "last") in following
+        assert ("core path" in following) == (kata == "capstone")
