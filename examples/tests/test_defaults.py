@@ -206,8 +206,8 @@ ROWS = {
     "The model's JSON has single quotes": single_quotes,
     "The model gives `null` for a string": null_argument,
     "A tool raises `RuntimeError`": tool_raises,
-    "Total requests, if the limit is 3 and the run pauses after 2": count_after_a_pause,
-    "One saved state is resumed twice": resumed_twice,
+    "Experiment 1: the total number of requests": count_after_a_pause,
+    "Experiment 2: one pause is resumed twice": resumed_twice,
 }
 
 

@@ -35,7 +35,7 @@ from agents import (  # If this import fails, run: pip install "openai-agents==0
     function_tool,
 )
 
-from katas.agents_sdk.bridge import (  # If this import fails, run test_agents_sdk.py
+from katas.agents_sdk.bridge import (  # Import error? Start test_agents_sdk.py, not this file.
     Bridge,
     Model,
     Step,

@@ -21,7 +21,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from katas.approvals.store import (  # If this import fails, run test_approvals.py
+from katas.approvals.store import (  # Import error? Start test_approvals.py, not this file.
     SavedRun,
     Stale,
     Step,
@@ -122,11 +122,11 @@ class Supervisor:
         # TODO 3: run the pending action at most once.
         # The starter code runs the action and saves the result. But after a crash, or with a second
         # process, the action can run twice. Change the code so that this cannot happen.
-        # - Before the action starts, the saved run must have the status "outcome_unknown", and the
-        #   step must still be pending. If a crash or an exception then loses the result, this
-        #   status shows that the action may have run.
-        # - In that first save, you may also append a line to the history. Do not change any other
-        #   field of the run until the action has returned.
+        # - Before the action starts, save the run with the status "outcome_unknown", and with the
+        #   step still pending. If a crash or an exception then loses the result, this status
+        #   shows that the action may have run.
+        # - In that save, you may also append a line to the history. Until the action has returned,
+        #   change no field of the run except the status and the history.
         # - If two processes try to perform the same step, only one process may run the action. The
         #   other process must get Stale.
         # - After the action returns, record this in the saved run: the event "ran", the action's
@@ -142,7 +142,7 @@ class Supervisor:
         """To "settle" an unknown outcome means to say whether the action really happened.
 
         A person has checked this, for example in the list of sent emails. `happened` says whether
-        the action had its effect. `turn` is the value that run.turns had when the person looked.
+        the action had its effect. As in `resume`, `turn` tells you which action is meant.
         """
         # TODO 4: settle an unknown outcome.
         # Update the saved run with the person's answer, and return the run.

@@ -96,8 +96,8 @@ class Store:
     def _sync_fully(self) -> None:
         """Make sure that a power failure cannot undo a save.
 
-        SQLite commits a change by deleting its journal file. Only the setting EXTRA also writes
-        that deletion to the disk immediately.
+        SQLite commits a change by deleting its journal file. By default, SQLite does not write
+        that deletion to the disk immediately. The setting `synchronous = EXTRA` makes it do so.
 
         Changing the setting makes SQLite read the database file. To avoid that work in a store
         that never writes, the setting is changed just before the first write.

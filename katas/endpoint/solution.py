@@ -17,7 +17,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from katas.endpoint import arc  # If this import fails, run test_endpoint.py
+from katas.endpoint import arc  # Import error? Start test_endpoint.py, not this file.
 from katas.endpoint.arc import ArcError, Json
 from katas.endpoint.jobs import Jobs
 

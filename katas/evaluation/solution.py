@@ -14,7 +14,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from katas.records import Attempt  # If this import fails, run test_evaluation.py
+from katas.records import Attempt  # Import error? Start test_evaluation.py, not this file.
 
 
 class Case(NamedTuple):

@@ -21,7 +21,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from katas.records import Attempt  # If this import fails, run test_failures.py
+from katas.records import Attempt  # Import error? Start test_failures.py, not this file.
 
 Reply = Mapping[str, Any]
 Specialist = Callable[[str], Awaitable[Reply]]

@@ -38,7 +38,7 @@ from contextlib import suppress
 from itertools import product
 from typing import Any
 
-from fake_model import Runaway, ScriptedModel  # If this import fails, run test_review.py
+from fake_model import Runaway, ScriptedModel  # Import error? Start test_review.py, not this file.
 from harness.loop.wording import mentions
 from katas.review.contract import Run, Step, with_its_own_steps
 

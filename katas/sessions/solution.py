@@ -29,7 +29,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
-from katas.sessions.store import (  # If this import fails, run test_sessions.py
+from katas.sessions.store import (  # Import error? Start test_sessions.py, not this file.
     Store,
     save_unless_ended,
 )

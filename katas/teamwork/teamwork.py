@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from katas.teamwork.replies import Result  # If this import fails, run test_teamwork.py
+from katas.teamwork.replies import Result  # Import error? Start test_teamwork.py, not this file.
 
 Team = Mapping[str, Callable[[str], Awaitable[str]]]
 
