@@ -1,6 +1,6 @@
 """Sorts the tools that a request offers: the judge's own, ways to other agents, and the rest.
 
-The rest may be real, so the scripted model never calls them. In doubt, a tool is one of those.
+The rest may be real, so the scripted model never calls them. An unclear tool counts as real.
 """
 
 from collections import Counter

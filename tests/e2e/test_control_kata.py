@@ -1,4 +1,4 @@
-"""Kata 1: its solution fails closed, its blame and marks are true, and any cast works."""
+"""Kata 1: its solution fails closed, its blame and marks are true, and any specialists work."""
 
 import re
 import warnings
@@ -142,7 +142,7 @@ def test_each_fault_gets_one_report_and_its_own_verdict(course):
     assert sorted(re.findall(r"(?m)^(?:CheckFailed: )?TODO (\d): ", output)) == ["2", "3"]
 
 
-def test_another_cast_changes_the_names_in_the_checks(course):
+def test_other_specialists_changes_the_names_in_the_checks(course):
     (course.path / "specialists.py").write_text(ON_CALL)
     output = course.unittest().stdout
     assert "FAILED (failures=5" in output

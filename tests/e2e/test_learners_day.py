@@ -116,7 +116,7 @@ def test_one_misplaced_line_gets_one_small_report(course):
 
 
 @pytest.mark.parametrize(("kata", "inner"), [("sessions", "deliver"), ("tool_calls", " gives ")])
-def test_a_story_says_who_said_what_to_whom(course, kata, inner):
+def test_replay_says_who_said_what_to_whom(course, kata, inner):
     output = course.python("-m", "harness.replay", "--kata", kata, PRACTICE_SOLUTION="1").stdout
     assert ("supervisor -> " in output, inner in output) == (True, False)
 

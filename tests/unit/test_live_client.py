@@ -168,10 +168,10 @@ def supervise(*replies, specialists=("finance",), actions=("send_email",)):
     """Kata 1's solution on these replies: the Run, what ran, and the last request."""
     ran = []
 
-    def cast(names):
+    def described(names):
         return {name: lambda text: ran.append(text) or f"result of {text}" for name in names}
 
-    team = cast(specialists), cast(actions)
+    team = described(specialists), described(actions)
     with model_server(*replies) as server, Client(server.url, "tiny") as client:
         model = StepModel(client, solution.Step, *map(describe, team))
         run = solution.run_supervisor("Do it", model, *team, lambda step: True)
