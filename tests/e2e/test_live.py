@@ -159,7 +159,7 @@ def test_code_with_no_budget_cannot_run_up_a_bill(live, kata, old, new):
     code = edited(solution(kata), old, new)
     result = live(kata, [calls(("hr", "Again"))], "--max-turns", 3, code=code)
     assert (result.status, len(result.requests)) == (1, 3)
-    assert "broken" in ending(result.out)[-1]
+    assert "failed" in ending(result.out)[-1]
 
 
 @each_kata
