@@ -11,7 +11,8 @@ from coach.course import Problem
 LINK = re.compile(r"!?\[(?P<words>[^]]*)\]\((?!\w+:|#)(?P<target>[^)#]+)[^)]*\)")
 LINK_TITLE = re.compile(r"""\s+["'].*""")
 MARKER = re.compile(r"(?i)(?<!`)(<!--\s*(for maintainers|with solutions|end)\s*-->(?:[ \t]*\n)?)")
-# A heading, its text, and a table that has lost all of its rows.
+LIST_OF_KATAS = Path("katas/README.md")
+# In that list: a heading, its text, and a table that has lost all of its rows.
 SECTION_WITH_AN_EMPTY_TABLE = re.compile(r"(?m)^## .*\n(?:(?![#|]).*\n)*\|.*\n[-|]+\n(?!\|)\n?")
 
 
@@ -74,4 +75,5 @@ def without_dead_links(page: Path, text: str, present: Collection[Path]) -> str:
             lines.append(line)
         elif not (first and about_it and not leads_somewhere(first)):
             lines.append(LINK.sub(link_or_words, line))
-    return SECTION_WITH_AN_EMPTY_TABLE.sub("", "".join(lines))
+    text = "".join(lines)
+    return SECTION_WITH_AN_EMPTY_TABLE.sub("", text) if page == LIST_OF_KATAS else text

@@ -157,6 +157,13 @@ def test_a_kata_takes_what_it_imports_names_and_links(course):
     assert Path("katas/routing/notes.md") in files_of(course.path, "routing", solutions=True)[0]
 
 
+def test_a_table_that_learners_fill_in_stays_in_a_lesson(course):
+    exercise = "\n## Your results\n\nAdd a row for each run.\n\n| Run | Result |\n|---|---|\n"
+    append(course.path / "katas/routing/README.md", exercise)
+    files, _ = files_of(course.path, "routing")
+    assert exercise.encode() in files[Path("katas/routing/README.md")]
+
+
 @pytest.mark.slow
 def test_a_file_that_the_checks_need_is_never_left_out(course, tmp_path):
     folder, source = course.path / "katas/routing", course_at(course.path)
