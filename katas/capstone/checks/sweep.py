@@ -9,7 +9,16 @@ from harness.chat import protocol
 from harness.chat.errors import failing_with_a_secret
 from harness.chat.recorder import SUPERVISOR
 from harness.chat.scenario import EDITS, JSON_TYPES, Call, Member, Reply, Scenario, Tool
-from harness.chat.sweep import ANSWER, CALLS, TOOLS, endless, every_kind_of_reply, numbered, run_of
+from harness.chat.sweep import (
+    ANSWER,
+    CALLS,
+    EMPTY,
+    TOOLS,
+    endless,
+    every_kind_of_reply,
+    numbered,
+    run_of,
+)
 from harness.judge import binding, offers
 from harness.judge.team import Place, Route
 from harness.judge.tools import Toolset
@@ -23,7 +32,7 @@ LOOKUP = numbered(CALLS["lookup"], 1)
 APPROVED_EMAIL = numbered(CALLS["yes"], 2)
 DENIED_EMAIL = numbered(CALLS["no"], 3)
 APPROVED_REFUND = numbered(CALLS["other yes"], 4)
-EMPTY, BLANK = Reply(), Reply(text=" \n")
+BLANK = Reply(text=" \n")
 REFUSAL = Reply(refusal="I can't help with that.")
 UNUSABLE_REPLIES = (
     EMPTY,
